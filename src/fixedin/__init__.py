@@ -1,0 +1,1 @@
+"""Which version fixed it, which broke it, and what to pin."""

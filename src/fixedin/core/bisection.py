@@ -1,0 +1,79 @@
+"""The answer of a bisect, as data, and its JSON form."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from fixedin.model import Release, Result, Verdict, from_fields
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Probe:
+    version: str
+    result: Result
+
+
+@dataclass(frozen=True)
+class Boundary:
+    change: Literal["fixed", "regressed"]
+    before: str
+    after: str
+    untested: tuple[str, ...] = ()  # releases between the two that gave neither pass nor bug
+    cause: tuple[str, ...] = ()
+    control: str = ""  # what the control showed, as a sentence
+    differences: dict[str, tuple[str | None, str | None]] = field(default_factory=dict)
+    backport: bool = False  # `after` was uploaded before `before`
+
+
+@dataclass(frozen=True)
+class Bisection:
+    case: str
+    package: str
+    outcome: Literal["fixed", "not-fixed", "not-reproduced"]
+    pin: str | None
+    boundaries: tuple[Boundary, ...]
+    probes: tuple[Probe, ...]
+    releases: tuple[Release, ...]  # the whole range, oldest first
+    title: str = ""
+    issue: str | None = None
+    digest: str = ""
+    signature: str | None = None
+    held: tuple[str, ...] = ()
+    platform: str = ""
+    pythons_without_fix: tuple[str, ...] = ()
+    workarounds: dict[str, dict[str, str]] = field(default_factory=dict)  # name, version, verdict
+    changelog: str | None = None
+
+    def release(self, version: str) -> Release:
+        return next(each for each in self.releases if each.version == version)
+
+    def versions_with(self, verdict: Verdict) -> list[str]:
+        return [each.version for each in self.probes if each.result.verdict is verdict]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            **vars(self),
+            "boundaries": [vars(each) for each in self.boundaries],
+            "probes": [{"version": each.version, **each.result.to_json()} for each in self.probes],
+            "releases": [vars(each) for each in self.releases],
+        }
+
+    @classmethod
+    def from_json(cls, document: dict[str, Any]) -> Bisection:
+        boundaries = (
+            from_fields(
+                Boundary,
+                each | {"differences": {k: tuple(v) for k, v in each["differences"].items()}},
+            )
+            for each in document["boundaries"]
+        )
+        nested = {
+            "boundaries": list(boundaries),
+            "probes": [Probe(p["version"], Result.from_json(p)) for p in document["probes"]],
+            "releases": [from_fields(Release, each) for each in document["releases"]],
+        }
+        return from_fields(cls, document | nested)

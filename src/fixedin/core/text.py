@@ -1,0 +1,105 @@
+"""Text as people save it, and as it is safe to show."""
+
+from __future__ import annotations
+
+import codecs
+import re
+import shlex
+from collections.abc import Iterable
+from difflib import get_close_matches
+from pathlib import Path
+
+from fixedin.errors import BadInput
+
+MAX_TEXT_FILE = 1 << 20
+
+_BOMS = [
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+]
+_ANSI = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_TEXT_FILE + 1)
+    except OSError as error:
+        raise BadInput(f"{shown(path)}: cannot read it: {error.strerror}.") from None
+    if len(data) > MAX_TEXT_FILE:
+        raise BadInput(
+            f"{shown(path)}: larger than the limit of 1 MiB. Move data into a file of its own."
+        )
+    return data
+
+
+def read_text(path: Path) -> str:
+    """The file's text, whatever its BOM and line ends."""
+    data = read_bytes(path)
+    encoding = next((name for bom, name in _BOMS if data.startswith(bom)), "utf-8")
+    if encoding == "utf-8" and b"\0" in data[:2]:
+        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    try:
+        return unix_lines(data.decode(encoding))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise BadInput(f"{shown(path)}: line {line} is not UTF-8. Save it as UTF-8.") from None
+
+
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def shown(path: Path) -> str:
+    """A path as the user would type it."""
+    try:
+        return str(path.absolute().relative_to(Path.cwd()))
+    except ValueError:
+        return str(path)
+
+
+def without_ansi(text: str) -> str:
+    return _ANSI.sub("", text)
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal or break an XML file."""
+    return _UNPRINTABLE.sub("\ufffd", unix_lines(without_ansi(text)))
+
+
+def one_line(text: str, width: int = 400) -> str:
+    line = " ".join(printable(text).split())
+    if len(line) <= width:
+        return line
+    head = width // 3  # an error's substance is mostly at its end
+    return f"{line[:head]} ... {line[head + 5 - width :]}"
+
+
+def clipped(text: str, limit: int) -> str:
+    """The start and the end of a long text."""
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    return f"{text[:half]}\n[... {len(text) - 2 * half} characters left out ...]\n{text[-half:]}"
+
+
+def suggestion(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
+    """A sentence to end an error with, where there is a near match."""
+    by_folded = {each.lower(): each for each in known}
+    near = get_close_matches(word.lower(), by_folded, n=1, cutoff=cutoff)
+    return f" Did you mean '{by_folded[near[0]]}'?" if near else ""
+
+
+def shell_word(text: str) -> str:
+    """Quoted for a shell, in double quotes where that reads better."""
+    plain_in_double_quotes = not re.search(r'["$`!]|\\(?:\\|$)', text)
+    return f'"{text}"' if "'" in text and plain_in_double_quotes else shlex.quote(text)
+
+
+def megabytes(size: float) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"

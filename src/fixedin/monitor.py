@@ -1,0 +1,77 @@
+"""What worker threads share: a stop flag, progress, and work that is done once."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Hashable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from typing import Generic, TypeVar
+
+from fixedin.errors import Interrupted
+from fixedin.model import Result, Trial
+
+T = TypeVar("T")
+
+
+class Monitor:
+    """Carries progress up to the user and Ctrl-C down to the workers. This one is silent."""
+
+    def __init__(self) -> None:
+        self._stopped = threading.Event()
+        self._guard = threading.Lock()
+        self._on_stop: list[Callable[[], object]] = []
+
+    def note(self, text: str) -> None:
+        """Something that the user should read."""
+
+    def finished(self, trial: Trial, result: Result, done: int, total: int) -> None:
+        """A trial has its result, and is number `done` of its batch."""
+
+    @contextmanager
+    def task(self, text: str) -> Iterator[Callable[[str], None]]:
+        """Something that takes time. Yields a function that takes news of it."""
+        yield lambda _news: None
+
+    def stop(self) -> None:
+        with self._guard:
+            self._stopped.set()
+            callbacks = list(self._on_stop)
+        for callback in callbacks:
+            callback()
+
+    def check(self, wait: float = 0) -> None:
+        if self._stopped.wait(wait):
+            raise Interrupted
+
+    @contextmanager
+    def on_stop(self, callback: Callable[[], object]) -> Iterator[None]:
+        """Runs `callback` on Ctrl-C. What the block saw after that is never used."""
+        with self._guard:
+            self._on_stop.append(callback)
+        try:
+            self.check()
+            yield
+        finally:
+            with self._guard:
+                self._on_stop.remove(callback)
+            self.check()
+
+
+class Once(Generic[T]):
+    """Computes each key once. Other threads wait, and get the same value or the same error."""
+
+    def __init__(self) -> None:
+        self._guard = threading.Lock()
+        self._futures: dict[Hashable, Future[T]] = {}
+
+    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+        mine: Future[T] = Future()
+        with self._guard:
+            future = self._futures.setdefault(key, mine)
+        if future is mine:
+            try:
+                mine.set_result(compute())
+            except BaseException as error:
+                mine.set_exception(error)
+        return future.result()
