@@ -1,0 +1,1 @@
+"""The outside world: package indexes, uv, conda-forge and downloads."""

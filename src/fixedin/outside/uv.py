@@ -1,0 +1,182 @@
+"""uv: resolving and installing Linux wheels, with the user's own index settings."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import tempfile
+import tomllib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from fixedin.core import names
+from fixedin.core.text import one_line
+from fixedin.errors import LabError, Unavailable
+from fixedin.model import Lock, Locked
+from fixedin.monitor import Monitor
+from fixedin.outside.processes import Finished, call
+
+# Settings that would change which versions a lock holds, or where they are installed.
+_IGNORED_VARIABLES = re.compile(
+    r"UV_(?:CONSTRAINT|OVERRIDE|EXCLUDE.*|RESOLUTION|PRERELEASE|PYTHON|SYSTEM_PYTHON|NO_CACHE"
+    r"|COMPILE_BYTECODE|NO_BINARY.*|REQUIRE_HASHES|NO_VERIFY_HASHES|MANAGED_PYTHON)|VIRTUAL_ENV"
+)
+# uv says "no solution" also when it could not ask.
+_COULD_NOT_ASK = re.compile(
+    r"network was disabled|not found in the cache|could not be queried|40[13] [A-Z]|Failed to fetch"
+)
+
+
+@dataclass(frozen=True)
+class Query:
+    requires: tuple[str, ...]
+    python: str  # in full: 3.6.15
+    platform: str
+    index: str | None = None
+    day: datetime | None = None
+    preferences: Mapping[str, str] = field(default_factory=dict)
+    overrides: tuple[str, ...] = ()
+    excludes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class IndexSettings:
+    urls: tuple[str, ...]  # in the order that uv asks them
+    has_other_sources: bool  # find-links
+
+
+class Uv:
+    def __init__(self, cache: Path, scratch: Callable[[], Path], monitor: Monitor) -> None:
+        self._cache = cache
+        self._scratch = scratch
+        self._monitor = monitor
+
+    def index_settings(self) -> IndexSettings:
+        """Asks uv itself, so that its variables and configuration files all count."""
+        done = self._pip("compile", os.devnull, "--emit-index-url", "--emit-find-links")
+        if done.status:
+            raise LabError(f"uv cannot read its settings: {_message(done)}")
+        extra = re.findall(r"(?m)^--extra-index-url (\S+)", done.stdout)
+        default = re.findall(r"(?m)^--index-url (\S+)", done.stdout)
+        return IndexSettings((*extra, *default), "\n--find-links " in done.stdout)
+
+    def resolve(self, query: Query) -> tuple[Locked, ...]:
+        """The wheels that satisfy the query. Raises Unavailable, with uv's reason, if none do."""
+        undated: set[str] = set()
+        while True:
+            done, pylock = self._compile(query, undated)
+            # A package whose index gives no upload times is exempt from the day.
+            wheels = re.findall(r"([\w.]+)-\S+\.whl is missing an upload date", done.stderr)
+            more = {names.canonical(name) for name in wheels} - undated
+            if not more:
+                break
+            undated |= more
+        if done.status == 0:
+            return _locked(pylock)
+        if "No solution found" in done.stderr and not _COULD_NOT_ASK.search(done.stderr):
+            raise Unavailable(_message(done).removeprefix("No solution found when resolving "))
+        raise LabError(f"uv could not resolve {' '.join(query.requires)}: {_message(done)}")
+
+    def install(
+        self, lock: Lock, index: str | None, target: Path, news: Callable[[str], None]
+    ) -> None:
+        def on_line(line: str) -> None:
+            if line.startswith("Downloaded"):
+                news(line.replace("Downloaded", "got"))
+
+        with tempfile.TemporaryDirectory(dir=self._scratch()) as folder:
+            listing = Path(folder, "requirements.txt")
+            listing.write_text(hashed_requirements(lock))
+            arguments = [
+                *("install", "--requirements", str(listing), "--target", str(target)),
+                *("--no-deps", "--link-mode", "hardlink", "--no-compile-bytecode"),
+                *_target(lock.python, lock.platform, index),
+            ]
+            # Wheels that are already here need no round trip to the index.
+            if self._pip(*arguments, "--offline").status == 0:
+                return
+            done = self._pip(*arguments, on_line=on_line, timeout=4 * 3600)
+        if done.status:
+            raise LabError(f"uv could not install the locked wheels: {_message(done)}")
+
+    def _compile(self, query: Query, undated: set[str]) -> tuple[Finished, str]:
+        with tempfile.TemporaryDirectory(dir=self._scratch()) as folder:
+
+            def listed(name: str, lines: Sequence[str]) -> str:
+                Path(folder, name).write_text("".join(f"{line}\n" for line in lines))
+                return str(Path(folder, name))
+
+            # uv keeps what its output file already holds wherever it can.
+            output = Path(listed("pylock.toml", _as_pylock(query.preferences)))
+            arguments = [
+                *("compile", listed("requires.in", query.requires), "--output-file", str(output)),
+                *("--resolution", "highest", "--no-sources"),
+                *_target(query.python, query.platform, query.index),
+            ]
+            # These two options split their values at spaces, so they get URLs.
+            for option, lines in (("overrides", query.overrides), ("excludes", query.excludes)):
+                if lines:
+                    arguments += [f"--{option}", Path(listed(f"{option}.txt", lines)).as_uri()]
+            if query.day:
+                arguments += ["--exclude-newer", query.day.isoformat()]
+                arguments += [f"--exclude-newer-package={name}=false" for name in sorted(undated)]
+            return self._pip(*arguments), output.read_text()
+
+    def _pip(
+        self, *arguments: str, on_line: Callable[[str], None] | None = None, timeout: float = 3600
+    ) -> Finished:
+        from uv import find_uv_bin
+
+        env = {k: v for k, v in os.environ.items() if not _IGNORED_VARIABLES.fullmatch(k)}
+        env |= {"UV_PYTHON_DOWNLOADS": "never", "UV_CACHE_DIR": str(self._cache), "UV_NO_WRAP": "1"}
+        command = [find_uv_bin(), "pip", *arguments, "--python", sys.executable, "--color", "never"]
+        return call(command, self._monitor, env=env, on_line=on_line, timeout=timeout)
+
+
+def hashed_requirements(lock: Lock) -> str:
+    return "".join(
+        f"{each.name}=={each.version}"
+        + "".join(f" \\\n    --hash=sha256:{sha256}" for sha256 in each.sha256)
+        + "\n"
+        for each in lock.packages
+    )
+
+
+def _target(python: str, platform: str, index: str | None) -> list[str]:
+    arguments = ["--python-version", python, "--python-platform", platform]
+    return [*arguments, "--only-binary", ":all:", *(["--index", index] if index else [])]
+
+
+def _as_pylock(preferences: Mapping[str, str]) -> list[str]:
+    lines = ['lock-version = "1.0"', 'created-by = "fixedin"']
+    for name, version in preferences.items():
+        lines += ["[[packages]]", f'name = "{name}"', f'version = "{version}"']
+    return lines if preferences else [*lines, "packages = []"]
+
+
+def _locked(pylock: str) -> tuple[Locked, ...]:
+    packages = []
+    for package in tomllib.loads(pylock).get("packages", []):
+        wheels = package.get("wheels", [])
+        if not wheels or "version" not in package:
+            raise Unavailable(f"{package['name']} does not come as a wheel from an index")
+        hashes = {wheel.get("hashes", {}).get("sha256") for wheel in wheels}
+        packages.append(
+            Locked(
+                name=package["name"],
+                version=package["version"],
+                sha256=() if None in hashes else tuple(sorted(hashes)),
+                size=max(wheel.get("size", 0) for wheel in wheels),
+            )
+        )
+    return tuple(sorted(packages, key=lambda each: each.name))
+
+
+def _message(done: Finished) -> str:
+    text = done.stderr[max(0, done.stderr.find("error:")) :].removeprefix("error:")
+    if "No solution" in text and not _COULD_NOT_ASK.search(text):
+        text = text.partition("\nhint:")[0]
+    return one_line(text.replace("\n  cause:", ":"), 600)

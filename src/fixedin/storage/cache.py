@@ -1,0 +1,168 @@
+"""The cache folder, and the rules that let several labs share it and survive `kill -9`.
+
+Everything is built in the running lab's own scratch folder and renamed into place, so an entry
+is either whole or absent. The kernel drops a dead lab's file locks, which is how others know.
+"""
+
+from __future__ import annotations
+
+import errno
+import fcntl
+import itertools
+import os
+import shutil
+import stat
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from fixedin.errors import LabError
+from fixedin.monitor import Monitor
+
+
+def cache_root() -> Path:
+    if chosen := os.environ.get("FIXEDIN_CACHE"):
+        return Path(chosen).expanduser().resolve()
+    import platformdirs
+
+    return platformdirs.user_cache_path("fixedin").resolve()
+
+
+class Cache:
+    def __init__(self, root: Path, monitor: Monitor) -> None:
+        self.root = root
+        self._monitor = monitor
+        self._guard = threading.Lock()
+        self._numbers = itertools.count()
+        self._alive: IO[str] | None = None
+        self._leased: set[Path] = set()
+        self._scratch = root / "running" / os.urandom(8).hex()
+
+    def scratch(self) -> Path:
+        """This lab's own folder, removed when it ends or by the next lab to start."""
+        with self._guard:
+            if self._alive is None:
+                with self.mutex("running"):
+                    self._scratch.parent.mkdir(exist_ok=True)
+                    self._scratch.mkdir(mode=0o700)
+                    alive = (self._scratch / "alive").open("a")
+                    fcntl.flock(alive, fcntl.LOCK_EX)
+                    self._alive = alive
+                    dead = [each for each in self._scratch.parent.iterdir() if not is_alive(each)]
+                for folder in dead:
+                    remove_tree(folder)
+        return self._scratch
+
+    @contextmanager
+    def temporary(self) -> Iterator[Path]:
+        folder = self.scratch() / str(next(self._numbers))
+        folder.mkdir()
+        try:
+            yield folder
+        finally:
+            remove_tree(folder)
+
+    @contextmanager
+    def mutex(self, name: str, shared: bool = False) -> Iterator[None]:
+        """Held against other threads and other labs alike."""
+        path = self.root / "mutexes" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a") as file:
+            while not _try_lock(file, fcntl.LOCK_SH if shared else fcntl.LOCK_EX):
+                self._monitor.check(wait=0.02)
+            yield
+
+    def lease(self, entry: Path) -> None:
+        """Keeps `entry` from being pruned while this lab lives."""
+        if entry in self._leased:
+            return
+        scratch = self.scratch()
+        with self.mutex("prune", shared=True), (scratch / "leases").open("a") as leases:
+            leases.write(f"{entry.relative_to(self.root)}\n")
+        with suppress(OSError):
+            os.utime(entry)  # pruning takes the longest unused first
+        self._leased.add(entry)
+
+    def entry(self, kind: str, name: str, build: Callable[[Path], None]) -> Path:
+        """The folder `kind/name`, built once by whichever lab asks first."""
+        path = self.root / kind / name
+        self.lease(path)
+        if not path.is_dir():
+            with self.mutex(f"{kind}-{name}"), self.temporary() as folder:
+                if not path.is_dir():
+                    (folder / "entry").mkdir()
+                    build(folder / "entry")
+                    path.parent.mkdir(exist_ok=True)
+                    (folder / "entry").rename(path)
+        return path
+
+    def close(self) -> None:
+        if self._alive is not None:
+            remove_tree(self._scratch)
+            self._alive.close()
+
+
+def is_alive(scratch: Path) -> bool:
+    """Whether the lab that owns this scratch folder still runs. In doubt, it does."""
+    try:
+        with (scratch / "alive").open() as file:
+            return not _try_lock(file, fcntl.LOCK_SH)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except OSError:
+        return True
+
+
+def _try_lock(file: IO[str], mode: int) -> bool:
+    try:
+        fcntl.flock(file, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Replaces the file in one step, and leaves it alone if it would not change."""
+    with suppress(OSError):
+        if path.read_bytes() == data:
+            return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{os.urandom(6).hex()}.draft")
+    try:
+        draft.write_bytes(data)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def make_accessible(folder: Path) -> None:
+    """Gives the owner back any folder that a step closed with chmod. Follows no link."""
+    pending = [folder]
+    while pending:
+        path = pending.pop()
+        with suppress(OSError):
+            mode = path.lstat().st_mode
+            if stat.S_ISDIR(mode):
+                if mode & 0o700 != 0o700:
+                    path.chmod(0o700)
+                pending += path.iterdir()
+
+
+def remove_tree(folder: Path) -> None:
+    with suppress(RecursionError):
+        shutil.rmtree(folder, ignore_errors=True)
+        if folder.exists():
+            make_accessible(folder)
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def disk_failure(error: OSError) -> LabError:
+    where = f" at {error.filename}" if error.filename else ""
+    mend = ""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        mend = " Make room with `fixedin cache --prune 0`, or move the cache with FIXEDIN_CACHE."
+    elif error.errno in (errno.EACCES, errno.EROFS, errno.ENOTDIR):
+        mend = " If that is the cache, point FIXEDIN_CACHE at a folder that you can write to."
+    return LabError(f"{error.strerror or error}{where}.{mend}")

@@ -1,0 +1,88 @@
+"""Environments: a lock's wheels, laid out as a real venv for the paths that containers see."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from pathlib import Path
+
+from fixedin.core import names
+from fixedin.core.text import megabytes
+from fixedin.model import EnvSpec, Lock
+from fixedin.monitor import Monitor
+from fixedin.outside.uv import Uv
+from fixedin.storage import pythons
+from fixedin.storage.cache import Cache
+
+MOUNT = "/opt/env"
+# Notes which files a step imported, so that only those get bytecode. Inert without the variable.
+_IMPORT_LOG_HOOK = (
+    "import os, sys; os.environ.get('FIXEDIN_IMPORTS') and __import__('atexit').register("
+    "__import__('_fixedin_imports').write, os.environ['FIXEDIN_IMPORTS'], os.getpid())\n"
+)
+_IMPORT_LOG = '''"""Lists the source files that this process imported."""
+import os
+import sys
+
+
+def write(path, pid):
+    try:
+        if os.getpid() == pid:
+            modules = [m for m in list(sys.modules.values()) if type(m) is type(sys)]
+            files = [str(vars(module).get("__file__")) for module in modules]
+            with open(path, "a") as log:
+                log.write("".join(file + "\\n" for file in files if file.endswith(".py")))
+    except Exception:
+        pass
+'''
+
+
+class Environments:
+    def __init__(self, cache: Cache, uv: Uv, monitor: Monitor) -> None:
+        self._cache = cache
+        self._uv = uv
+        self._monitor = monitor
+
+    def folder(self, lock: Lock, spec: EnvSpec) -> Path:
+        return self._cache.entry(
+            "environments", lock.digest, lambda target: self._build(lock, spec, target)
+        )
+
+    def _build(self, lock: Lock, spec: EnvSpec, target: Path) -> None:
+        site = target / "lib" / f"python{lock.minor}" / "site-packages"
+        site.mkdir(parents=True)
+        if lock.packages:
+            asked = {names.name_of(text) for text in spec.requires}
+            listed = ", ".join(f"{p.name} {p.version}" for p in lock.packages if p.name in asked)
+            text = f"installing {listed} ({megabytes(lock.size)} of wheels)"
+            with self._monitor.task(text) as news:
+                self._uv.install(lock, spec.index, site, news)
+        (site / ".lock").unlink(missing_ok=True)
+        (site / "_fixedin_imports.py").write_text(_IMPORT_LOG)
+        (site / "_fixedin_imports.pth").write_text(_IMPORT_LOG_HOOK)
+        (target / "pyvenv.cfg").write_text(
+            f"home = {pythons.MOUNT}/bin\n"
+            "include-system-site-packages = false\n"
+            f"version = {lock.python}\n"
+        )
+        (target / "bin").mkdir()
+        for name in ("python", "python3", f"python{lock.minor}"):
+            (target / "bin" / name).symlink_to(f"{pythons.MOUNT}/bin/python{lock.minor}")
+        for script in (site / "bin").glob("*"):
+            if script.is_file() and not (target / "bin" / script.name).is_symlink():
+                _install_script(script, target / "bin" / script.name)
+
+
+def _install_script(source: Path, target: Path) -> None:
+    """Copies, since a write through a hard link would reach uv's cache."""
+    with source.open("rb") as file:
+        start = file.read(4096)
+    # uv writes one line, or three where the path of its Python is long or has spaces.
+    shebang = re.match(rb"#!/bin/sh\n'''exec'.*\n' '''\n|#!.*python.*\n", start)
+    if shebang:
+        rest = source.read_bytes()[shebang.end() :]
+        target.write_bytes(f"#!{MOUNT}/bin/python\n".encode() + rest)
+        target.chmod(0o755)
+        source.unlink()
+    else:
+        shutil.move(source, target)

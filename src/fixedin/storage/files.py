@@ -1,0 +1,97 @@
+"""Files kept by their content: what cases hold and fetch, and what steps hand on."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+import stat
+from collections.abc import Iterable
+from pathlib import Path
+
+from fixedin.core.text import shown
+from fixedin.errors import BadInput, LabError
+from fixedin.model import Asset
+from fixedin.monitor import Monitor, Once
+from fixedin.outside.web import download
+from fixedin.storage.cache import Cache, make_accessible
+
+
+class Files:
+    def __init__(self, cache: Cache, monitor: Monitor) -> None:
+        self._cache = cache
+        self._monitor = monitor
+        self._kept: Once[Path] = Once()
+
+    def path(self, sha256: str) -> Path:
+        return self._cache.root / "files" / sha256
+
+    def has(self, asset: Asset) -> bool:
+        self._cache.lease(self.path(asset.sha256))
+        return self.path(asset.sha256).is_file()
+
+    def keep(self, asset: Asset) -> Path:
+        """The stored copy, read or fetched first if need be."""
+        if self.has(asset):
+            return self.path(asset.sha256)
+        return self._kept.get(asset.sha256, lambda: self._obtain(asset))
+
+    def lay_out(self, assets: Iterable[Asset], folder: Path, writable: bool) -> None:
+        folder.mkdir(exist_ok=True)
+        for asset in assets:
+            target = folder / asset.name
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if writable or asset.executable:
+                shutil.copyfile(self.keep(asset), target)
+                target.chmod(0o755 if asset.executable else 0o644)
+            else:
+                target.hardlink_to(self.keep(asset))
+
+    def harvest(self, folder: Path) -> tuple[Asset, ...]:
+        """Keeps what a step left. A link counts only if it leads to a file in the folder."""
+        make_accessible(folder)
+        root = folder.resolve()
+        assets = []
+        for parent, _, names in os.walk(root):
+            for path in (Path(parent, name) for name in names):
+                real = Path(os.path.realpath(path))
+                if real.is_relative_to(root) and real.is_file():
+                    assets.append(self._adopt(real, str(path.relative_to(root))))
+        return tuple(sorted(assets, key=lambda asset: asset.name))
+
+    def _adopt(self, path: Path, name: str) -> Asset:
+        mode = path.stat().st_mode
+        if not mode & stat.S_IRUSR:
+            path.chmod(0o600)
+        asset = Asset(name, _sha256(path), bool(mode & stat.S_IXUSR))
+        if not self.has(asset):
+            with self._cache.temporary() as folder:
+                self._admit(shutil.copyfile(path, folder / "file"), asset)
+        return asset
+
+    def _obtain(self, asset: Asset) -> Path:
+        if asset.source is None:
+            raise LabError(f"{asset.name} has gone from the cache. Run again.")
+        with self._cache.temporary() as folder:
+            draft = folder / "file"
+            if asset.url:
+                with self._monitor.task(f"fetching {asset.name}") as news:
+                    found = download(asset.url, draft, self._monitor, news)
+                if found != asset.sha256:
+                    raise BadInput(
+                        f'{shown(asset.source)}: files."{asset.name}".sha256: the download has '
+                        f"the hash {found}. Mend the url, or the hash if you trust that file."
+                    )
+            elif _sha256(shutil.copyfile(asset.source, draft)) != asset.sha256:
+                raise LabError(f"{shown(asset.source)} changed while the lab ran. Run again.")
+            return self._admit(draft, asset)
+
+    def _admit(self, draft: Path, asset: Asset) -> Path:
+        draft.chmod(0o644)
+        self.path(asset.sha256).parent.mkdir(exist_ok=True)
+        return draft.replace(self.path(asset.sha256))
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

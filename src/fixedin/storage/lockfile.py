@@ -1,0 +1,91 @@
+"""The lock files' format: names, versions and hashes, never URLs."""
+
+from __future__ import annotations
+
+import json
+import re
+import tomllib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from packaging.version import Version
+
+from fixedin.core.text import read_text, shown
+from fixedin.errors import BadInput
+from fixedin.model import EnvSpec, Lock, Locked, Release, Sweep
+
+T = TypeVar("T")
+
+FORMAT = 1
+_BANNER = f"# Made by fixedin. Change it with `fixedin lock --upgrade`.\nformat = {FORMAT}\n"
+
+
+def dump_lock(spec: EnvSpec, lock: Lock) -> bytes:
+    head = _pairs(requires=spec.requires, python=lock.python, platform=lock.platform, day=lock.day)
+    packages = (
+        "\n[[packages]]\n"
+        + _pairs(name=each.name, version=each.version, size=each.size, sha256=each.sha256)
+        for each in lock.packages
+    )
+    return (_BANNER + head + "".join(packages)).encode()
+
+
+def dump_sweep(sweep: Sweep, releases: Sequence[Release]) -> bytes:
+    head = _pairs(package=sweep.package, versions=sweep.versions, every=sweep.every)
+    rows = (
+        "\n[[releases]]\n" + _pairs(version=each.version, date=each.date, yanked=each.yanked)
+        for each in releases
+    )
+    return (_BANNER + head + "".join(rows)).encode()
+
+
+def load_lock(path: Path) -> Lock:
+    def build(table: dict[str, Any]) -> Lock:
+        packages = tuple(
+            Locked(
+                name=_shaped(each["name"], r"[a-z0-9][a-z0-9-]*"),
+                version=str(Version(each["version"])),
+                sha256=tuple(_shaped(sha256, r"[0-9a-f]{64}") for sha256 in each["sha256"]),
+                size=int(each["size"]),
+            )
+            for each in table.get("packages", [])
+        )
+        python = _shaped(table["python"], r"3\.\d+\.\d+")
+        return Lock(python, _shaped(table["platform"], r"\w[\w-]+"), table.get("day"), packages)
+
+    return _load(path, build)
+
+
+def load_sweep(path: Path) -> list[Release]:
+    return _load(
+        path,
+        lambda table: [
+            Release(str(Version(each["version"])), each.get("date"), each["yanked"])
+            for each in table["releases"]
+        ],
+    )
+
+
+def _load(path: Path, build: Callable[[dict[str, Any]], T]) -> T:
+    try:
+        table = tomllib.loads(read_text(path))
+        if table["format"] > FORMAT:
+            raise BadInput(f"{shown(path)}: format: made by a newer fixedin. Upgrade fixedin.")
+        return build(table)
+    except (ValueError, KeyError, TypeError) as error:
+        raise BadInput(
+            f"{shown(path)}: the lock is damaged ({error!r}). "
+            "Restore it from version control, or delete it and run `fixedin lock`."
+        ) from None
+
+
+def _shaped(text: str, pattern: str) -> str:
+    if not re.fullmatch(pattern, text):
+        raise ValueError(text)
+    return text
+
+
+def _pairs(**values: object) -> str:
+    # JSON's strings, numbers, booleans and lists are TOML's too.
+    return "".join(f"{k} = {json.dumps(v)}\n" for k, v in values.items() if v is not None)

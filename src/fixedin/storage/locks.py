@@ -1,0 +1,155 @@
+"""Finding the lock for an environment or a sweep: the lab's, else the cache's, else a new one."""
+
+from __future__ import annotations
+
+import re
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from fixedin.core import names
+from fixedin.core.imagefile import columns, swept_releases
+from fixedin.core.text import shown
+from fixedin.errors import BadInput, LabError, Unavailable
+from fixedin.model import EnvSpec, Image, Lock, Release, Sweep, digest_of
+from fixedin.monitor import Monitor, Once
+from fixedin.outside import host
+from fixedin.outside.index import Index
+from fixedin.storage.cache import Cache, write_whole
+from fixedin.storage.dating import Dating
+from fixedin.storage.lockfile import dump_lock, dump_sweep, load_lock, load_sweep
+
+# A set with no pin is dated today, so its lock in the cache lasts a day.
+_TODAY_SECONDS = 86_400
+
+
+def lock_name(spec: EnvSpec) -> str:
+    """Readable, and different for any two requests that could lock differently."""
+    pins = [text for text in spec.requires if names.pin_of(text)]
+    words = re.sub(r"[^a-z0-9.]+", "-", " ".join(pins or spec.requires).lower())[:60].strip("-")
+    index = spec.index and re.sub(r"(?<=://)[^/@]+@", "", spec.index).rstrip("/")
+    digest = digest_of(spec.requires, spec.python, index, spec.foreign_base, spec.overrides)
+    return f"{words or 'python'}-{digest[:10]}.{host.architecture()}.lock"
+
+
+def sweep_name(family: Image) -> str:
+    assert family.sweep
+    digest = digest_of(family.sweep.package, family.sweep.versions, family.sweep.every)
+    return f"{family.name}-{digest[:10]}.sweep.lock"
+
+
+class Locks:
+    def __init__(
+        self, folder: Path, cache: Cache, index: Index, dating: Dating, monitor: Monitor
+    ) -> None:
+        self.folder = folder
+        self.writes_to_lab = False  # whether new locks go to the lab, or only to the cache
+        self.upgrade = False  # whether to make every lock again
+        self._cache = cache
+        self._index = index
+        self._dating = dating
+        self._monitor = monitor
+        self._locks: Once[Lock] = Once()
+
+    def lock(self, spec: EnvSpec) -> Lock:
+        return self._locks.get(spec, lambda: self._find(spec))
+
+    def columns(self, image: Image) -> list[Image]:
+        """The images that an image file gives."""
+        if image.sweep is None:
+            return [image]
+        path = self.folder / sweep_name(image)
+        if path.is_file() and not self.upgrade:
+            return columns(image, load_sweep(path))
+        where = f"{shown(image.source)}: sweep.package"
+        releases = swept_releases(image, self.releases(image.sweep.package, image.index, where))
+        if self.writes_to_lab:
+            write_whole(path, dump_sweep(image.sweep, releases))
+        return columns(image, releases)
+
+    def releases(self, package: str, index: str | None, where: str) -> list[Release]:
+        """Oldest first. Offline, the list as it was last seen."""
+        path = self._releases_path(package, index)
+        try:
+            project = self._index.project(package, index)
+        except LabError:
+            if self.upgrade or not (last := self._last(path)):
+                raise
+            self._monitor.note(f"the index does not answer; using the last list of {package}")
+            return load_sweep(last)
+        if project is None:
+            mend = names.suggest_package(package) or " Check its spelling."
+            raise BadInput(f"{where}: the index has no package '{package}'.{mend}")
+        releases = [each.release for each in project.values()]
+        write_whole(path, dump_sweep(Sweep(package, "", "release"), releases))
+        return releases
+
+    def release_meant(self, package: str, version: str, index: str | None) -> str:
+        """The release that a version, perhaps cut short, names. Known ones need no network."""
+        last = self._last(self._releases_path(package, index))
+        if last and any(each.version == version for each in load_sweep(last)):
+            return version
+        known = [each.version for each in self.releases(package, index, package)]
+        return names.match_version(version, known) or version
+
+    def _releases_path(self, package: str, index: str | None) -> Path:
+        return self._cache_path(f"{package}-{digest_of(index)[:10]}.releases")
+
+    def _find(self, spec: EnvSpec) -> Lock:
+        committed = self.folder / lock_name(spec)
+        if committed.is_file() and not self.upgrade:
+            return _checked(spec, committed)
+        lock = self._cached(spec)
+        if self.writes_to_lab:
+            if committed.is_file() and load_lock(committed).digest == lock.digest:
+                return load_lock(committed)  # only its day would change
+            write_whole(committed, dump_lock(spec, lock))
+        return lock
+
+    def _cached(self, spec: EnvSpec) -> Lock:
+        path = self._cache_path(lock_name(spec))
+        refusal = path.with_suffix(".refused")
+        stored = None
+        with suppress(BadInput):
+            stored = None if self.upgrade or not path.is_file() else _checked(spec, path)
+        is_dated = any(map(names.pin_of, spec.requires))
+        if stored and (is_dated or time.time() - path.stat().st_mtime < _TODAY_SECONDS):
+            return stored
+        try:
+            with self._monitor.task(f"resolving {' '.join(spec.requires) or 'Python'}"):
+                lock = self._dating.lock(spec)
+        except Unavailable as reason:
+            write_whole(refusal, str(reason).encode())
+            raise
+        except LabError:
+            # Offline, the last answer serves. Online it is always asked again.
+            if self.upgrade:
+                raise
+            if last := self._last(path):
+                return _checked(spec, last)
+            if last := self._last(refusal):
+                raise Unavailable(last.read_text()) from None
+            raise
+        write_whole(path, dump_lock(spec, lock))
+        path.touch()
+        refusal.unlink(missing_ok=True)
+        return lock
+
+    def _cache_path(self, name: str) -> Path:
+        """Two indexes may hold different packages of one name, so their locks are kept apart."""
+        return self._cache.root / "locks" / digest_of(self._index.settings.urls)[:10] / name
+
+    def _last(self, path: Path) -> Path | None:
+        """This file, or else its newest namesake from other index settings."""
+        found = [path] if path.is_file() else list(path.parent.parent.glob(f"*/{path.name}"))
+        return max(found, key=lambda each: each.stat().st_mtime, default=None)
+
+
+def _checked(spec: EnvSpec, path: Path) -> Lock:
+    lock = load_lock(path)
+    if unmet := names.unmet(spec.requires, lock.versions):
+        raise BadInput(
+            f"{shown(path)}: packages: does not hold {unmet}, which it was made for. "
+            "Delete the file and run `fixedin lock`."
+        )
+    return lock

@@ -1,0 +1,87 @@
+"""CPython from conda-forge: which versions there are, and each one's folder in the store."""
+
+from __future__ import annotations
+
+import json
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.version import Version
+
+from fixedin.errors import LabError
+from fixedin.monitor import Monitor, Once
+from fixedin.outside import host
+from fixedin.outside.conda import Conda
+from fixedin.storage.cache import Cache, write_whole
+
+MOUNT = "/opt/python"
+_LIST_KEEPS_SECONDS = 7 * 86_400
+# Of X.Y.0. A later minor is dated by conda-forge's first build of it.
+_RELEASED = {
+    "3.6": "2016-12-23",
+    "3.7": "2018-06-27",
+    "3.8": "2019-10-14",
+    "3.9": "2020-10-05",
+    "3.10": "2021-10-04",
+    "3.11": "2022-10-24",
+    "3.12": "2023-10-02",
+    "3.13": "2024-10-07",
+    "3.14": "2025-10-07",
+}
+
+
+@dataclass(frozen=True)
+class Python:
+    minor: str
+    version: str  # its last patch
+    released: str
+
+
+class Pythons:
+    def __init__(self, cache: Cache, conda: Conda, monitor: Monitor) -> None:
+        self._cache = cache
+        self._conda = conda
+        self._monitor = monitor
+        self._known: Once[list[Python]] = Once()
+
+    def known(self) -> list[Python]:
+        """Every minor from 3.6, oldest first."""
+        return self._known.get(None, lambda: _by_minor(self._builds()))
+
+    def folder(self, version: str) -> Path:
+        def build(target: Path) -> None:
+            minor = Version(version).minor
+            flavour = f"*_cp3{minor}" if minor >= 13 else "*_cpython"  # not free-threaded, not PyPy
+            with self._monitor.task(f"installing Python {version}"), self._cache.mutex("conda"):
+                self._conda.install([f"python =={version} {flavour}"], target, MOUNT)
+
+        return self._cache.entry("pythons", f"{version}-{host.architecture()}", build)
+
+    def _builds(self) -> dict[str, str]:
+        path = self._cache.root / "notes" / f"pythons-{host.architecture()}.json"
+        try:
+            stored: dict[str, str] = json.loads(path.read_text())
+            if time.time() - path.stat().st_mtime < _LIST_KEEPS_SECONDS:
+                return stored
+        except (OSError, ValueError):
+            stored = {}
+        try:
+            fresh = self._conda.pythons()
+        except LabError:
+            if not stored:
+                raise
+            return stored
+        write_whole(path, json.dumps(fresh, sort_keys=True).encode())
+        path.touch()
+        return fresh
+
+
+def _by_minor(builds: dict[str, str]) -> list[Python]:
+    found: dict[str, Python] = {}
+    for version in sorted(builds, key=Version):
+        minor = version.rpartition(".")[0]
+        if Version(minor) >= Version("3.6"):
+            first = found[minor].released if minor in found else builds[version]
+            found[minor] = Python(minor, version, _RELEASED.get(minor, first))
+    return list(found.values())

@@ -1,0 +1,50 @@
+"""Run records: how one step ended, under a key made of all that can change it."""
+
+from __future__ import annotations
+
+import gzip
+import json
+import zlib
+from pathlib import Path
+
+from fixedin.model import Asset, Outcome
+from fixedin.storage.cache import Cache, write_whole
+
+FORMAT = 1
+
+
+class Records:
+    def __init__(self, cache: Cache) -> None:
+        self._folder = cache.root / "records"
+
+    def get(self, key: str) -> Outcome | None:
+        try:
+            record = json.loads(gzip.decompress(self._path(key).read_bytes()))
+            if record["format"] != FORMAT:
+                return None
+            return Outcome(
+                output=record["output"],
+                exit_code=record["exit_code"],
+                ending=record["ending"],
+                files=tuple(Asset(*each) for each in record["files"]),
+                seconds=record["seconds"],
+            )
+        except (OSError, EOFError, ValueError, KeyError, TypeError, zlib.error):
+            return None  # absent, or cut short by a power failure: the step runs again
+
+    def put(self, key: str, outcome: Outcome) -> None:
+        record = {
+            "format": FORMAT,
+            "output": outcome.output,
+            "exit_code": outcome.exit_code,
+            "ending": outcome.ending,
+            "files": [asset.key for asset in outcome.files],
+            "seconds": outcome.seconds,
+        }
+        write_whole(self._path(key), gzip.compress(json.dumps(record).encode(), 1))
+
+    def forget(self, key: str) -> None:
+        self._path(key).unlink(missing_ok=True)
+
+    def _path(self, key: str) -> Path:
+        return self._folder / key[:2] / f"{key}.json.gz"
