@@ -1,0 +1,83 @@
+"""The Docker engine for baked images. Files travel over the API, so the daemon may be remote."""
+
+from __future__ import annotations
+
+import shutil
+import tarfile
+from pathlib import Path, PurePosixPath
+
+from docker.types import Mount
+
+from fixedin.engines.baking import Oven
+from fixedin.engines.docker_daemon import Daemon, as_root_owned
+from fixedin.engines.protocol import Container
+from fixedin.errors import BadInput
+from fixedin.model import Outcome, digest_of
+from fixedin.storage.base import UID
+from fixedin.storage.cache import remove_tree
+
+_COPIED = ("/lab", "/case", "/work", "/tmp")
+
+
+class BakedDocker:
+    name = "docker-baked"
+
+    def __init__(self, daemon: Daemon, oven: Oven) -> None:
+        self._daemon = daemon
+        self._oven = oven
+
+    def base_id(self, base: str | None) -> str:
+        return digest_of(self._daemon.base_id(base), self._oven.recipe)
+
+    def run(self, container: Container) -> Outcome:
+        image = self._oven.bake(container.python, container.environment, container.base)
+        host = {"mounts": [Mount(inside, None) for inside in _COPIED]}  # volumes, removed with it
+        with self._daemon.container(
+            image, container, container.supervised, host, user=f"{UID}:{UID}"
+        ) as created:
+            for source, inside, writable in container.mounts:
+                if inside in _COPIED:
+                    self._upload(created, source, inside, writable, container.folder / "in.tar")
+            outcome = self._daemon.watch(created, container)
+            if outcome.exit_code == 0:
+                self._download(created, container.folder / "work", container.folder / "out.tar")
+            return outcome
+
+    def shell(self, container: Container) -> int:
+        raise BadInput("--baked: for a shell in a baked image, use `docker run -it IMAGE bash`.")
+
+    def _upload(self, created: str, source: Path, inside: str, writable: bool, via: Path) -> None:
+        def owned(member: tarfile.TarInfo) -> tarfile.TarInfo:
+            member = as_root_owned(member)
+            if writable:
+                member.uid = member.gid = UID
+            return member
+
+        with tarfile.open(via, "w", dereference=True) as archive:
+            archive.add(source, ".", filter=owned)
+        with via.open("rb") as file:
+            self._daemon.api.put_archive(created, inside, file)
+
+    def _download(self, created: str, work: Path, via: Path) -> None:
+        chunks, _ = self._daemon.api.get_archive(created, "/work")
+        with via.open("wb") as file:
+            file.writelines(chunks)
+        remove_tree(work)
+        work.mkdir()
+        with tarfile.open(via) as archive:
+            for member in archive.getmembers():
+                parts = PurePosixPath(member.name).parts[1:]
+                if member.isdir() or not parts or ".." in parts:
+                    continue
+                if member.issym() and member.linkname.startswith("/work/"):
+                    member.linkname = "../" * len(parts) + member.linkname[1:]
+                try:
+                    content = archive.extractfile(member)  # a link is looked up in the archive
+                except (KeyError, RecursionError):
+                    content = None
+                if content:
+                    target = work.joinpath(*parts)
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    with target.open("wb") as file:
+                        shutil.copyfileobj(content, file)
+                    target.chmod(0o755 if member.isreg() and member.mode & 0o100 else 0o644)

@@ -1,0 +1,1 @@
+"""Scripts that run inside containers: standard library only, Python 3.6 syntax."""

@@ -1,0 +1,133 @@
+"""What the runner asks of an engine, and what both engines share."""
+
+from __future__ import annotations
+
+import re
+import signal
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from fixedin.core.text import clipped, one_line
+from fixedin.errors import LabError
+from fixedin.model import Limits, Outcome
+from fixedin.storage import environments, pythons
+from fixedin.storage.base import HOME
+
+MAX_OUTPUT_MB = 32
+MAX_PROCESSES = 256
+MAX_DISK_MB = 4096
+MAX_FILES = 10_000
+SHM_BYTES = 1 << 30
+GRACE_SECONDS = 60  # past the step's own limit, after which the engine is taken to be stuck
+
+GUEST_SCRIPTS = Path(__file__).with_name("guest")
+_THREAD_VARIABLES = (
+    *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"),
+    *("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"),
+)
+
+
+@dataclass(frozen=True)
+class Container:
+    """One container to run. `folder` holds its `case`, `work` and `tmp` folders."""
+
+    command: tuple[str, ...]
+    python: Path
+    environment: Path
+    guest: Path
+    folder: Path
+    limits: Limits
+    base: str | None = None
+    gpu: bool = False
+    maintenance: bool = False  # the lab's own job, which may write to Python and the packages
+
+    @property
+    def mounts(self) -> list[tuple[Path, str, bool]]:
+        """Each folder on the host, its place inside, and whether it is writable."""
+        return [
+            (self.python, pythons.MOUNT, self.maintenance),
+            (self.environment, environments.MOUNT, self.maintenance),
+            (self.guest, "/lab", False),
+            (self.folder / "case", "/case", False),
+            (self.folder / "work", "/work", True),
+            (self.folder / "tmp", "/tmp", True),
+        ]
+
+    @property
+    def supervised(self) -> list[str]:
+        limits = (self.limits.timeout, self.limits.memory_mb, MAX_PROCESSES, MAX_DISK_MB, MAX_FILES)
+        supervisor = [f"{pythons.MOUNT}/bin/python3", "-ISB", "/lab/supervisor.py"]
+        return [*supervisor, *map(str, limits), *self.command]
+
+    @property
+    def variables(self) -> Mapping[str, str]:
+        return dict.fromkeys(_THREAD_VARIABLES, str(self.limits.threads)) | {
+            "PATH": f"{environments.MOUNT}/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin",
+            "HOME": HOME,
+            "USER": "lab",
+            "LANG": "C.UTF-8",
+            "PYTHONUNBUFFERED": "1",
+            "PYTHONFAULTHANDLER": "1",
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "FIXEDIN_IMPORTS": "/tmp/.imports",
+        }
+
+
+class Engine(Protocol):
+    name: str
+
+    def base_id(self, base: str | None) -> str:
+        """Names the content of a base (None: the default). Raises Unavailable if it is missing."""
+
+    def run(self, container: Container) -> Outcome:
+        """Runs the command under the supervisor. Raises LabError if the engine fails."""
+
+    def shell(self, container: Container) -> int:
+        """Runs the command on the user's terminal, with no time limit."""
+
+
+class Capture:
+    """A container's two streams, kept within bounds, and their meaning."""
+
+    def __init__(self) -> None:
+        self._output = bytearray()
+        self._report = bytearray()
+        self.flooded = False
+
+    def feed(self, output: bytes = b"", report: bytes = b"") -> None:
+        self._report += report[: 1 << 16] if len(self._report) < 1 << 16 else b""
+        self._output += b"" if self.flooded else output
+        self.flooded = len(self._output) > MAX_OUTPUT_MB << 20
+
+    def outcome(self, limits: Limits, out_of_memory: bool = False) -> Outcome:
+        output = self._output.decode(errors="replace")
+        if self.flooded:
+            ending = f"output limit of {MAX_OUTPUT_MB} MiB exceeded"
+            return Outcome(clipped(output, 1 << 20), ending=ending)
+        if out_of_memory:
+            return Outcome(output, ending="out of memory")
+        report = self._report.decode(errors="replace")
+        match = re.search(r"^fixedin-report (\w+) (\d+)\n\Z", report, re.M)
+        if match is None or "cannot start the step" in report:
+            detail = one_line(report or output[-400:]) or "it was stopped from outside"
+            raise LabError(f"The container ended without a result: {detail}")
+        kind, number = match[1], int(match[2])
+        if kind == "exit":
+            return Outcome(output, exit_code=number)
+        endings = {
+            "signal": f"killed by {_signal_name(number)}",
+            "timeout": f"timed out after {limits.timeout:g} s",
+            "memory": "out of memory",
+            "processes": f"process limit of {MAX_PROCESSES} exceeded",
+            "disk": f"file limit of {MAX_DISK_MB} MiB or {MAX_FILES} files exceeded",
+        }
+        return Outcome(output, ending=endings[kind])
+
+
+def _signal_name(number: int) -> str:
+    try:
+        return signal.Signals(number).name
+    except ValueError:
+        return f"signal {number}"

@@ -1,0 +1,1 @@
+"""Running trials: from a placed case to its verdict."""

@@ -1,0 +1,53 @@
+"""Bytecode for the files that steps really import.
+
+Steps cannot write to their packages, so without this every import compiles again. A run notes
+what it imported, and the next run in that environment has those files compiled first: an
+environment that is used once pays nothing.
+"""
+
+from __future__ import annotations
+
+import os
+import stat
+from pathlib import Path
+
+from fixedin.storage import environments, pythons
+
+_MAX_LIST_BYTES = 4 << 20
+
+
+def note_imports(environment: Path, tmp: Path) -> None:
+    """Adds the list that a step left in its /tmp. It is the step's file, so it is not trusted."""
+    listing = tmp / ".imports"
+    try:
+        if not stat.S_ISREG(os.lstat(listing).st_mode):
+            return
+        with listing.open(errors="replace") as file:
+            lines = set(file.read(_MAX_LIST_BYTES).splitlines())
+    except OSError:
+        return
+    roots = (f"{pythons.MOUNT}/", f"{environments.MOUNT}/")
+    imported = {each for each in lines if each.startswith(roots) and ".." not in each}
+    _append(environment, "wanted", imported - _read(environment, "wanted"))
+
+
+def pending(environment: Path) -> set[str]:
+    return _read(environment, "wanted") - _read(environment, "done")
+
+
+def mark_done(environment: Path, files: set[str]) -> None:
+    _append(environment, "done", files)
+
+
+def _read(environment: Path, name: str) -> set[str]:
+    try:
+        return set((environment / ".bytecode" / name).read_text(errors="replace").splitlines())
+    except FileNotFoundError:
+        return set()
+
+
+def _append(environment: Path, name: str, files: set[str]) -> None:
+    if files:
+        (environment / ".bytecode").mkdir(exist_ok=True)
+        with (environment / ".bytecode" / name).open("a") as file:
+            file.write("".join(f"{each}\n" for each in sorted(files)))

@@ -1,0 +1,93 @@
+"""The parts of a running lab, wired together. Each costs nothing until it is used."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from fixedin.core.lab import Lab
+from fixedin.engines.protocol import Engine
+from fixedin.errors import LabError
+from fixedin.monitor import Monitor, Once
+from fixedin.outside.conda import Conda
+from fixedin.outside.index import Index
+from fixedin.outside.uv import Uv
+from fixedin.storage.base import Bases
+from fixedin.storage.cache import Cache, cache_root
+from fixedin.storage.dating import Dating
+from fixedin.storage.environments import Environments
+from fixedin.storage.files import Files
+from fixedin.storage.locks import Locks
+from fixedin.storage.pythons import Pythons
+from fixedin.storage.records import Records
+
+if TYPE_CHECKING:
+    from fixedin.engines.baking import Oven
+    from fixedin.engines.docker_daemon import Daemon
+
+
+class Services:
+    def __init__(self, lab: Lab, monitor: Monitor, engine: str | None, baked: bool) -> None:
+        self.lab = lab
+        self.monitor = monitor
+        self.cache = cache = Cache(cache_root(), monitor)
+        self.uv = Uv(cache.root / "uv", cache.scratch, monitor)
+        self.conda = Conda(cache.root / "conda", monitor)
+        self.index = Index(self.uv.index_settings, monitor)
+        self.pythons = Pythons(cache, self.conda, monitor)
+        dating = Dating(self.index, self.uv, self.pythons)
+        self.locks = Locks(lab.locks, cache, self.index, dating, monitor)
+        self.environments = Environments(cache, self.uv, monitor)
+        self.bases = Bases(cache, self.conda, monitor)
+        self.files = Files(cache, monitor)
+        self.records = Records(cache)
+        self.baked = baked
+        self._wanted_engine = engine
+        self._engine: Once[Engine] = Once()
+        self._daemon: Once[Daemon] = Once()
+
+    def engine(self) -> Engine:
+        """Docker wherever it answers, else bubblewrap, unless the user chose."""
+        return self._engine.get(None, self._choose)
+
+    def daemon(self) -> Daemon:
+        from fixedin.engines.docker_daemon import Daemon
+
+        return self._daemon.get(None, lambda: Daemon(self.cache, self.bases, self.monitor))
+
+    def oven(self) -> Oven:
+        from fixedin.engines.baking import Oven
+
+        dockerfile = self.lab.root / "images" / "Dockerfile"
+        return Oven(self.daemon(), dockerfile, self.cache, self.monitor)
+
+    def docker(self) -> Engine:
+        from fixedin.engines.docker_baked import BakedDocker
+        from fixedin.engines.docker_mounted import MountedDocker
+
+        daemon = self.daemon()
+        return BakedDocker(daemon, self.oven()) if self.baked else MountedDocker(daemon)
+
+    def bubblewrap(self) -> Engine:
+        from fixedin.engines.bubblewrap import Bubblewrap
+
+        return Bubblewrap(self.cache, self.conda, self.bases, self.monitor)
+
+    def _choose(self) -> Engine:
+        wanted = "docker" if self.baked else self._wanted_engine
+        problems: list[str] = []
+        for name, connect in (("docker", self.docker), ("bwrap", self.bubblewrap)):
+            if wanted not in (None, name):
+                continue
+            try:
+                engine = connect()
+            except LabError as problem:
+                problems.append(str(problem).rstrip("."))
+                continue
+            self.monitor.note(f"engine: {engine.name}" + "".join(f" ({p})" for p in problems))
+            return engine
+        mends = {
+            "docker": "Start Docker" + ("" if self.baked else ", or use --engine bwrap"),
+            "bwrap": "Or use --engine docker",
+            None: "Install Docker Engine and start it, or allow bubblewrap on Linux",
+        }
+        raise LabError(f"No container engine. {'. '.join(problems)}. {mends[wanted]}.")
