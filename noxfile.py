@@ -1,0 +1,85 @@
+"""`nox -s NAME -- ARGS` does what `fixedin NAME ARGS` does, exit status included."""
+
+import hashlib
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import nox
+
+ROOT = Path(__file__).resolve().parent
+
+nox.options.sessions = ["lint", "tests"]
+nox.options.default_venv_backend = "venv"
+nox.options.reuse_existing_virtualenvs = True
+
+
+def install(session: nox.Session, target: str) -> None:
+    """Installs again only when pyproject.toml changes, so that a second run needs no network."""
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+    if not session.virtualenv.is_sandboxed:
+        return
+    stamp = Path(session.bin).parent / "fixedin-installed"
+    if not stamp.exists() or stamp.read_text() != wanted:
+        session.install("--editable", target)
+        stamp.write_text(wanted)
+
+
+def hand_over(session: nox.Session, *arguments: str) -> None:
+    """Runs Python where nox was called. nox itself would turn every exit status into 1."""
+    python = Path(session.bin, "python") if session.virtualenv.is_sandboxed else sys.executable
+    command = [str(Path(python).absolute()), "-P", *arguments, *session.posargs]
+    with subprocess.Popen(command, cwd=session.invoked_from) as process:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda received, _: process.send_signal(received))
+        status = process.wait()
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if status:
+        sys.exit(status if status > 0 else 128 - status)
+
+
+def fixedin(session: nox.Session) -> None:
+    install(session, ".")
+    hand_over(session, "-m", "fixedin", session.name)
+
+
+@nox.session
+def matrix(session: nox.Session) -> None:
+    """Run every case in every image, and write the table."""
+    fixedin(session)
+
+
+@nox.session
+def bisect(session: nox.Session) -> None:
+    """Find the release that broke a case, and the one that fixed it."""
+    fixedin(session)
+
+
+@nox.session
+def images(session: nox.Session) -> None:
+    """Bake the images into Docker images."""
+    fixedin(session)
+
+
+@nox.session
+def lock(session: nox.Session) -> None:
+    """Make the missing locks; with --upgrade, take in new releases."""
+    fixedin(session)
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """Run the tests, on both engines where both work."""
+    install(session, ".[test]")
+    session.run("pytest", *(session.posargs or ["-n", "auto", "--maxprocesses", "4"]))
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Run ruff on all code, and strict mypy on the package."""
+    install(session, ".[lint]")
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    session.run("mypy")

@@ -1,0 +1,3 @@
+from fixedin.cli.main import main
+
+raise SystemExit(main())

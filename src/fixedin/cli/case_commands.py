@@ -1,0 +1,55 @@
+"""Commands on one cell: run, shell."""
+
+from __future__ import annotations
+
+from fixedin.cli import options
+from fixedin.cli.options import Arguments, Commands
+from fixedin.errors import LabError
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add(
+        "run",
+        _run,
+        "run one case or script, and give its verdict",
+        "fixedin run repro.py --with onnxruntime==1.19.0 --signature 'corner average'",
+    )
+    options.add_case(parser)
+    options.add_repeat(parser)
+    parser.add_argument("--log", action="store_true", help="show the whole log")
+    options.add_running(parser)
+
+    parser = commands.add(
+        "shell",
+        _shell,
+        "open a shell in a cell's container, with the earlier steps' files",
+        "fixedin shell opencv-reshape-mul --image opencv-4.2",
+    )
+    options.add_case(parser)
+    parser.add_argument("--step", metavar="SCRIPT", help="default: the last step in the image")
+    parser.add_argument("-c", "--command", help="run this instead, and exit with its status")
+    options.add_engine(parser)
+
+
+def _run(arguments: Arguments) -> int:
+    from fixedin.model import Verdict
+    from fixedin.questions.asking import ask
+    from fixedin.questions.single import run_once
+    from fixedin.reports.terminal import run_text
+
+    with options.workbench(arguments) as bench:
+        asked = ask(bench, arguments.case, options.adjustments(arguments))
+        result = run_once(bench, asked, arguments.repeat)
+    failures = [vars(failure) for failure in result.failures]
+    document = result.to_json() | {"log": result.log, "failures": failures}
+    options.emit(arguments, document, run_text(result, arguments.log))
+    return LabError.exit_status if result.verdict is Verdict.ERROR else 0
+
+
+def _shell(arguments: Arguments) -> int:
+    from fixedin.questions.asking import ask
+    from fixedin.questions.single import open_shell
+
+    with options.workbench(arguments) as bench:
+        asked = ask(bench, arguments.case, options.adjustments(arguments))
+        return open_shell(bench, asked, arguments.step, arguments.command)

@@ -1,0 +1,96 @@
+"""Commands on the whole lab: matrix, lock, images."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from fixedin.cli import options
+from fixedin.cli.options import Arguments, Commands
+from fixedin.errors import LabError
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add(
+        "matrix",
+        _matrix,
+        "run every case in every image, and write the table",
+        "fixedin matrix --case 'ort-*' --image 'onnxruntime-1.1[89]'",
+    )
+    for name in ("case", "image"):
+        parser.add_argument(
+            f"--{name}", action="append", default=[], metavar="GLOB", help=f"only these {name}s"
+        )
+    parser.add_argument(
+        "--check", action="store_true", help="write nothing; exit 1 if a stored verdict differs"
+    )
+    parser.add_argument("--out", type=Path, metavar="DIR", help="instead of results/")
+    options.add_repeat(parser)
+    options.add_running(parser)
+
+    parser = commands.add(
+        "lock", _lock, "make the missing locks, and remove the unused", "fixedin lock --upgrade"
+    )
+    parser.add_argument(
+        "--upgrade", action="store_true", help="lock everything again, with any new releases"
+    )
+    options.add_jobs(parser)
+    options.add_json(parser)
+
+    parser = commands.add(
+        "images",
+        _images,
+        "bake images into tagged, self-contained Docker images",
+        "fixedin images 'opencv-4.[1-7]'\ndocker run --rm -it fixedin/opencv-4.2",
+    )
+    parser.add_argument("globs", nargs="*", metavar="GLOB", help="only these images")
+    parser.set_defaults(baked=True)
+    options.add_jobs(parser)
+    options.add_json(parser)
+
+
+def _matrix(arguments: Arguments) -> int:
+    from fixedin.core.text import shown
+    from fixedin.model import Verdict
+    from fixedin.reports.terminal import changes_text, matrix_text
+    from fixedin.workflows import MatrixRequest, matrix_workflow
+
+    request = MatrixRequest(
+        arguments.case, arguments.image, arguments.check, arguments.out, arguments.repeat
+    )
+    with options.workbench(arguments) as bench:
+        done = matrix_workflow(bench, request)
+    document = done.results.to_json()
+    text = matrix_text(done.results, options.wants_colour(arguments))
+    if arguments.check:
+        document["changes"] = [change.to_json() for change in done.changes]
+        text += f"\n\n{changes_text(done.changes)}"
+    else:
+        text += f"\n\nThe table and the logs are in {shown(done.folder)}."
+    options.emit(arguments, document, text)
+    if any(cell.verdict is Verdict.ERROR for cell in done.results.cells):
+        return LabError.exit_status
+    return 1 if arguments.check and done.changes else 0
+
+
+def _lock(arguments: Arguments) -> int:
+    from fixedin.questions.locking import lock_lab
+    from fixedin.reports.terminal import wrapped
+
+    with options.workbench(arguments) as bench:
+        done = lock_lab(bench, arguments.upgrade)
+    groups = {"added": done.added, "changed": done.changed, "removed": done.removed}
+    lines = [f"{what} {name}" for what, names in groups.items() for name in names]
+    lines += [wrapped(f"unavailable {what}: {why}") for what, why in done.unavailable.items()]
+    options.emit(arguments, vars(done), "\n".join([*lines, f"{done.unchanged} locks unchanged"]))
+    return 0
+
+
+def _images(arguments: Arguments) -> int:
+    from fixedin.questions.bake import bake_images
+    from fixedin.reports.terminal import wrapped
+
+    with options.workbench(arguments) as bench:
+        baked = bake_images(bench, arguments.globs)
+    lines = [each.tag or wrapped(f"{each.image}: unavailable: {each.reason}") for each in baked]
+    options.emit(arguments, {"images": [vars(each) for each in baked]}, "\n".join(lines))
+    return 0 if all(each.tag for each in baked) else 1

@@ -1,0 +1,163 @@
+"""The options that commands share, and what they turn into."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from fixedin.errors import BadInput
+
+if TYPE_CHECKING:
+    from fixedin.questions.asking import Adjustments
+    from fixedin.running.workbench import Workbench
+
+Arguments = argparse.Namespace
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}\nSee `{self.prog} --help`.\n")
+
+
+class Commands:
+    """Adds commands. Their handlers import what they need, so that `--help` starts at once."""
+
+    def __init__(self, parser: Parser) -> None:
+        self._subparsers = parser.add_subparsers(dest="name", metavar="COMMAND")
+        self.parsers: dict[str, Parser] = self._subparsers.choices
+
+    def add(
+        self, name: str, handler: Callable[[Arguments], int], about: str, example: str
+    ) -> Parser:
+        parser = self._subparsers.add_parser(
+            name,
+            help=about,
+            description=f"{about[0].upper()}{about[1:]}.",
+            epilog="example:\n" + "\n".join(f"  {line}" for line in example.split("\n")),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        parser.set_defaults(handler=handler)
+        # Also taken before the command, so an absent one must not overwrite that.
+        parser.add_argument(
+            "--lab", metavar="DIR", default=argparse.SUPPRESS, help="the lab (default: here)"
+        )
+        return parser
+
+
+def add_json(parser: Parser) -> None:
+    parser.add_argument("--json", action="store_true", help="one JSON document on stdout")
+
+
+def add_jobs(parser: Parser) -> None:
+    parser.add_argument(
+        "-j", "--jobs", type=int, metavar="N", help="steps at once (default: one a core)"
+    )
+
+
+def add_engine(parser: Parser) -> None:
+    parser.add_argument(
+        "--engine", choices=("docker", "bwrap"), help="default: docker if it answers, else bwrap"
+    )
+    add_jobs(parser)
+    parser.add_argument("--rerun", action="store_true", help="ignore stored runs")
+
+
+def add_running(parser: Parser) -> None:
+    add_engine(parser)
+    parser.add_argument("--baked", action="store_true", help="run in baked Docker images")
+    add_json(parser)
+
+
+def add_repeat(parser: Parser) -> None:
+    parser.add_argument(
+        "--repeat", type=int, default=1, metavar="N", help="run N times, to find flaky results"
+    )
+
+
+def add_case(parser: Parser, placement: bool = True) -> None:
+    case = parser.add_argument(
+        "case", metavar="CASE", help="a name under cases/, a case's folder, or any script"
+    )
+    case.completer = _case_names  # type: ignore[attr-defined]
+    parser.add_argument("--workaround", metavar="NAME", help="that row of the case")
+    if placement:
+        parser.add_argument("--image", metavar="NAME", help="run in this image")
+        parser.add_argument(
+            "--with",
+            dest="requires",
+            action="append",
+            default=[],
+            metavar="REQ",
+            help="add or replace a dependency, e.g. numpy==1.26.4",
+        )
+    parser.add_argument("--python", metavar="X.Y", help="run on this Python")
+    parser.add_argument("--signature", metavar="RE", help="only this failure is the bug")
+    parser.add_argument("--timeout", type=float, metavar="S", help="seconds a step")
+    parser.add_argument("--memory", type=int, metavar="MIB", help="memory a step")
+    parser.add_argument(
+        "--file",
+        action="append",
+        default=[],
+        metavar="[NAME=]PATH",
+        help="put this file in the steps' working folder",
+    )
+
+
+def workbench(arguments: Arguments) -> Workbench:
+    from fixedin.cli.progress import progress
+    from fixedin.core.lab import Lab
+    from fixedin.running.workbench import Options, Workbench
+
+    given = {k: v for k, v in vars(arguments).items() if k in Options.__dataclass_fields__}
+    return Workbench(Lab.at(arguments.lab), Options(**given), progress())
+
+
+def adjustments(arguments: Arguments) -> Adjustments:
+    from pathlib import Path
+
+    from fixedin.questions.asking import Adjustments
+
+    files = {}
+    for text in arguments.file:
+        name, _, path = text.partition("=") if "=" in text else (Path(text).name, "", text)
+        if not name or not path:
+            raise BadInput(f"--file: '{text}' is not NAME=PATH. Write e.g. photo.jpg=~/cat.jpg.")
+        files[name] = Path(path).expanduser()
+    return Adjustments(
+        workaround=arguments.workaround,
+        image=getattr(arguments, "image", None),
+        requires=getattr(arguments, "requires", ()),
+        python=arguments.python,
+        signature=arguments.signature,
+        timeout=arguments.timeout,
+        memory_mb=arguments.memory,
+        files=files,
+    )
+
+
+def emit(arguments: Arguments, document: dict[str, Any], text: str) -> None:
+    """With --json, the document on stdout and the words on stderr."""
+    if arguments.json:
+        print(text, file=sys.stderr)
+        print(json.dumps({"format": 1, **document}))
+    else:
+        print(text)
+
+
+def wants_colour(arguments: Arguments) -> bool:
+    stream = sys.stderr if arguments.json else sys.stdout
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def _case_names(prefix: str, parsed_args: Arguments, **_: object) -> list[str]:
+    from argcomplete.completers import FilesCompleter
+
+    from fixedin.core.lab import Lab
+
+    scripts = FilesCompleter(["py"])(prefix)
+    return [*Lab.at(parsed_args.lab).case_paths(), *scripts]

@@ -1,0 +1,1 @@
+"""The questions that the lab answers: matrix, bisect, blame and the rest."""

@@ -1,0 +1,125 @@
+"""The answer for each bug, in words: where it is fixed, and which workarounds hold where."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from packaging.version import Version
+
+from fixedin.core import names
+from fixedin.core.bisection import Bisection, Boundary
+from fixedin.core.results import CaseInfo, Cell, ImageInfo, Results
+from fixedin.model import Verdict
+
+Column = tuple[ImageInfo, Cell]
+
+
+def answer(results: Results, case: CaseInfo) -> str:
+    parts = [finding(results, case), *workarounds(results, case)]
+    return "; ".join(parts)
+
+
+def finding(results: Results, case: CaseInfo) -> str:
+    """What the case's own row shows, family by family."""
+    rows = {
+        family: columns
+        for family, images in results.families.items()
+        if (columns := columns_of(results, case, None, images))
+    }
+    found = []
+    for family, columns in rows.items():
+        bugs = [image.name for image, cell in columns if cell.verdict is Verdict.BUG]
+        if bugs and family:
+            found.append(_history(family, columns, results.bisections_of(case)))
+        elif bugs:
+            found.append(f"bug in {', '.join(bugs)}")
+    cells = [cell for columns in rows.values() for _, cell in columns]
+    if found:
+        return "; ".join(found)
+    if not cells:
+        return "not run in any image"
+    if passing := _where(results, case, None, Verdict.PASS):
+        return f"not reproduced: passes {passing}"
+    if any(cell.verdict.observed for cell in cells):
+        return "no verdict: it fails in other ways, or not every time"
+    return f"never observed: {cells[0].verdict}: {cells[0].result.reason}"
+
+
+def workarounds(results: Results, case: CaseInfo) -> list[str]:
+    by_place: dict[str, list[str]] = {}
+    for row in case.rows:
+        seen = columns_of(results, case, row.name, results.images)
+        if row.name and row.remedy and any(cell.verdict.observed for _, cell in seen):
+            place = _where(results, case, row.name, Verdict.PASS) or "nowhere"
+            by_place.setdefault(place, []).append(row.name)
+    return [
+        f"{', '.join(rows)} {'holds' if len(rows) == 1 else 'hold'} {place}"
+        for place, rows in by_place.items()
+    ]
+
+
+def columns_of(
+    results: Results, case: CaseInfo, row: str | None, images: Sequence[ImageInfo]
+) -> list[Column]:
+    cells = ((image, results.cell(case.name, row, image.name)) for image in images)
+    return [(image, cell) for image, cell in cells if cell]
+
+
+def _history(family: str, columns: list[Column], bisections: list[Bisection]) -> str:
+    decided = [pair for pair in columns if pair[1].verdict.decisive]
+    last_bug = max(n for n, (_, cell) in enumerate(decided) if cell.verdict is Verdict.BUG)
+    first_bug = last_bug
+    while first_bug and decided[first_bug - 1][1].verdict is Verdict.BUG:
+        first_bug -= 1
+
+    def edge(change: str, after: int) -> str:
+        before, image = decided[after - 1][0], decided[after][0]
+        if exact := _exact(bisections, change, before, image):
+            return f"{'by' if exact.untested else 'in'} {family} {exact.after}"
+        order = [each.name for each, _ in columns]
+        adjacent = order.index(image.name) - order.index(before.name) == 1
+        return f"{'in' if adjacent else 'by'} {family} {image.short}"
+
+    broke = f"broke {edge('regressed', first_bug)}, " if first_bug else ""
+    if last_bug + 1 < len(decided):
+        return f"{broke}fixed {edge('fixed', last_bug + 1)}"
+    later = "" if decided[last_bug] == columns[-1] else " (no verdict after it)"
+    return f"{broke}not fixed up to {family} {decided[last_bug][0].short}{later}"
+
+
+def _exact(
+    bisections: list[Bisection], change: str, before: ImageInfo, after: ImageInfo
+) -> Boundary | None:
+    """The bisected boundary between two columns, if the package itself is its cause."""
+    if not (before.version and after.version and after.package):
+        return None
+    within = [
+        boundary
+        for bisection in bisections
+        if names.library(bisection.package) == names.library(after.package)
+        for boundary in bisection.boundaries
+        if boundary.change == change
+        and bisection.package in boundary.cause
+        and Version(before.version) < Version(boundary.after) <= Version(after.version)
+    ]
+    return within[-1] if within else None
+
+
+def _where(results: Results, case: CaseInfo, row: str | None, verdict: Verdict) -> str | None:
+    """The columns in which a row has this verdict, as ranges."""
+    cells = [cell for _, cell in columns_of(results, case, row, results.images)]
+    if len(cells) > 1 and all(cell.verdict is verdict for cell in cells):
+        return f"in all {len(cells)} columns"
+    places = []
+    for family, images in results.families.items():
+        spans = []
+        row_cells = [(image, results.cell(case.name, row, image.name)) for image in images]
+        for held, run in groupby(
+            row_cells, lambda pair: bool(pair[1] and pair[1].verdict is verdict)
+        ):
+            shorts = [image.short for image, _ in run] if held else []
+            spans += [f"{shorts[0]} to {shorts[-1]}"] if family and len(shorts) > 1 else shorts
+        if spans:
+            places.append(f"{family or ''} {', '.join(spans)}".strip())
+    return f"in {' and '.join(places)}" if places else None

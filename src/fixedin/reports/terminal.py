@@ -1,0 +1,92 @@
+"""Results for a terminal. Colour only repeats what the letters say."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Sequence
+
+from fixedin.core.changes import Change
+from fixedin.core.results import Results
+from fixedin.core.text import clipped, one_line, printable, shell_word
+from fixedin.model import Failure, Result, Verdict
+from fixedin.reports.answers import answer
+from fixedin.reports.grid import WIDTH, as_text, grids, legend
+
+_COLOURS = {Verdict.PASS: "32", Verdict.BUG: "1;31", Verdict.OTHER: "33", Verdict.FLAKY: "35"}
+_LOG_LINES = 25
+
+
+def wrapped(text: str, indent: str = "    ") -> str:
+    lines = textwrap.wrap(
+        printable(text),
+        WIDTH,
+        subsequent_indent=indent,
+        break_on_hyphens=False,
+        break_long_words=False,
+    )
+    return "\n".join(lines)
+
+
+def matrix_text(results: Results, colour: bool = False) -> str:
+    def paint(text: str, verdict: Verdict) -> str:
+        return f"\x1b[{_COLOURS[verdict]}m{text}\x1b[0m" if colour and verdict in _COLOURS else text
+
+    lines = [wrapped(f"{case.name}: {answer(results, case)}") for case in results.cases]
+    for grid in grids(results):
+        lines += ["", *as_text(grid, paint)]
+    lines += ["", "   ".join(f"{mark} {meaning}" for mark, meaning in legend(results))]
+    lines += [wrapped(note) for note in no_verdict_notes(results)]
+    return "\n".join(lines)
+
+
+def no_verdict_notes(results: Results) -> list[str]:
+    """Why cells have no verdict, each reason once."""
+    grouped: dict[tuple[Verdict, str], list[str]] = {}
+    for cell in results.cells:
+        if cell.verdict in (Verdict.UNAVAILABLE, Verdict.ERROR):
+            grouped.setdefault((cell.verdict, cell.result.reason), []).append(cell.image)
+    notes = []
+    for (verdict, reason), images in grouped.items():
+        unique = list(dict.fromkeys(images))
+        where = ", ".join(unique[:3]) + (f" and {len(unique) - 3} more" if unique[3:] else "")
+        notes.append(f"{verdict}: {one_line(reason, 700)} ({where})")
+    return notes
+
+
+def changes_text(changes: Sequence[Change]) -> str:
+    if not changes:
+        return "No verdict differs from the stored results."
+    lines = [f"{len(changes)} {'cell differs' if len(changes) == 1 else 'cells differ'}:"]
+    for change in sorted(changes, key=lambda each: (each.kind in ("new", "gone"), each.kind)):
+        was, now = (each.verdict if each else "absent" for each in (change.old, change.new))
+        reason = f": {change.new.result.reason}" if change.new and change.new.verdict.failed else ""
+        cell = change.cell
+        lines.append(wrapped(f"{change.kind}: {cell.row} in {cell.image}: {was} -> {now}{reason}"))
+    return "\n".join(lines)
+
+
+def run_text(result: Result, whole_log: bool = False) -> str:
+    log = printable(result.log).rstrip().split("\n") if result.log else []
+    if not whole_log and len(log) > _LOG_LINES:
+        log = [f"[{len(log) - _LOG_LINES} lines before; --log shows all]", *log[-_LOG_LINES:]]
+    lines = [*(line if whole_log else clipped(line, 1000) for line in log), ""] if log else []
+    lines.append(wrapped(result.verdict + (f": {result.reason}" if result.reason else "")))
+    for step in result.steps:
+        versions = ", ".join(f"{name} {version}" for name, version in step.versions.items())
+        lines.append(wrapped(f"  {step.step}: {step.status or 'not run'} ({versions})"))
+    if (runs := sum(result.counts.values())) > 1:
+        lines.append(f"  {runs} runs")
+    if result.cached:
+        lines.append("  from a stored run; --rerun runs it again")
+    return "\n".join([*lines, *proposals([(failure, "") for failure in result.failures])])
+
+
+def proposals(failures: Sequence[tuple[Failure, str]]) -> list[str]:
+    """Each distinct failure, where it was seen, and a signature for it."""
+    if not failures:
+        return []
+    lines = ["", "No signature was given, so any failure counts. To count only one, add:"]
+    for failure, where in failures:
+        lines.append(wrapped(f"  {where}{failure.line}"))
+        lines.append(printable(f"    --signature {shell_word(failure.signature)}"))
+    return lines
