@@ -102,6 +102,7 @@ class Workaround:
     steps: tuple[Step, ...]
     signature: str | None = None
     remedy: bool = True  # False for a row that only shows another face of the bug
+    images: tuple[str, ...] = ("*",)
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fixedin.core.changes import Change, changes, updated
+from fixedin.core.bisection import Bisection
+from fixedin.core.changes import Change, changes, updated, with_bisection
+from fixedin.core.placement import as_reported
 from fixedin.core.results import Results
 from fixedin.core.text import shown
 from fixedin.errors import BadInput
-from fixedin.questions.asking import check_repeat
+from fixedin.questions.asking import Adjustments, ask, check_repeat
+from fixedin.questions.bisect import BisectRequest, bisect
 from fixedin.questions.matrix import plan_matrix, run_matrix
-from fixedin.reports.folder import read_results, update_results
+from fixedin.reports.bisect_answer import bisect_markdown
+from fixedin.reports.folder import bisection_name, json_lines, read_results, update_results
 from fixedin.running.workbench import Workbench
+from fixedin.storage.cache import write_whole
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,27 @@ def matrix_workflow(bench: Workbench, request: MatrixRequest) -> MatrixDone:
         update_results(folder, lambda latest: updated(latest, fresh, names))
     whole = not (request.cases or request.images)
     return MatrixDone(fresh, changes(stored, fresh, whole), folder)
+
+
+def bisect_workflow(
+    bench: Workbench,
+    case: str | Path,
+    adjustments: Adjustments,
+    request: BisectRequest,
+    out: Path | None,
+) -> Bisection:
+    """With no `out`, the answer for one of the lab's own cases is kept in its results."""
+    out = output_folder(out)
+    asked = ask(bench, case, adjustments)
+    found = bisect(bench, asked, request)
+    as_written = found.digest == as_reported(bench.lab.case(case)).digest
+    if out is not None:
+        write_whole(out / bisection_name(found, "json"), json_lines(found.to_json()))
+        write_whole(out / bisection_name(found, "md"), bisect_markdown(found).encode())
+        bench.monitor.note(f"wrote {shown(out / bisection_name(found, 'md'))}")
+    elif as_written and bench.lab.owns(asked.case) and found.outcome != "not-reproduced":
+        update_results(bench.lab.results, lambda stored: with_bisection(stored, found))
+    return found
 
 
 def output_folder(out: Path | None) -> Path | None:

@@ -5,15 +5,16 @@ from __future__ import annotations
 
 import argparse
 import io
+import json
 import os
 import signal
 import sys
 from collections.abc import Sequence
 
-from fixedin.cli import case_commands, matrix_commands
+from fixedin.cli import case_commands, matrix_commands, search_commands
 from fixedin.cli.options import Commands, Parser
 from fixedin.core.text import printable, suggestion
-from fixedin.errors import FixedinError, Interrupted, LabError
+from fixedin.errors import BadInput, FixedinError, Interrupted, LabError
 
 INTERRUPTED = 130
 
@@ -39,7 +40,7 @@ def build_parser() -> tuple[Parser, Commands]:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     parser.add_argument("--lab", metavar="DIR", help="the lab (default: here)")
     commands = Commands(parser)
-    for module in (matrix_commands, case_commands):
+    for module in (matrix_commands, case_commands, search_commands):
         module.register(commands)
     return parser, commands
 
@@ -56,6 +57,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except FixedinError as error:
         print(f"fixedin: {printable(str(error))}", file=sys.stderr)
+        if getattr(arguments, "json", False) and not isinstance(error, BadInput):
+            print(json.dumps({"format": 1, "error": str(error)}))
         return error.exit_status
     except (KeyboardInterrupt, Interrupted):
         print("fixedin: interrupted. Finished runs are kept.", file=sys.stderr, flush=True)

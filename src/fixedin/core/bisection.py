@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -26,6 +27,19 @@ class Boundary:
     control: str = ""  # what the control showed, as a sentence
     differences: dict[str, tuple[str | None, str | None]] = field(default_factory=dict)
     backport: bool = False  # `after` was uploaded before `before`
+
+
+def pin_for(package: str, boundaries: Sequence[Boundary]) -> str | None:
+    """The newest passing stretch, unless it is another package that decides."""
+    if not boundaries or package not in boundaries[-1].cause:
+        return None
+    last = boundaries[-1]
+    if last.change == "fixed":
+        return f">={last.after}"
+    floor = f">={boundaries[-2].after}," if len(boundaries) > 1 else ""
+    if package == "python":  # <=3.9 would shut out 3.9.1
+        return f"{floor}<{(*last.untested, last.after)[0]}"
+    return floor + (f"<={last.before}" if last.untested else f"<{last.after}")
 
 
 @dataclass(frozen=True)

@@ -89,6 +89,7 @@ def _case(name: str, table: Table, folder: CaseFolder, lines: list[str]) -> Case
             steps=steps(row, _lines(row, None)),
             signature=check_signature(row.get("signature", str), row.where("signature")),
             remedy=row.get("remedy", bool) is not False,
+            images=tuple(row.strings("images") or ["*"]),
         )
         for key, row in _workaround_tables(table).items()
     )
@@ -134,7 +135,7 @@ def _workaround_tables(table: Table) -> dict[str, Table]:
     parent = table.table("workarounds")
     rows = {plain_name(key, parent.where(key)): parent.table(key) for key in parent.values}
     for row in rows.values():
-        row.allow(("about", "steps", "signature", "remedy"))
+        row.allow(("about", "steps", "signature", "remedy", "images"))
     return rows
 
 

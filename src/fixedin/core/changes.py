@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
+from fixedin.core.bisection import Bisection
 from fixedin.core.results import Cell, CellKey, Results
 from fixedin.model import Verdict
 
@@ -78,6 +79,23 @@ def updated(stored: Results, fresh: Results, case_names: Collection[str]) -> Res
         replace(stored, cases=tuple(cases[name] for name in sorted(cases)), images=fresh.images),
         cells,
     )
+
+
+def with_bisection(stored: Results, found: Bisection) -> Results:
+    """A search over part of the range, or over fewer of its releases, replaces no fuller one."""
+    same = [b for b in stored.bisections if (b.case, b.package) == (found.case, found.package)]
+    if same and same[0].digest == found.digest:
+        known = {each.version: each.result.verdict for each in same[0].probes}
+        agrees = all(
+            known.get(p.version, p.result.verdict) is p.result.verdict for p in found.probes
+        )
+        covered = set(found.releases) <= set(same[0].releases)
+        adds_nothing = len(found.releases) < len(same[0].releases) or len(found.probes) <= len(
+            known
+        )
+        if agrees and covered and adds_nothing:
+            return stored
+    return replace(stored, bisections=(*(b for b in stored.bisections if b not in same), found))
 
 
 def in_order(results: Results, cells: dict[CellKey, Cell]) -> Results:

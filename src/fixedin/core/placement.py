@@ -22,7 +22,7 @@ def subjects(image: Image) -> set[str]:
 
 def as_reported(case: Case, row: Workaround | None = None) -> Trial:
     """Every step in its own environment."""
-    steps = row.steps if row else case.steps
+    steps = (row or case).steps
     fails_in = case.fails_in
     if fails_in and all(step.script != fails_in for step in steps):
         # The workaround swapped that script: the step as far from the end stands for it.
@@ -37,13 +37,14 @@ def as_reported(case: Case, row: Workaround | None = None) -> Trial:
     )
 
 
-def why_not_applicable(case: Case, trial: Trial, image: Image) -> str | None:
+def why_not_applicable(case: Case, row: Workaround | None, image: Image) -> str | None:
     if not matches(case.name, image.cases):
         return "the image is kept to other cases"
-    if not matches(image.name, case.images) and not matches(image.family or "", case.images):
-        return "the case is kept to other images"
-    pinned = subjects(image)
-    if not any(_names_any(placed, pinned) for placed in trial.steps):
+    for globs in (case.images, row.images if row else ("*",)):
+        if not matches(image.name, globs) and not matches(image.family or image.name, globs):
+            return "the case is kept to other images"
+    named = {names.library_of(text) for step in (row or case).steps for text in step.requires}
+    if not named & subjects(image):
         return "no step names a package that the image pins"
     return None
 

@@ -97,26 +97,6 @@ class Index:
         exact = found and Version(version) in (Version(found), Version(Version(found).public))
         return project[found] if found and exact else None
 
-    def links(self, name: str, version: str, index: str | None = None) -> dict[str, str]:
-        """The project URLs in a release's metadata, where the index serves it on its own."""
-        import requests
-        from packaging.metadata import parse_email
-
-        for url in (*([index] if index else []), *self.settings.urls):
-            files = _files(url, name)
-            for file in files:
-                if file.version == version and file.package_type == "wheel":
-                    try:
-                        with http_client(_credentials(url)) as client:
-                            response = client.get(file.metadata_url, timeout=15)
-                    except requests.RequestException:
-                        return {}
-                    fields = parse_email(response.content)[0] if response.ok else {}
-                    return fields.get("project_urls", {})
-            if files:
-                break
-        return {}
-
 
 def _files(url: str, name: str) -> list[DistributionPackage]:
     import requests

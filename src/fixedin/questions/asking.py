@@ -48,8 +48,7 @@ class Asked:
 
     @property
     def why_not_applicable(self) -> str | None:
-        trial = as_reported(self.case, self.row)
-        return why_not_applicable(self.case, trial, self.image) if self.image else None
+        return why_not_applicable(self.case, self.row, self.image) if self.image else None
 
     @property
     def trial(self) -> Trial:

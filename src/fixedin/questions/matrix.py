@@ -66,7 +66,7 @@ def plan_matrix(bench: Workbench, case_globs: Sequence[str], image_globs: Sequen
             trial = as_reported(case, row)
             for image in columns:
                 key = case.name, row.name if row else None, image.name
-                cells[key] = why_not_applicable(case, trial, image) or in_image(trial, image)
+                cells[key] = why_not_applicable(case, row, image) or in_image(trial, image)
     return Plan(cases, images, cells)
 
 

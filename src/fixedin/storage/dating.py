@@ -30,7 +30,8 @@ class Dating:
 
     def lock(self, spec: EnvSpec) -> Lock:
         pins = self._pins(spec)
-        day = max((each.day for each in pins.values() if each.day), default=None)
+        dated = [*pins.values(), *self._overridden(spec)]
+        day = max((each.day for each in dated if each.day), default=None)
         pythons = self._candidates(spec, pins, day)
         first_refusal = None
         for query in self._attempts(spec, pythons, day):
@@ -64,6 +65,12 @@ class Dating:
             elif not self._index.settings.has_other_sources:
                 _check_exists(spec, text, project)
         return pins
+
+    def _overridden(self, spec: EnvSpec) -> Iterator[Published]:
+        for text in spec.overrides:
+            pin = names.pin_of(text)
+            if pin and (found := self._index.published(names.name_of(text), pin, spec.index)):
+                yield found
 
     def _candidates(
         self, spec: EnvSpec, pins: dict[str, Published], day: datetime | None
@@ -138,6 +145,9 @@ class Dating:
         self, query: Query, packages: tuple[Locked, ...], day: datetime | None
     ) -> tuple[Locked, ...]:
         """Prefers what each older named package was released with; the oldest has its way."""
+        forced = {names.name_of(text) for text in query.overrides if names.pin_of(text)}
+        if all(package.name in forced for package in packages):
+            return packages
         named = {names.name_of(text) for text in query.requires}
         older = []
         for package in packages:

@@ -15,6 +15,7 @@ from fixedin.storage import pythons
 from fixedin.storage.cache import Cache
 
 MOUNT = "/opt/env"
+_CHANGELOG_LABELS = r"change|release.?notes|history|what.*new|^news$|^releases$"
 # Notes which files a step imported, so that only those get bytecode. Inert without the variable.
 _IMPORT_LOG_HOOK = (
     "import os, sys; os.environ.get('FIXEDIN_IMPORTS') and __import__('atexit').register("
@@ -47,6 +48,19 @@ class Environments:
         return self._cache.entry(
             "environments", lock.digest, lambda target: self._build(lock, spec, target)
         )
+
+    def changelog(self, lock: Lock, package: str) -> str | None:
+        """The address that an installed package gives for its changelog, if any."""
+        from packaging.metadata import parse_email
+
+        folder = self._cache.root / "environments" / lock.digest
+        for metadata in folder.glob("lib/*/site-packages/*.dist-info/METADATA"):
+            if names.canonical(metadata.parent.name.partition("-")[0]) == package:
+                links = parse_email(metadata.read_bytes())[0].get("project_urls", {})
+                for label, url in links.items():
+                    if re.search(_CHANGELOG_LABELS, label, re.I) and re.match("https?://", url):
+                        return url
+        return None
 
     def _build(self, lock: Lock, spec: EnvSpec, target: Path) -> None:
         site = target / "lib" / f"python{lock.minor}" / "site-packages"

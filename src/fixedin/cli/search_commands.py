@@ -1,0 +1,90 @@
+"""Commands that search for a cause: bisect, blame."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from fixedin.cli import options
+from fixedin.cli.options import Arguments, Commands
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add(
+        "bisect",
+        _bisect,
+        "find the release that broke a case, the one that fixed it, and the pin",
+        "fixedin bisect repro.py onnxruntime --range '>=1.15' --signature 'corner average'",
+    )
+    options.add_case(parser)
+    parser.add_argument("package", metavar="PACKAGE", help="one that a step names, or python")
+    parser.add_argument("--range", metavar="SPECIFIER", help="only these releases")
+    parser.add_argument("--bad", metavar="VERSION", help="a release known to have the bug")
+    parser.add_argument("--all", action="store_true", help="run every release; infer nothing")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="write Markdown and JSON here")
+    options.add_repeat(parser)
+    options.add_running(parser)
+
+    parser = commands.add(
+        "blame",
+        _blame,
+        "find which differences between two environments break a case",
+        "fixedin blame repro.py --good laptop-freeze.txt --bad server-freeze.txt",
+    )
+    options.add_case(parser, placement=False)
+    formats = "pip freeze, pip list, conda list, collect_env or requirements"
+    for name, what in (("good", "works"), ("bad", "fails")):
+        parser.add_argument(
+            f"--{name}",
+            type=Path,
+            required=True,
+            metavar="FILE",
+            help=f"where it {what}: {formats}",
+        )
+    options.add_running(parser)
+
+
+def _bisect(arguments: Arguments) -> int:
+    from fixedin.questions.bisect import BisectRequest
+    from fixedin.reports.bisect_answer import bisect_text, distinct_failures
+    from fixedin.workflows import bisect_workflow
+
+    request = BisectRequest(
+        arguments.package, arguments.range, arguments.bad, arguments.all, arguments.repeat
+    )
+    with options.workbench(arguments) as bench:
+        changes = options.adjustments(arguments)
+        found = bisect_workflow(bench, arguments.case, changes, request, arguments.out)
+    failures = [vars(failure) for failure, _ in distinct_failures(found)]
+    options.emit(arguments, found.to_json() | {"failures": failures}, bisect_text(found))
+    return 1 if found.outcome == "not-reproduced" else 0
+
+
+def _blame(arguments: Arguments) -> int:
+    from fixedin.core.control import Difference
+    from fixedin.core.text import one_line
+    from fixedin.questions.asking import ask
+    from fixedin.questions.blame import blame
+
+    def as_json(each: Difference) -> dict[str, str | None]:
+        return {"package": each.package, "good": each.first, "bad": each.second}
+
+    with options.workbench(arguments) as bench:
+        asked = ask(bench, arguments.case, options.adjustments(arguments))
+        found = blame(bench, asked, arguments.good, arguments.bad)
+    cause = [f"{d.package} {d.first or 'absent'} -> {d.second or 'absent'}" for d in found.cause]
+    lines = [
+        f"The cause, for this reproducer: {' together with '.join(cause)}",
+        f"  Fails with: {one_line(found.reason)}",
+        f"  The good environment fails with {'these changes' if cause[1:] else 'this change'} "
+        f"alone. Of what the script needs, {len(found.compared)} differ.",
+        *(f"  A file gives no exact {name}, so its version is assumed." for name in found.unlisted),
+    ]
+    document = {
+        "cause": list(map(as_json, found.cause)),
+        "differences": list(map(as_json, found.compared)),
+        "signature": found.signature,
+        "reason": found.reason,
+        "notes": found.notes,
+    }
+    options.emit(arguments, document, "\n".join(lines))
+    return 0
