@@ -1,1 +1,22 @@
-"""Which version fixed it, which broke it, and what to pin."""
+"""Which version fixed it, which broke it, and what to pin.
+
+The names in `__all__` are the whole public API. Every submodule is private.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from fixedin.errors import BadInput, FixedinError, LabError
+
+if TYPE_CHECKING:
+    from fixedin.api import bisect, matrix, run
+
+__all__ = ["BadInput", "FixedinError", "LabError", "bisect", "matrix", "run"]
+
+
+def __getattr__(name: str) -> Any:
+    """Loads the lab on first use, which keeps it off the command line's start-up."""
+    if name in __all__:
+        from fixedin import api
+
+        return getattr(api, name)
+    raise AttributeError(f"module 'fixedin' has no attribute '{name}'")

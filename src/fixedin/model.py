@@ -233,6 +233,10 @@ class Trial:
         return digest_of(steps, self.signature, self.fails_in, limits)[:12]
 
     @property
+    def needs_gpu(self) -> bool:
+        return any(placed.gpu for placed in self.steps)
+
+    @property
     def focus(self) -> int:
         """The index of the step whose versions stand for the trial."""
         moved = [index for index, placed in enumerate(self.steps) if placed.moved]
@@ -271,6 +275,7 @@ class StepReport:
     step: str
     moved: bool
     lock: str  # the digest that names the environment
+    lock_file: str
     day: str | None
     versions: dict[str, str]  # Python, and the packages that were asked for
     status: str | None  # None: an earlier step failed

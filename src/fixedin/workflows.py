@@ -5,18 +5,27 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from fixedin.core.bisection import Bisection
 from fixedin.core.changes import Change, changes, updated, with_bisection
+from fixedin.core.merging import Conflict, merged
 from fixedin.core.placement import as_reported
 from fixedin.core.results import Results
 from fixedin.core.text import shown
 from fixedin.errors import BadInput
+from fixedin.model import Result
 from fixedin.questions.asking import Adjustments, ask, check_repeat
 from fixedin.questions.bisect import BisectRequest, bisect
-from fixedin.questions.matrix import plan_matrix, run_matrix
-from fixedin.reports.bisect_answer import bisect_markdown
-from fixedin.reports.folder import bisection_name, json_lines, read_results, update_results
+from fixedin.questions.matrix import plan_matrix, run_matrix, shard_of
+from fixedin.reports.bisect_answer import bisect_markdown, distinct_failures
+from fixedin.reports.folder import (
+    bisection_name,
+    existing_results,
+    json_lines,
+    read_results,
+    update_results,
+)
 from fixedin.running.workbench import Workbench
 from fixedin.storage.cache import write_whole
 
@@ -28,13 +37,28 @@ class MatrixRequest:
     check: bool = False
     out: Path | None = None
     repeat: int = 1
+    shard: str | None = None
 
 
 @dataclass(frozen=True)
 class MatrixDone:
     results: Results  # the cells that were asked for
-    changes: list[Change]
+    changes: list[Change] | None  # under --check
     folder: Path
+
+    @property
+    def document(self) -> dict[str, Any]:
+        if self.changes is None:
+            return self.results.to_json()
+        return self.results.to_json() | {"changes": [each.to_json() for each in self.changes]}
+
+
+def run_document(result: Result) -> dict[str, Any]:
+    return result.to_json() | {"log": result.log, "failures": list(map(vars, result.failures))}
+
+
+def bisect_document(found: Bisection) -> dict[str, Any]:
+    return found.to_json() | {"failures": [vars(each) for each, _ in distinct_failures(found)]}
 
 
 def matrix_workflow(bench: Workbench, request: MatrixRequest) -> MatrixDone:
@@ -42,13 +66,14 @@ def matrix_workflow(bench: Workbench, request: MatrixRequest) -> MatrixDone:
     stored = read_results(folder)
     bench.services.locks.writes_to_lab = not request.check
     plan = plan_matrix(bench, request.cases, request.images)
+    plan = shard_of(plan, request.shard) if request.shard is not None else plan
     fresh = run_matrix(bench, plan, check_repeat(request.repeat))
     fresh = replace(fresh, bisections=stored.bisections)
     if not request.check:
         names = bench.lab.case_paths()
         update_results(folder, lambda latest: updated(latest, fresh, names))
-    whole = not (request.cases or request.images)
-    return MatrixDone(fresh, changes(stored, fresh, whole), folder)
+    whole = not (request.cases or request.images or request.shard)
+    return MatrixDone(fresh, changes(stored, fresh, whole) if request.check else None, folder)
 
 
 def bisect_workflow(
@@ -70,6 +95,20 @@ def bisect_workflow(
     elif as_written and bench.lab.owns(asked.case) and found.outcome != "not-reproduced":
         update_results(bench.lab.results, lambda stored: with_bisection(stored, found))
     return found
+
+
+def merge_workflow(sources: Sequence[Path], out: Path) -> tuple[Results, list[Conflict]]:
+    output_folder(out)
+    incoming = [(shown(source), existing_results(source)) for source in sources]
+    conflicts: list[Conflict] = []
+
+    def join(results: Results) -> Results:
+        for source, other in incoming:
+            results, found = merged(results, other, source)
+            conflicts.extend(found)
+        return results
+
+    return update_results(out, join), conflicts
 
 
 def output_folder(out: Path | None) -> Path | None:

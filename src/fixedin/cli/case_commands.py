@@ -36,13 +36,12 @@ def _run(arguments: Arguments) -> int:
     from fixedin.questions.asking import ask
     from fixedin.questions.single import run_once
     from fixedin.reports.terminal import run_text
+    from fixedin.workflows import run_document
 
     with options.workbench(arguments) as bench:
         asked = ask(bench, arguments.case, options.adjustments(arguments))
         result = run_once(bench, asked, arguments.repeat)
-    failures = [vars(failure) for failure in result.failures]
-    document = result.to_json() | {"log": result.log, "failures": failures}
-    options.emit(arguments, document, run_text(result, arguments.log))
+    options.emit(arguments, run_document(result), run_text(result, arguments.log))
     return LabError.exit_status if result.verdict is Verdict.ERROR else 0
 
 

@@ -11,7 +11,14 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from fixedin.cli import case_commands, matrix_commands, search_commands
+from fixedin.cli import (
+    authoring_commands,
+    case_commands,
+    machine_commands,
+    matrix_commands,
+    results_commands,
+    search_commands,
+)
 from fixedin.cli.options import Commands, Parser
 from fixedin.core.text import printable, suggestion
 from fixedin.errors import BadInput, FixedinError, Interrupted, LabError
@@ -40,7 +47,8 @@ def build_parser() -> tuple[Parser, Commands]:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     parser.add_argument("--lab", metavar="DIR", help="the lab (default: here)")
     commands = Commands(parser)
-    for module in (matrix_commands, case_commands, search_commands):
+    running = (matrix_commands, case_commands, search_commands)
+    for module in (*running, results_commands, authoring_commands, machine_commands):
         module.register(commands)
     return parser, commands
 

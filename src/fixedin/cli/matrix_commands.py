@@ -24,6 +24,7 @@ def register(commands: Commands) -> None:
         "--check", action="store_true", help="write nothing; exit 1 if a stored verdict differs"
     )
     parser.add_argument("--out", type=Path, metavar="DIR", help="instead of results/")
+    parser.add_argument("--shard", metavar="I/N", help="only part I of N; `merge` joins them")
     options.add_repeat(parser)
     options.add_running(parser)
 
@@ -55,21 +56,24 @@ def _matrix(arguments: Arguments) -> int:
     from fixedin.workflows import MatrixRequest, matrix_workflow
 
     request = MatrixRequest(
-        arguments.case, arguments.image, arguments.check, arguments.out, arguments.repeat
+        arguments.case,
+        arguments.image,
+        arguments.check,
+        arguments.out,
+        arguments.repeat,
+        arguments.shard,
     )
     with options.workbench(arguments) as bench:
         done = matrix_workflow(bench, request)
-    document = done.results.to_json()
     text = matrix_text(done.results, options.wants_colour(arguments))
-    if arguments.check:
-        document["changes"] = [change.to_json() for change in done.changes]
+    if done.changes is not None:
         text += f"\n\n{changes_text(done.changes)}"
     else:
-        text += f"\n\nThe table and the logs are in {shown(done.folder)}."
-    options.emit(arguments, document, text)
+        text += f"\n\nWith links to the logs: {shown(done.folder / 'matrix.md')}, and index.html"
+    options.emit(arguments, done.document, text)
     if any(cell.verdict is Verdict.ERROR for cell in done.results.cells):
         return LabError.exit_status
-    return 1 if arguments.check and done.changes else 0
+    return 1 if done.changes else 0
 
 
 def _lock(arguments: Arguments) -> int:

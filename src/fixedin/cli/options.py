@@ -70,6 +70,7 @@ def add_engine(parser: Parser) -> None:
 def add_running(parser: Parser) -> None:
     add_engine(parser)
     parser.add_argument("--baked", action="store_true", help="run in baked Docker images")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     add_json(parser)
 
 
@@ -111,7 +112,8 @@ def add_case(parser: Parser, placement: bool = True) -> None:
 def workbench(arguments: Arguments) -> Workbench:
     from fixedin.cli.progress import progress
     from fixedin.core.lab import Lab
-    from fixedin.running.workbench import Options, Workbench
+    from fixedin.running.services import Options
+    from fixedin.running.workbench import Workbench
 
     given = {k: v for k, v in vars(arguments).items() if k in Options.__dataclass_fields__}
     return Workbench(Lab.at(arguments.lab), Options(**given), progress())

@@ -45,8 +45,8 @@ def register(commands: Commands) -> None:
 
 def _bisect(arguments: Arguments) -> int:
     from fixedin.questions.bisect import BisectRequest
-    from fixedin.reports.bisect_answer import bisect_text, distinct_failures
-    from fixedin.workflows import bisect_workflow
+    from fixedin.reports.bisect_answer import bisect_text
+    from fixedin.workflows import bisect_document, bisect_workflow
 
     request = BisectRequest(
         arguments.package, arguments.range, arguments.bad, arguments.all, arguments.repeat
@@ -54,8 +54,7 @@ def _bisect(arguments: Arguments) -> int:
     with options.workbench(arguments) as bench:
         changes = options.adjustments(arguments)
         found = bisect_workflow(bench, arguments.case, changes, request, arguments.out)
-    failures = [vars(failure) for failure, _ in distinct_failures(found)]
-    options.emit(arguments, found.to_json() | {"failures": failures}, bisect_text(found))
+    options.emit(arguments, bisect_document(found), bisect_text(found))
     return 1 if found.outcome == "not-reproduced" else 0
 
 

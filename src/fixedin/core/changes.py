@@ -109,7 +109,7 @@ def in_order(results: Results, cells: dict[CellKey, Cell]) -> Results:
     return replace(results, cells=tuple(cells[key] for key in keys if key in cells))
 
 
-def same_locks(one: Cell, other: Cell) -> bool:
+def _same_locks(one: Cell, other: Cell) -> bool:
     return [step.lock for step in one.result.steps] == [step.lock for step in other.result.steps]
 
 
@@ -117,9 +117,12 @@ def _kept(old: Cell | None, new: Cell) -> Cell:
     if old is None or old.digest != new.digest or not old.verdict.observed:
         return new
     if not new.verdict.observed:
-        return old  # a machine that cannot run a cell does not erase what another one saw
+        # A machine that cannot run a cell does not erase what another one saw.
+        return old if not new.result.steps or _same_locks(old, new) else new
     same = (
-        old.verdict is new.verdict and same_locks(old, new) and old.result.where == new.result.where
+        old.verdict is new.verdict
+        and _same_locks(old, new)
+        and old.result.where == new.result.where
     )
     # The old wording stands too, so that the same verdicts give the same bytes.
     return old if same and (old.result.log or not old.verdict.failed) else new

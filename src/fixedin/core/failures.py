@@ -35,6 +35,13 @@ _UNSTABLE = re.compile(
     r"|\b[\w-]+\.(?:py|cc|cpp|cu|c|h|hpp):\d+:?"
     r"|\bline \d+|\b0x[0-9a-fA-F]+|\b\d+(?:\.\d+){2,}[\w-]*|\b\d+\.\d{4,}(?:e-?\d+)?|\b\d{5,}\b"
 )
+# The part of a C++ library's error that is not its version, source file or function's signature.
+_SUBSTANCE = [
+    re.compile(r".*error: \(-\d+:[^)]*\) (.+)"),  # OpenCV
+    re.compile(r"\(expected: '(.+)'\), where"),  # OpenCV's CV_Check
+    re.compile(r" was false\. (\w.*?(?:\. .*?)?)(?:\. |\.?$)"),  # onnxruntime
+    re.compile(r"(Assertion [`'].*failed)"),  # assert()
+]
 
 
 def searchable(text: str) -> str:
@@ -70,7 +77,8 @@ def _with_detail(first: str, lines: list[str]) -> str:
     """OpenCV and numpy put the substance of an error on the lines after its first."""
     after = lines[lines.index(first) + 1 :]
     if after and after[0].startswith(">"):
-        return f"{first.partition(':')[0]}: {after[0].lstrip('> ')}"
+        detail = next((each for each in after if "(expected: " in each), after[0])
+        return f"{first.partition(':')[0]}: {detail.lstrip('> ')}"
     return f"{first.strip()} {after[0].strip()}" if after and first.strip().endswith(":") else first
 
 
@@ -92,8 +100,10 @@ def describe(outcome: Outcome) -> Failure | None:
 def propose_signature(line: str) -> str | None:
     """A signature for an error line, less its paths, line numbers, versions and addresses."""
     line = scrubbed(line.strip())[:2000]
-    if message := re.search(r"error: \(-\d+:[^)]*\) (.+)", line.rpartition("OpenCV(")[2]):
-        line = message[1]  # all before it is OpenCV's version and source file
+    for substance in _SUBSTANCE:
+        if found := substance.search(line):
+            line = found[1]
+            break
     pieces = [piece.strip() for piece in _UNSTABLE.split(line)]
     pieces = [piece for piece in pieces if re.search(r"\w", piece)]
     while sum(map(len, pieces)) > 200 and len(pieces) > 1:

@@ -118,6 +118,11 @@ def pin_of(text: str) -> str | None:
     return next((each.version for each in exact if not each.version.endswith("*")), None)
 
 
+def is_pinned(text: str) -> bool:
+    """To one release, or to one series as in `numpy==1.26.*`."""
+    return any(each.operator in ("==", "===") for each in parse(text).specifier)
+
+
 def unmet(requires: Iterable[str], versions: Mapping[str, str]) -> str | None:
     """The first requirement that these versions do not satisfy."""
     for wanted in map(parse, requires):
@@ -169,7 +174,7 @@ def match_version(wanted: str, known: Sequence[str]) -> str | None:
 def suggest_version(wanted: str, known: Sequence[str]) -> str:
     if meant := match_version(wanted, known):
         return f" Did you mean '{meant}'?"
-    ordered = sorted(known, key=Version)
+    ordered = sorted((each for each in known if not Version(each).is_prerelease), key=Version)
     try:
         place = sum(Version(each) < Version(wanted) for each in ordered)
     except InvalidVersion:

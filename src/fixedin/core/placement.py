@@ -12,12 +12,8 @@ from fixedin.model import Case, EnvSpec, Image, Placed, Step, Trial, Workaround
 
 
 def subjects(image: Image) -> set[str]:
-    """The libraries that an image pins or sweeps. `numpy==1.26.*` is a pin too."""
-    return {
-        names.library_of(text)
-        for text in image.requires
-        if any(each.operator in ("==", "===") for each in names.parse(text).specifier)
-    }
+    """The libraries that an image pins or sweeps."""
+    return {names.library_of(text) for text in image.requires if names.is_pinned(text)}
 
 
 def as_reported(case: Case, row: Workaround | None = None) -> Trial:

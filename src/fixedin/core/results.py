@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from fixedin.core.bisection import Bisection
+from fixedin.core.placement import subjects
 from fixedin.model import Case, Image, Result, Verdict, from_fields
 
 FORMAT = 1
@@ -49,11 +50,18 @@ class ImageInfo:
     version: str | None = None
     date: str | None = None
     yanked: bool = False
+    subjects: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, image: Image) -> ImageInfo:
         release = vars(image.release) if image.release else {}
-        return cls(image.name, image.family, image.package, **release)
+        return cls(
+            image.name,
+            image.family,
+            image.package,
+            **release,
+            subjects=tuple(sorted(subjects(image))),
+        )
 
     @property
     def short(self) -> str:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import ast
 import io
+import json
 import re
 import sys
 import tokenize
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,7 +37,7 @@ class Script:
 
 
 def read_script(path: Path) -> Script:
-    text = _decode(path)
+    text = script_text(path)
     header = _header(text, path)
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -56,12 +58,13 @@ def read_script(path: Path) -> Script:
     return Script(header, imported, optional, frozenset(strings), _is_pytest(tree, strings))
 
 
-def third_party(modules: set[str], folder: Path) -> list[str]:
+def third_party(modules: set[str], folder: Path | None = None) -> list[str]:
     """The packages that these imports most likely mean."""
     packages = set()
     for module in modules:
         top, *rest = module.split(".")
-        if top in _STDLIB or (folder / f"{top}.py").exists() or any((folder / top).glob("*.py")):
+        is_local = folder and ((folder / f"{top}.py").exists() or any((folder / top).glob("*.py")))
+        if top in _STDLIB or is_local:
             continue
         if top != "google":
             packages.add(names.package_for(top))
@@ -70,7 +73,20 @@ def third_party(modules: set[str], folder: Path) -> list[str]:
     return sorted(packages)
 
 
-def _decode(path: Path) -> str:
+def with_header(text: str, requires: Sequence[str], python: str | None) -> str:
+    """The script with this header in place of any that it has. The result is UTF-8."""
+    body = re.sub(r"(?ms)^[ \t]*#\s*///\s*script\s*$.*?^[ \t]*#\s*///[ \t]*$\n?", "", text, count=1)
+    shebang = re.match(r"#!.*\n", body)
+    lines = ["# /// script", *([f'# requires-python = "{python}"'] if python else [])]
+    listed = f"# dependencies = {json.dumps(list(requires))}"
+    if len(listed) > 100:
+        items = "".join(f"#     {json.dumps(each)},\n" for each in requires)
+        listed = f"# dependencies = [\n{items}# ]"
+    header = "\n".join([*lines, listed, "# ///\n"])
+    return shebang[0] + header + body[shebang.end() :] if shebang else header + body
+
+
+def script_text(path: Path) -> str:
     data = read_bytes(path)
     try:
         if b"\0" not in data:

@@ -102,6 +102,11 @@ class Uv:
         if done.status:
             raise LabError(f"uv could not install the locked wheels: {_message(done)}")
 
+    def clean(self) -> None:
+        """Empties uv's cache. uv itself waits for any install that is using it."""
+        if (done := self._call(["cache", "clean"])).status:
+            raise LabError(f"uv could not clean its cache: {_message(done)}")
+
     def _compile(self, query: Query, undated: set[str]) -> tuple[Finished, str]:
         with tempfile.TemporaryDirectory(dir=self._scratch()) as folder:
 
@@ -128,11 +133,19 @@ class Uv:
     def _pip(
         self, *arguments: str, on_line: Callable[[str], None] | None = None, timeout: float = 3600
     ) -> Finished:
+        return self._call(["pip", *arguments, "--python", sys.executable], on_line, timeout)
+
+    def _call(
+        self,
+        arguments: list[str],
+        on_line: Callable[[str], None] | None = None,
+        timeout: float = 3600,
+    ) -> Finished:
         from uv import find_uv_bin
 
         env = {k: v for k, v in os.environ.items() if not _IGNORED_VARIABLES.fullmatch(k)}
         env |= {"UV_PYTHON_DOWNLOADS": "never", "UV_CACHE_DIR": str(self._cache), "UV_NO_WRAP": "1"}
-        command = [find_uv_bin(), "pip", *arguments, "--python", sys.executable, "--color", "never"]
+        command = [find_uv_bin(), *arguments, "--color", "never"]
         return call(command, self._monitor, env=env, on_line=on_line, timeout=timeout)
 
 

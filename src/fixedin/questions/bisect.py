@@ -67,7 +67,7 @@ def bisect(bench: Workbench, asked: Asked, request: BisectRequest) -> Bisection:
         digest=trial.digest,
         signature=trial.signature,
         held=tuple(sorted(t for t in held if names.pin_of(t) and names.name_of(t) != span.package)),
-        platform=host.description(any(placed.gpu for placed in trial.steps)),
+        platform=host.description(trial.needs_gpu),
         pythons_without_fix=run.pythons_without(pin) if run.outcome == "fixed" else (),
         workarounds=run.workarounds(bugs) if bugs else {},
         changelog=run.changelog(),

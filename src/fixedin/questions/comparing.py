@@ -20,7 +20,7 @@ def run_or_fail(bench: Workbench, trials: Sequence[Trial], repeat: int = 1) -> l
 
 
 def side_of(bench: Workbench, trial: Trial) -> Side:
-    return Side(trial, bench.runner.locks(trial))
+    return Side(trial, bench.locks(trial))
 
 
 def flipping(bench: Workbench, first: Side, second: Side, to: Verdict, repeat: int) -> Flips:

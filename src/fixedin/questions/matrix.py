@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ from fixedin.core.text import shown
 from fixedin.errors import BadInput
 from fixedin.model import Case, Image, Result, Trial, Verdict
 from fixedin.running.workbench import Workbench
+from fixedin.storage.locks import lock_name
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,22 @@ def plan_matrix(bench: Workbench, case_globs: Sequence[str], image_globs: Sequen
                 key = case.name, row.name if row else None, image.name
                 cells[key] = why_not_applicable(case, row, image) or in_image(trial, image)
     return Plan(cases, images, cells)
+
+
+def shard_of(plan: Plan, text: str) -> Plan:
+    """Part I of N. Cells that share their environment are in one part."""
+    match = re.fullmatch(r"(\d+)/(\d+)", text.strip())
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise BadInput(f"--shard: '{text}' is not I/N with I from 1 to N. Write e.g. 1/4.")
+    environments = {key: lock_name(t.steps[t.focus].spec) for key, t in plan.trials.items()}
+    mine = set(sorted(set(environments.values()))[int(match[1]) - 1 :: int(match[2])])
+    is_first = int(match[1]) == 1  # it takes the cells that do not apply
+    cells = {
+        key: cell
+        for key, cell in plan.cells.items()
+        if (environments[key] in mine if key in environments else is_first)
+    }
+    return Plan(plan.cases, plan.images, cells)
 
 
 def run_matrix(bench: Workbench, plan: Plan, repeat: int = 1) -> Results:

@@ -30,7 +30,7 @@ def open_shell(bench: Workbench, asked: Asked, script: str | None, command: str 
         mend = suggestion(script, scripts) or f" They are: {', '.join(scripts)}."
         raise BadInput(f"--step: '{script}' is not one of the steps.{mend}")
     number = trial.focus if script is None else scripts.index(script)
-    locks = bench.runner.locks(trial)
+    locks = bench.locks(trial)
     inputs = bench.runner.inputs_of(trial, locks, number)
     job = Job(trial.steps[number], locks[number], inputs, trial.limits)
     engine = bench.services.engine()

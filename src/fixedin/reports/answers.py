@@ -28,12 +28,19 @@ def finding(results: Results, case: CaseInfo) -> str:
         if (columns := columns_of(results, case, None, images))
     }
     found = []
+    bisections = [each for each in results.bisections_of(case) if each.boundaries]
+    told = set()
     for family, columns in rows.items():
         bugs = [image.name for image, cell in columns if cell.verdict is Verdict.BUG]
-        if bugs and family:
-            found.append(_history(family, columns, results.bisections_of(case)))
+        package = columns[0][0].package
+        if bugs and family and package:
+            own = [b for b in bisections if names.library(b.package) == names.library(package)]
+            if not any(_knows_later(each, columns) for each in own):
+                found.append(_history(_spoken(family, package), columns, own))
+                told.add(names.library(package))
         elif bugs:
             found.append(f"bug in {', '.join(bugs)}")
+    found += [_bisected(each) for each in bisections if names.library(each.package) not in told]
     cells = [cell for columns in rows.values() for _, cell in columns]
     if found:
         return "; ".join(found)
@@ -66,6 +73,38 @@ def columns_of(
     return [(image, cell) for image, cell in cells if cell]
 
 
+def _spoken(family: str | None, package: str | None) -> str:
+    """`opencv` for opencv-python, but `numpy` for a family named numpy-old."""
+    return family if family and package and package.startswith(family) else package or ""
+
+
+def _knows_later(bisection: Bisection, columns: list[Column]) -> bool:
+    """Whether a bisect saw a later change than the columns show."""
+    last_bug = max(n for n, (_, cell) in enumerate(columns) if cell.verdict is Verdict.BUG)
+    fixes = [i.version for i, cell in columns[last_bug:] if cell.verdict is Verdict.PASS]
+    newest = Version(bisection.versions_with(Verdict.BUG)[-1])
+    if fixes and fixes[0]:
+        return newest > Version(fixes[0])
+    # No column is fixed, so the bisect knows more if it saw a fix beyond them.
+    last_fix = Version(bisection.boundaries[-1].after)
+    return bisection.outcome == "fixed" and last_fix > Version(columns[last_bug][0].version or "0")
+
+
+def _bisected(bisection: Bisection) -> str:
+    """The last window, for a bug that falls between the columns."""
+
+    def edge(boundary: Boundary) -> str:
+        word = "fixed" if boundary.change == "fixed" else "broke"
+        text = f"{word} {'by' if boundary.untested else 'in'} {bisection.package} {boundary.after}"
+        through = f" through {' and '.join(boundary.cause)}"
+        return text if bisection.package in boundary.cause else text + through
+
+    if bisection.outcome == "fixed":
+        return ", ".join(map(edge, bisection.boundaries[-2:]))
+    last_bug = bisection.versions_with(Verdict.BUG)[-1]
+    return f"{edge(bisection.boundaries[-1])}, not fixed up to {last_bug}"
+
+
 def _history(family: str, columns: list[Column], bisections: list[Bisection]) -> str:
     decided = [pair for pair in columns if pair[1].verdict.decisive]
     last_bug = max(n for n, (_, cell) in enumerate(decided) if cell.verdict is Verdict.BUG)
@@ -92,12 +131,11 @@ def _exact(
     bisections: list[Bisection], change: str, before: ImageInfo, after: ImageInfo
 ) -> Boundary | None:
     """The bisected boundary between two columns, if the package itself is its cause."""
-    if not (before.version and after.version and after.package):
+    if not (before.version and after.version):
         return None
     within = [
         boundary
         for bisection in bisections
-        if names.library(bisection.package) == names.library(after.package)
         for boundary in bisection.boundaries
         if boundary.change == change
         and bisection.package in boundary.cause
@@ -118,8 +156,11 @@ def _where(results: Results, case: CaseInfo, row: str | None, verdict: Verdict) 
         for held, run in groupby(
             row_cells, lambda pair: bool(pair[1] and pair[1].verdict is verdict)
         ):
-            shorts = [image.short for image, _ in run] if held else []
+            held_in = [image for image, _ in run] if held else []
+            shorts = [image.short for image in held_in]
+            if held_in and held_in[0] != images[0]:  # earlier releases of that minor were not run
+                shorts[0] = held_in[0].version or shorts[0]
             spans += [f"{shorts[0]} to {shorts[-1]}"] if family and len(shorts) > 1 else shorts
         if spans:
-            places.append(f"{family or ''} {', '.join(spans)}".strip())
+            places.append(f"{_spoken(family, images[0].package)} {', '.join(spans)}".strip())
     return f"in {' and '.join(places)}" if places else None

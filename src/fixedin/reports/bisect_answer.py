@@ -23,13 +23,12 @@ def headline(found: Bisection) -> str:
         return f"{found.package}: not reproduced; no release shows the bug, and {why}"
     broke = [each for each in found.boundaries if each.change == "regressed"]
     bugs = found.versions_with(Verdict.BUG)
-    start = f"never seen passing before {bugs[0]}"
-    if broke:
-        start = f"broke {_edge(found, broke[-1])}"
     end = f"not fixed up to {_dated(found, bugs[-1])}"
     if found.outcome == "fixed":
         end = f"fixed {_edge(found, found.boundaries[-1])}"
-    return f"{found.package}: {start}; {end}"
+    if broke:
+        return f"{found.package}: broke {_edge(found, broke[-1])}; {end}"
+    return f"{found.package}: {end}; never seen passing earlier, back to {bugs[0]}"
 
 
 def details(found: Bisection) -> list[tuple[str, str]]:

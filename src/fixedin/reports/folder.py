@@ -5,6 +5,7 @@ from __future__ import annotations
 import fcntl
 import json
 import os
+import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -17,6 +18,7 @@ from fixedin.core.results import FORMAT, Cell, Results
 from fixedin.core.tables import plain_name
 from fixedin.core.text import clipped, printable, shown
 from fixedin.errors import BadInput
+from fixedin.reports.html import matrix_html
 from fixedin.reports.markdown import matrix_markdown
 from fixedin.storage.cache import write_whole
 
@@ -33,11 +35,31 @@ def read_results(place: Path) -> Results:
         for name in filter(None, cell.key):
             plain_name(name, f"{shown(path)}: cells")
     files = sorted((path.parent / "bisect").glob("*.json"))
-    return replace(
-        results,
-        cells=tuple(_with_log(cell, path.parent) for cell in results.cells),
-        bisections=tuple(_read(each, Bisection.from_json) for each in files),
-    )
+    bisections = tuple(_read(each, Bisection.from_json) for each in files)
+    for file, bisection in zip(files, bisections, strict=True):
+        plain_name(bisection.case, f"{shown(file)}: case")
+        plain_name(bisection.package, f"{shown(file)}: package")
+    cells = tuple(_with_log(cell, path.parent) for cell in results.cells)
+    return replace(results, cells=cells, bisections=bisections)
+
+
+def existing_results(place: Path) -> Results:
+    if not place.is_file() and not (place / "matrix.json").is_file():
+        raise BadInput(f"{shown(place)}: no matrix.json there. Run `fixedin matrix` first.")
+    return read_results(place)
+
+
+def committed(place: Path) -> Results:
+    """The results as git's HEAD has them."""
+    path = place if place.is_file() else place / "matrix.json"
+    command = ["git", "-C", str(path.parent), "show", f"HEAD:./{path.name}"]
+    try:
+        data = subprocess.run(command, capture_output=True, check=True, timeout=60).stdout
+    except (OSError, subprocess.SubprocessError):
+        raise BadInput(
+            f"--check: git has no {shown(path)} at HEAD. Name the older results: --check OLD."
+        ) from None
+    return _read(path, Results.from_json, data)
 
 
 def update_results(folder: Path, change: Callable[[Results], Results]) -> Results:
@@ -46,19 +68,23 @@ def update_results(folder: Path, change: Callable[[Results], Results]) -> Result
         stored = read_results(folder)
         results = change(stored)
         results = replace(results, cells=tuple(map(_as_stored, results.cells)))
-        logs = {cell.log_file: cell.result.log for cell in results.cells if cell.log_file}
-        for name, log in logs.items():
-            if log:
-                write_whole(folder / name, log.encode())
+        write_logs(folder, results)
         for bisection in results.bisections:
             write_whole(folder / "bisect" / bisection_name(bisection, "json"), _stable(bisection))
-        if results.cells:
+        if results.cases:
             write_whole(folder / "matrix.json", json_lines(results.to_json()))
             write_whole(folder / "matrix.md", matrix_markdown(results).encode())
-        for cell in stored.cells:
-            if cell.log_file and cell.log_file not in logs:
-                _remove(folder, folder / cell.log_file)
+            write_whole(folder / "index.html", matrix_html(results).encode())
+        for name in {c.log_file for c in stored.cells} - {c.log_file for c in results.cells}:
+            if name:
+                _remove(folder, folder / name)
     return results
+
+
+def write_logs(folder: Path, results: Results) -> None:
+    for cell in results.cells:
+        if cell.log_file and cell.result.log:
+            write_whole(folder / cell.log_file, cell.result.log.encode())
 
 
 def bisection_name(bisection: Bisection, suffix: str) -> str:
@@ -97,9 +123,9 @@ def _with_log(cell: Cell, folder: Path) -> Cell:
     return cell
 
 
-def _read(path: Path, build: Callable[[dict[str, Any]], T]) -> T:
+def _read(path: Path, build: Callable[[dict[str, Any]], T], data: bytes | None = None) -> T:
     try:
-        document = json.loads(path.read_bytes())
+        document = json.loads(data or path.read_bytes())
         if document["format"] > FORMAT:
             raise BadInput(f"{shown(path)}: format: made by a newer fixedin. Upgrade fixedin.")
         return build(document)

@@ -17,6 +17,7 @@ from fixedin.outside import host
 from fixedin.running.services import Services
 from fixedin.running.steps import Job, StepRunner
 from fixedin.storage.cache import disk_failure
+from fixedin.storage.locks import lock_name
 
 MAX_LOG_CHARACTERS = 100_000  # of each step
 
@@ -34,17 +35,12 @@ def result_of(problem: LabError | Unavailable | OSError) -> Result:
 
 
 class Runner:
-    def __init__(self, services: Services, jobs: int, rerun: bool) -> None:
+    def __init__(self, services: Services, jobs: int) -> None:
         self.steps = StepRunner(services, jobs)
         self._services = services
-        self._rerun = rerun
+        self._rerun = services.options.rerun
         self._ran: Once[Outcome | None] = Once()
         self._fresh: set[str] = set()
-
-    def locks(self, trial: Trial, gpu_is_elsewhere: bool = False) -> list[Lock]:
-        if any(each.gpu for each in trial.steps) and not (gpu_is_elsewhere or host.gpu()):
-            raise Unavailable("needs a GPU")
-        return [self._services.locks.lock(each.spec) for each in trial.steps]
 
     def run(self, trial: Trial, locks: Sequence[Lock], repeat: int = 1) -> Result:
         try:
@@ -80,17 +76,17 @@ class Runner:
             Verdict.PASS,
             cached=True,
             versions=locks[trial.focus].versions,
-            where=host.description(any(each.gpu for each in trial.steps)),
+            where=host.description(trial.needs_gpu),
         )
         inputs: tuple[Asset, ...] = ()
         reports, log = [], []
         for position, (placed, lock) in enumerate(zip(trial.steps, locks, strict=True), 1):
             if result.verdict is not Verdict.PASS:
-                reports.append(_report(placed, lock, None))
+                reports.append(step_report(placed, lock, None))
                 continue
             job = Job(placed, lock, inputs, trial.limits)
             outcome, cached = self._outcome(trial, job, number, position < len(locks), may_run)
-            reports.append(_report(placed, lock, outcome.status))
+            reports.append(step_report(placed, lock, outcome.status))
             log.append(_section(reports[-1], outcome))
             result = replace(result, cached=result.cached and cached)
             inputs = outcome.files
@@ -137,10 +133,11 @@ class Runner:
         return outcome, key not in self._fresh
 
 
-def _report(placed: Placed, lock: Lock, status: str | None) -> StepReport:
+def step_report(placed: Placed, lock: Lock, status: str | None) -> StepReport:
     asked = {"python", *map(names.name_of, placed.spec.requires)}
     versions = {name: version for name, version in lock.versions.items() if name in asked}
-    return StepReport(placed.step.label, placed.moved, lock.digest[:12], lock.day, versions, status)
+    environment = lock.digest[:12], lock_name(placed.spec), lock.day
+    return StepReport(placed.step.label, placed.moved, *environment, versions, status)
 
 
 def _section(report: StepReport, outcome: Outcome) -> str:

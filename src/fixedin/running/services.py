@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from fixedin.core.lab import Lab
@@ -25,8 +26,17 @@ if TYPE_CHECKING:
     from fixedin.engines.docker_daemon import Daemon
 
 
+@dataclass(frozen=True)
+class Options:
+    engine: str | None = None
+    jobs: int | None = None
+    rerun: bool = False
+    baked: bool = False
+    scheduler: str | None = None
+
+
 class Services:
-    def __init__(self, lab: Lab, monitor: Monitor, engine: str | None, baked: bool) -> None:
+    def __init__(self, lab: Lab, options: Options, monitor: Monitor) -> None:
         self.lab = lab
         self.monitor = monitor
         self.cache = cache = Cache(cache_root(), monitor)
@@ -40,8 +50,7 @@ class Services:
         self.bases = Bases(cache, self.conda, monitor)
         self.files = Files(cache, monitor)
         self.records = Records(cache)
-        self.baked = baked
-        self._wanted_engine = engine
+        self.options = options
         self._engine: Once[Engine] = Once()
         self._daemon: Once[Daemon] = Once()
 
@@ -65,7 +74,7 @@ class Services:
         from fixedin.engines.docker_mounted import MountedDocker
 
         daemon = self.daemon()
-        return BakedDocker(daemon, self.oven()) if self.baked else MountedDocker(daemon)
+        return BakedDocker(daemon, self.oven()) if self.options.baked else MountedDocker(daemon)
 
     def bubblewrap(self) -> Engine:
         from fixedin.engines.bubblewrap import Bubblewrap
@@ -73,7 +82,7 @@ class Services:
         return Bubblewrap(self.cache, self.conda, self.bases, self.monitor)
 
     def _choose(self) -> Engine:
-        wanted = "docker" if self.baked else self._wanted_engine
+        wanted = "docker" if self.options.baked else self.options.engine
         problems: list[str] = []
         for name, connect in (("docker", self.docker), ("bwrap", self.bubblewrap)):
             if wanted not in (None, name):
@@ -86,7 +95,7 @@ class Services:
             self.monitor.note(f"engine: {engine.name}" + "".join(f" ({p})" for p in problems))
             return engine
         mends = {
-            "docker": "Start Docker" + ("" if self.baked else ", or use --engine bwrap"),
+            "docker": "Start Docker" + ("" if self.options.baked else ", or use --engine bwrap"),
             "bwrap": "Or use --engine docker",
             None: "Install Docker Engine and start it, or allow bubblewrap on Linux",
         }

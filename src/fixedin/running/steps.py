@@ -65,7 +65,7 @@ class StepRunner:
     def run(self, job: Job, label: str) -> Outcome:
         services = self._services
         with self.container(job) as container, self._admission.admit(job.limits, job.placed.gpu):
-            if not services.baked:
+            if not services.options.baked:
                 self._compile_imports(container)
             began = time.monotonic()
             with services.monitor.task(f"running {label}"):

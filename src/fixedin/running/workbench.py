@@ -5,32 +5,28 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import cached_property
 from types import TracebackType
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from fixedin.core.lab import Lab
 from fixedin.errors import BadInput, Interrupted, LabError, Unavailable
 from fixedin.model import Lock, Result, Trial
 from fixedin.monitor import Monitor
 from fixedin.outside import host
-from fixedin.running.runner import Runner, result_of
-from fixedin.running.services import Services
+from fixedin.running.runner import Runner, result_of, step_report
+from fixedin.running.services import Options, Services
 from fixedin.storage.cache import disk_failure
+
+if TYPE_CHECKING:
+    from fixedin.running.cluster import Cluster
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _AHEAD = 4  # workers beyond the jobs, which download and install while others run
 _CLEAN_UP_SECONDS = 20
-
-
-@dataclass(frozen=True)
-class Options:
-    engine: str | None = None
-    jobs: int | None = None
-    rerun: bool = False
-    baked: bool = False
 
 
 class Workbench:
@@ -44,10 +40,16 @@ class Workbench:
         self.lab = lab
         self.monitor = monitor
         self.jobs = options.jobs or host.cores()
-        self.services = Services(lab, monitor, options.engine, options.baked)
-        self.runner = Runner(self.services, self.jobs, options.rerun)
+        self.services = Services(lab, options, monitor)
+        self.runner = Runner(self.services, self.jobs)
         self._pool = ThreadPoolExecutor(self.jobs + _AHEAD)
         self._unfinished: set[Future[object]] = set()
+        self._cluster: Cluster | None = None
+        if options.scheduler:
+            from fixedin.running import cluster
+
+            self._cluster = cluster.Cluster(options.scheduler, options, self.services)
+            self.jobs = options.jobs or self._cluster.threads or 1
 
     def __enter__(self) -> Workbench:
         self._umask = os.umask(0o022)  # a container's user must be able to read the store
@@ -59,6 +61,8 @@ class Workbench:
         try:
             if error is not None:
                 self.monitor.stop()
+            if self._cluster:
+                self._cluster.close()
             self._pool.shutdown(wait=False, cancel_futures=True)
             wait([each for each in self._unfinished if not each.done()], _CLEAN_UP_SECONDS)
             self.services.cache.close()
@@ -88,23 +92,37 @@ class Workbench:
 
     def run_all(self, trials: Sequence[Trial], repeat: int = 1) -> list[Result]:
         """Every lock is found first, so that bad input is refused before anything runs."""
-        locked = self.each(self._locks, trials)
+        locked = self.each(self._locks_or_result, trials)
         results = {n: each for n, each in enumerate(locked) if isinstance(each, Result)}
-        ready = {n: each for n, each in enumerate(locked) if not isinstance(each, Result)}
+        ready = [(n, trials[n], each) for n, each in enumerate(locked) if isinstance(each, list)]
+        # Cheapest first. The size of the wheels stands for both download and import time.
+        ready.sort(key=lambda entry: sum(lock.size for lock in entry[2]))
 
-        def run(number: int) -> None:
-            results[number] = self.runner.run(trials[number], ready[number], repeat)
-            self.monitor.finished(trials[number], results[number], len(results), len(trials))
+        def finish(number: int, result: Result) -> None:
+            results[number] = result
+            self.monitor.finished(trials[number], result, len(results), len(trials))
 
-        self.each(run, self._cheapest_first(ready))
+        if self._cluster:
+            for number, result in self._cluster.run(ready, repeat):
+                finish(number, result)
+        else:
+            self.each(lambda e: finish(e[0], self.runner.run(e[1], e[2], repeat)), ready)
         return [results[number] for number in range(len(trials))]
 
-    def _locks(self, trial: Trial) -> list[Lock] | Result:
-        try:
-            return self.runner.locks(trial)
-        except (LabError, Unavailable, OSError) as problem:
-            return result_of(problem)
+    def locks(self, trial: Trial) -> list[Lock]:
+        if trial.needs_gpu and not self._has_gpu:
+            raise Unavailable("needs a GPU")
+        return [self.services.locks.lock(placed.spec) for placed in trial.steps]
 
-    def _cheapest_first(self, ready: dict[int, list[Lock]]) -> list[int]:
-        """By the size of their wheels, which stands for both download and import time."""
-        return sorted(ready, key=lambda number: sum(lock.size for lock in ready[number]))
+    @cached_property
+    def _has_gpu(self) -> bool:
+        return self._cluster.has_gpu if self._cluster else host.gpu() is not None
+
+    def _locks_or_result(self, trial: Trial) -> list[Lock] | Result:
+        try:
+            return self.locks(trial)
+        except (LabError, Unavailable, OSError) as problem:
+            # The locks that it would have run with let a GPU owner's cell be checked on merging.
+            known = [(each, self.services.locks.committed(each.spec)) for each in trial.steps]
+            steps = tuple(step_report(placed, lock, None) for placed, lock in known if lock)
+            return replace(result_of(problem), steps=steps if len(steps) == len(known) else ())

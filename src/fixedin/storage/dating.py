@@ -30,7 +30,7 @@ class Dating:
 
     def lock(self, spec: EnvSpec) -> Lock:
         pins = self._pins(spec)
-        dated = [*pins.values(), *self._overridden(spec)]
+        dated = [*pins.values(), *self._loosely_pinned(spec)]
         day = max((each.day for each in dated if each.day), default=None)
         pythons = self._candidates(spec, pins, day)
         first_refusal = None
@@ -66,11 +66,13 @@ class Dating:
                 _check_exists(spec, text, project)
         return pins
 
-    def _overridden(self, spec: EnvSpec) -> Iterator[Published]:
-        for text in spec.overrides:
-            pin = names.pin_of(text)
-            if pin and (found := self._index.published(names.name_of(text), pin, spec.index)):
-                yield found
+    def _loosely_pinned(self, spec: EnvSpec) -> Iterator[Published]:
+        """Releases that date a set but do not choose its Python: overrides, and `==4.6.*`."""
+        wildcards = (text for text in spec.requires if not names.pin_of(text))
+        for wanted in map(names.parse, filter(names.is_pinned, (*wildcards, *spec.overrides))):
+            project = self._index.project(wanted.name, spec.index) or {}
+            if matching := list(wanted.specifier.filter(project)):
+                yield project[matching[-1]]
 
     def _candidates(
         self, spec: EnvSpec, pins: dict[str, Published], day: datetime | None

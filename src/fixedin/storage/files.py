@@ -14,7 +14,7 @@ from fixedin.errors import BadInput, LabError
 from fixedin.model import Asset
 from fixedin.monitor import Monitor, Once
 from fixedin.outside.web import download
-from fixedin.storage.cache import Cache, make_accessible
+from fixedin.storage.cache import Cache, make_accessible, write_whole
 
 
 class Files:
@@ -35,6 +35,11 @@ class Files:
         if self.has(asset):
             return self.path(asset.sha256)
         return self._kept.get(asset.sha256, lambda: self._obtain(asset))
+
+    def receive(self, sha256: str, content: bytes) -> None:
+        """Keeps a file that came from another machine."""
+        if not self.has(Asset("", sha256)):
+            write_whole(self.path(sha256), content)
 
     def lay_out(self, assets: Iterable[Asset], folder: Path, writable: bool) -> None:
         folder.mkdir(exist_ok=True)

@@ -54,6 +54,10 @@ class Locks:
     def lock(self, spec: EnvSpec) -> Lock:
         return self._locks.get(spec, lambda: self._find(spec))
 
+    def committed(self, spec: EnvSpec) -> Lock | None:
+        path = self.folder / lock_name(spec)
+        return _checked(spec, path) if path.is_file() else None
+
     def columns(self, image: Image) -> list[Image]:
         """The images that an image file gives."""
         if image.sweep is None:
@@ -96,9 +100,9 @@ class Locks:
         return self._cache_path(f"{package}-{digest_of(index)[:10]}.releases")
 
     def _find(self, spec: EnvSpec) -> Lock:
+        if not self.upgrade and (found := self.committed(spec)):
+            return found
         committed = self.folder / lock_name(spec)
-        if committed.is_file() and not self.upgrade:
-            return _checked(spec, committed)
         lock = self._cached(spec)
         if self.writes_to_lab:
             if committed.is_file() and load_lock(committed).digest == lock.digest:

@@ -1,0 +1,103 @@
+"""The Python API. Each function returns the document that its command prints with `--json`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from fixedin import workflows
+from fixedin.core.lab import Lab
+from fixedin.monitor import Monitor
+from fixedin.questions.asking import Adjustments, ask
+from fixedin.questions.bisect import BisectRequest
+from fixedin.questions.single import run_once
+from fixedin.running.services import Options
+from fixedin.running.workbench import Workbench
+
+Names = str | Sequence[str]
+
+
+def run(
+    case: str | Path,
+    *,
+    lab: str | Path | None = None,
+    workaround: str | None = None,
+    image: str | None = None,
+    requires: Names = (),
+    python: str | None = None,
+    signature: str | None = None,
+    timeout: float | None = None,
+    repeat: int = 1,
+    engine: str | None = None,
+    rerun: bool = False,
+) -> dict[str, Any]:
+    """One verdict, as `fixedin run`. `requires` is its `--with`."""
+    changes = Adjustments(workaround, image, _listed(requires), python, signature, timeout)
+    with _workbench(lab, engine, None, rerun) as bench:
+        result = run_once(bench, ask(bench, case, changes), repeat)
+    return _plain(workflows.run_document(result))
+
+
+def matrix(
+    *,
+    lab: str | Path | None = None,
+    cases: Names = (),
+    images: Names = (),
+    check: bool = False,
+    out: str | Path | None = None,
+    repeat: int = 1,
+    engine: str | None = None,
+    jobs: int | None = None,
+    rerun: bool = False,
+) -> dict[str, Any]:
+    """The cells that the globs choose, as `fixedin matrix`. Unless `check`, it writes results."""
+    folder = None if out is None else Path(out)
+    request = workflows.MatrixRequest(_listed(cases), _listed(images), check, folder, repeat)
+    with _workbench(lab, engine, jobs, rerun) as bench:
+        return _plain(workflows.matrix_workflow(bench, request).document)
+
+
+def bisect(
+    case: str | Path,
+    package: str,
+    *,
+    lab: str | Path | None = None,
+    range: str | None = None,
+    bad: str | None = None,
+    all: bool = False,
+    out: str | Path | None = None,
+    workaround: str | None = None,
+    image: str | None = None,
+    requires: Names = (),
+    python: str | None = None,
+    signature: str | None = None,
+    timeout: float | None = None,
+    repeat: int = 1,
+    engine: str | None = None,
+    jobs: int | None = None,
+    rerun: bool = False,
+) -> dict[str, Any]:
+    """The boundaries and the pin, as `fixedin bisect`."""
+    changes = Adjustments(workaround, image, _listed(requires), python, signature, timeout)
+    request = BisectRequest(package, range, bad, all, repeat)
+    folder = None if out is None else Path(out)
+    with _workbench(lab, engine, jobs, rerun) as bench:
+        found = workflows.bisect_workflow(bench, case, changes, request, folder)
+    return _plain(workflows.bisect_document(found))
+
+
+def _workbench(
+    lab: str | Path | None, engine: str | None, jobs: int | None, rerun: bool
+) -> Workbench:
+    return Workbench(Lab.at(lab), Options(engine, jobs, rerun), Monitor())
+
+
+def _listed(value: Names) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else tuple(value)
+
+
+def _plain(document: dict[str, Any]) -> dict[str, Any]:
+    """Lists for tuples, and nothing shared with the lab's own objects."""
+    return dict(json.loads(json.dumps({"format": 1, **document})))

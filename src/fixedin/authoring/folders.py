@@ -1,0 +1,27 @@
+"""Writing a new folder for the user, without ever replacing a file of theirs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from fixedin.core.text import shown
+from fixedin.errors import BadInput
+
+
+def refuse_occupied(folder: Path, mend: str) -> None:
+    if folder.is_symlink() or folder.is_file() or (folder.is_dir() and any(folder.iterdir())):
+        raise BadInput(f"{shown(folder)}: already exists. {mend}")
+
+
+def write_new(folder: Path, files: Mapping[str, str | bytes]) -> list[str]:
+    """Returns the names that it wrote; a file that exists is left as it is."""
+    written = []
+    for name, content in files.items():
+        path = folder / name
+        if not path.exists() and not path.is_symlink():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("xb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+            written.append(name)
+    return written

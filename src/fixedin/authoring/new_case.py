@@ -1,0 +1,150 @@
+"""`new`: a case's folder, from nothing, from a script, or from a bug report's text."""
+
+from __future__ import annotations
+
+import json
+import re
+import shlex
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import tomli_w
+
+from fixedin.authoring.folders import refuse_occupied, write_new
+from fixedin.authoring.report_code import find_code
+from fixedin.authoring.report_facts import (
+    quoted_error,
+    signature_for,
+    stated_versions,
+    version_in_error,
+)
+from fixedin.core import names
+from fixedin.core.casefile import load_case
+from fixedin.core.lab import Lab
+from fixedin.core.script import read_script, script_text, third_party, with_header
+from fixedin.core.tables import plain_name
+from fixedin.core.text import one_line, read_text, without_ansi
+from fixedin.errors import BadInput, LabError
+from fixedin.outside.index import Index
+
+_SCRIPT = "reproduce.py"
+_BLANK = '''"""Exit 0 where the behaviour is right, with the values checked."""
+
+raise NotImplementedError("write the reproducer")
+'''
+_NO_SIGNATURE = "Add a signature to case.toml: `fixedin run` on the case proposes one."
+
+
+@dataclass
+class Draft:
+    files: dict[str, str | bytes]
+    settings: dict[str, object]
+    todo: list[str]
+    requires: list[str] = field(default_factory=list)
+    versions: dict[str, list[str]] = field(default_factory=dict)  # as a report states them
+    error: str | None = None
+
+
+def case_folder(lab: Lab, name: str) -> Path:
+    folder = lab.root / "cases" / plain_name(name, "NAME")
+    if name.startswith("_"):
+        raise BadInput(f"NAME: a lab passes over names that start with '_'. Use '{name[1:]}'.")
+    for taken in (folder, folder.with_name(f"{name}.py")):
+        refuse_occupied(taken, "Choose another name, or edit that case.")
+    return folder
+
+
+def write_case(folder: Path, draft: Draft) -> None:
+    settings = {"title": folder.name} | {k: v for k, v in draft.settings.items() if v is not None}
+    todo = "".join(f"# To do: {one_line(each)}\n" for each in draft.todo)
+    write_new(folder, draft.files | {"case.toml": todo + _as_toml(settings)})
+
+
+def blank() -> Draft:
+    todo = [f"Write {_SCRIPT}, and list its dependencies in its header.", _NO_SIGNATURE]
+    return Draft({_SCRIPT: with_header(_BLANK, [], None)}, {"steps": [_SCRIPT]}, todo)
+
+
+def from_script(path: Path) -> Draft:
+    """The script with the files that it uses. One without dependencies gets them as guessed."""
+    case = load_case(path)
+    steps = [step for row in case.rows for step in (row or case).steps]
+    files: dict[str, str | bytes] = {
+        asset.name: asset.source.read_bytes()
+        for step in steps
+        for asset in step.files
+        if asset.source and not asset.url
+    }
+    step = case.steps[-1]
+    header = read_script(path).header
+    own = header.table("tool").table("fixedin").values if header else {}
+    settings = {"steps": [shlex.quote(path.name)]} | {k: v for k, v in own.items() if k != "gpu"}
+    todo = [] if case.signature else [_NO_SIGNATURE]
+    if header is None:
+        files[step.script] = with_header(script_text(path), step.requires, None)
+    if step.requires and not any(map(names.is_pinned, step.requires)):
+        todo.append(f"Pin the version that fails in the header of {step.script}.")
+    return Draft(files, settings, todo, list(step.requires))
+
+
+def from_report(path: Path, index: Index) -> Draft:
+    text = without_ansi(read_text(path)).replace("\xa0", " ").replace("\0", "")
+    found = find_code(text)
+    error = quoted_error(text, found.lines)
+    signature = signature_for(text, error)
+    modules = re.findall(r"(?m)^\s*(?:from\s+([\w.]+)\s+import|import\s+([\w., ]+))", found.code)
+    imported = third_party(
+        {each.split()[0] for pair in modules for each in "".join(pair).split(",") if each.strip()}
+    )
+    versions = stated_versions(text, imported)
+    title = next((line.lstrip("# ") for line in text.split("\n") if line.strip()), "")
+    draft = Draft({}, {}, list(found.todo), versions=versions, error=error)
+    builds = {names.library(name): name for name in (*imported, *versions) if name != "python"}
+    for name in sorted(builds.values()):
+        draft.requires.append(_requirement(draft, name, index))
+    if signature is None:
+        draft.todo.append(f"The report quotes no error. {_NO_SIGNATURE}")
+    python = re.match(r"3\.(?:[6-9]|\d\d)\b", versions.get("python", [""])[0])
+    if python:
+        # Not in the header: there it would hold every other release to that Python too.
+        draft.todo.append(f"The report used Python {python[0]}: try it with --python {python[0]}.")
+    draft.files[_SCRIPT] = with_header(found.code or _BLANK, draft.requires, None)
+    draft.settings = {
+        "title": one_line(title, 200) or None,
+        "steps": [_SCRIPT],
+        "signature": signature,
+    }
+    return draft
+
+
+def _requirement(draft: Draft, name: str, index: Index) -> str:
+    same = (v for each, v in draft.versions.items() if names.library(each) == names.library(name))
+    stated = list(dict.fromkeys(version for versions in same for version in versions))
+    if not stated:
+        draft.todo.append(f"The report gives no version of {name}. Pin it, if it matters.")
+        return name
+    version = version_in_error(draft.error, name) or stated[0]
+    if len(stated) > 1:
+        draft.todo.append(
+            f"The versions of {name} disagree: {', '.join(stated)}. {version} was taken."
+        )
+    try:
+        project = index.project(name) or {}
+    except LabError:
+        draft.todo.append(f"The index did not answer. Check that {name} {version} is a release.")
+        return f"{name}=={version}"
+    release = names.match_version(version, list(project))
+    if release is None or not project[release].wheels:
+        near = names.suggest_version(version, [v for v, each in project.items() if each.wheels])
+        draft.todo.append(f"The index has no Linux wheel of {name} {version}.{near}")
+    return f"{name}=={release or version}"
+
+
+def _as_toml(settings: dict[str, object]) -> str:
+    """With the signature in single quotes where it can be, since there a backslash is plain."""
+    text = tomli_w.dumps(settings)
+    signature = settings.get("signature")
+    if isinstance(signature, str) and "'" not in signature and signature.isprintable():
+        quoted = json.dumps(signature, ensure_ascii=False)
+        return text.replace(f"signature = {quoted}", f"signature = '{signature}'", 1)
+    return text

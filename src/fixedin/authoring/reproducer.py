@@ -1,0 +1,174 @@
+"""The files of an export: a reproducer that runs with tox, Docker or uv, and no fixedin."""
+
+from __future__ import annotations
+
+import json
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from packaging.version import Version
+
+from fixedin.core.bisection import Bisection
+from fixedin.core.failures import scrubbed
+from fixedin.core.script import script_text, with_header
+from fixedin.core.text import printable
+from fixedin.model import Case, Lock, Result, Step, Trial
+from fixedin.outside.uv import hashed_requirements
+from fixedin.reports.bisect_answer import bisect_markdown
+from fixedin.reports.markdown import code, escaped, link
+from fixedin.running.steps import command_of
+
+_LOG_LINES = 30
+# The first virtualenv that can no longer make an environment of that Python.
+_VIRTUALENV_LIMITS = {"3.6": "20.22", "3.7": "20.27", "3.8": "21.5"}
+_RUN_PYTEST = """
+
+if __name__ == "__main__":
+    import pytest
+
+    raise SystemExit(pytest.main([__file__]))
+"""
+_NEEDS_LIBGL = ("opencv-python", "opencv-contrib-python")
+_INSTALL_LIBGL = (
+    "RUN python -c \"import ctypes; ctypes.CDLL('libGL.so.1')\" 2>/dev/null || (apt-get update && "
+    "apt-get install -y --no-install-recommends libgl1 libglib2.0-0 libsm6 libxext6 libxrender1)"
+)
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One step of one side, in its own environment."""
+
+    name: str
+    step: Step
+    lock: Lock
+    after: str | None
+
+    @property
+    def requirements(self) -> str:
+        return f"requirements/{self.name}.txt"
+
+    @property
+    def command(self) -> list[str]:
+        return ["python", *command_of(self.step, ".")]
+
+
+@dataclass(frozen=True)
+class ExportedSide:
+    name: str  # failing, passing
+    trial: Trial
+    locks: Sequence[Lock]
+    result: Result
+
+    @property
+    def stages(self) -> Iterator[Stage]:
+        after = None
+        for number, (placed, lock) in enumerate(zip(self.trial.steps, self.locks, strict=True), 1):
+            name = self.name if number == len(self.locks) else f"{self.name}-step{number}"
+            yield Stage(name, placed.step, lock, after)
+            after = name
+
+
+def reproducer_files(
+    case: Case, sides: Sequence[ExportedSide], bisection: Bisection | None
+) -> dict[str, str]:
+    """All but the steps' own files, which go in `steps/`. The failing side comes first."""
+    stages = [stage for side in sides for stage in side.stages]
+    files = {stage.requirements: hashed_requirements(stage.lock) for stage in stages}
+    files |= {"tox.ini": _tox(sides), "Dockerfile": _dockerfile(sides)}
+    if single := _single_file(sides[0]):
+        files["reproduce.py"] = single
+    files["ISSUE.md"] = _issue(case, sides, bisection, "reproduce.py" in files)
+    return files
+
+
+def _tox(sides: Sequence[ExportedSide]) -> str:
+    stages = [(side.name, stage) for side in sides for stage in side.stages]
+    oldest = min((stage.lock.minor for _, stage in stages), key=Version)
+    limit = _VIRTUALENV_LIMITS.get(oldest)
+    lines = [
+        "[tox]",
+        *([f"requires = virtualenv<{limit}"] if limit else []),
+        f"env_list = {', '.join(stage.name for _, stage in stages)}",
+        "skip_missing_interpreters = false",
+        "",
+        "[testenv]",
+        "package = skip",
+        "change_dir = steps",
+        "install_command = python -I -m pip install --no-deps {opts} {packages}",
+        "set_env = PYTHONFAULTHANDLER = 1",
+    ]
+    for side, stage in stages:
+        command = re.sub(r"([{}#\[\]])", r"\\\1", shlex.join(stage.command))
+        lines += ["", f"[testenv:{stage.name}]", f"labels = {side}"]
+        lines += [f"depends = {stage.after}"] if stage.after else []
+        lines += [f"base_python = python{stage.lock.minor}"]
+        lines += [f"deps = -r {stage.requirements}"] if stage.lock.packages else []
+        lines += [f"commands = {command}"]
+    return "\n".join(lines) + "\n"
+
+
+def _dockerfile(sides: Sequence[ExportedSide]) -> str:
+    # The failing side is last, so that it is the default target and keeps no other from building.
+    stages = [stage for side in reversed(sides) for stage in side.stages]
+    lines = ["# Each base may be any image whose `python` is of that version and has pip."]
+    for minor in sorted({stage.lock.minor for stage in stages}, key=Version):
+        debian = "bullseye" if minor == "3.6" else "bookworm"
+        lines.append(f"ARG {_base_argument(minor)}=python:{minor}-slim-{debian}")
+    for stage in stages:
+        lines += ["", f"FROM ${{{_base_argument(stage.lock.minor)}}} AS {stage.name}"]
+        lines += [_INSTALL_LIBGL] if any(n in stage.lock.versions for n in _NEEDS_LIBGL) else []
+        if stage.lock.packages:
+            lines.append(f"COPY {stage.requirements} /requirements.txt")
+            lines.append("RUN python -m pip install --no-cache-dir --no-deps -r /requirements.txt")
+        source = f"--from={stage.after} /steps" if stage.after else "steps"
+        lines += [f"COPY {source} /steps", "WORKDIR /steps", "ENV PYTHONFAULTHANDLER=1"]
+        # As PID 1 a process ignores the signals that it sends itself, so a shell stands before it.
+        lines.append(
+            "RUN " + json.dumps(["/bin/sh", "-c", f"{shlex.join(stage.command)}; exit $?"])
+        )
+    return "\n".join(lines) + "\n"
+
+
+def _base_argument(minor: str) -> str:
+    return f"PYTHON_{minor.replace('.', '_')}"
+
+
+def _single_file(side: ExportedSide) -> str | None:
+    (stage, *others) = side.stages
+    step = stage.step
+    if others or len(step.files) > 1 or step.args:
+        return None
+    text = script_text(step.source)
+    if step.pytest:
+        text += _RUN_PYTEST
+    pins = [f"{each.name}=={each.version}" for each in stage.lock.packages]
+    return with_header(text, pins, f"=={stage.lock.minor}.*")
+
+
+def _issue(
+    case: Case, sides: Sequence[ExportedSide], bisection: Bisection | None, single: bool
+) -> str:
+    failing = sides[0]
+    lines = [f"# {escaped(case.title)}", ""]
+    lines += [f"See also {link('the first report', case.issue)}.", ""] if case.issue else []
+    lines += [f"On {failing.result.where}, this fails with {code(failing.result.reason)}", ""]
+    lines += ["| | step | versions | result |", "|---|---|---|---|"]
+    for side in sides:
+        for step in side.result.steps:
+            versions = ", ".join(f"{name} {version}" for name, version in step.versions.items())
+            row = [side.name, step.step, versions, step.status or "not run"]
+            lines.append("| " + " | ".join(map(escaped, row)) + " |")
+    lines += ["", "No passing version is known."] if len(sides) == 1 else []
+    pythons = sorted({lock.minor for side in sides for lock in side.locks}, key=Version)
+    commands = [f"tox -m {side.name}  # needs python{', python'.join(pythons)}" for side in sides]
+    commands += [f"docker build --target {side.name} ." for side in sides]
+    commands += ["uv run reproduce.py  # the failing versions"] if single else []
+    lines += ["", "## To reproduce", "", "In this folder, any of:", "", "```sh", *commands, "```"]
+    log = "\n".join(scrubbed(printable(failing.result.log)).rstrip().split("\n")[-_LOG_LINES:])
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", log)), default=0))
+    lines += ["", "## Output", "", f"{fence}text", log, fence]
+    lines += ["", "## Which releases", "", bisect_markdown(bisection)] if bisection else [""]
+    return "\n".join(lines)

@@ -1,0 +1,104 @@
+"""Commands that write files for people: init, new, export."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from fixedin.cli import options
+from fixedin.cli.options import Arguments, Commands
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add("init", _init, "start a lab of your own", "fixedin init my-lab")
+    parser.add_argument("folder", nargs="?", metavar="DIR", help="default: here")
+
+    parser = commands.add(
+        "new",
+        _new,
+        "start a case from a script, or from a bug report's text",
+        "fixedin new resize-crash repro.py\nfixedin new resize-crash --from-report issue.txt",
+    )
+    parser.add_argument("case", metavar="NAME")
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("script", nargs="?", type=Path, metavar="SCRIPT")
+    source.add_argument(
+        "--from-report", type=Path, metavar="FILE", help="what it takes out is never run"
+    )
+    options.add_json(parser)
+
+    parser = commands.add(
+        "export",
+        _export,
+        "write a reproducer that a maintainer runs without this lab",
+        "fixedin export repro.py --with numpy==1.17.2 --passing numpy==1.17.3 --out for-upstream",
+    )
+    options.add_case(parser)
+    parser.add_argument(
+        "--passing",
+        action="append",
+        default=[],
+        metavar="REQ",
+        help="the version that passes (default: from the stored results, or a workaround)",
+    )
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: CASE-reproducer")
+    options.add_engine(parser)
+    options.add_json(parser)
+
+
+def _init(arguments: Arguments) -> int:
+    from fixedin.authoring.new_lab import start_lab
+    from fixedin.core.text import shell_word
+
+    folder = arguments.folder or arguments.lab or "."
+    written = start_lab(Path(folder))
+    print("\n".join(f"wrote {Path(folder, name)}" for name in written) or "This is a lab already.")
+    print(f"Next: fixedin matrix{'' if folder == '.' else f' --lab {shell_word(folder)}'}")
+    return 0
+
+
+def _new(arguments: Arguments) -> int:
+    from fixedin.authoring import new_case
+    from fixedin.core.text import one_line, shell_word, shown
+    from fixedin.reports.terminal import wrapped
+
+    with options.workbench(arguments) as bench:
+        folder = new_case.case_folder(bench.lab, arguments.case)
+        if arguments.from_report:
+            draft = new_case.from_report(arguments.from_report, bench.services.index)
+        else:
+            draft = new_case.from_script(arguments.script) if arguments.script else new_case.blank()
+        new_case.write_case(folder, draft)
+    signature = draft.settings.get("signature")
+    facts = {
+        "stated versions": "; ".join(f"{k} {', '.join(v)}" for k, v in draft.versions.items()),
+        "dependencies": ", ".join(draft.requires),
+        "error": draft.error,
+        "signature": signature,
+    }
+    lines = [f"Wrote {shown(folder)}. Nothing was run."]
+    lines += [f"  {label}: {one_line(str(fact))}" for label, fact in facts.items() if fact]
+    lines += ["To do:", *(wrapped(f"  - {each}") for each in draft.todo)] if draft.todo else []
+    lines.append(f"Read it, then: fixedin run {shell_word(arguments.case)}")
+    document = {"folder": str(folder), "versions": draft.versions, "dependencies": draft.requires}
+    rest = {"quoted_error": draft.error, "signature": signature, "todo": draft.todo}
+    options.emit(arguments, {**document, **rest}, "\n".join(lines))
+    return 0
+
+
+def _export(arguments: Arguments) -> int:
+    from fixedin.authoring.export import export
+
+    with options.workbench(arguments) as bench:
+        changes = options.adjustments(arguments)
+        done = export(bench, arguments.case, changes, arguments.passing, arguments.out)
+    lines = [f"Wrote {done.folder}. Its ISSUE.md is the text to post, and says how to run it."]
+    for side in done.sides:
+        step = side.result.steps[side.trial.focus]
+        versions = ", ".join(f"{name} {version}" for name, version in step.versions.items())
+        lines.append(f"  {side.name}: {side.trial.label} ({versions})")
+    if len(done.sides) == 1:
+        lines.append("  No passing version is known. Bisect the case first, or give --passing.")
+    sides = {side.name: side.result.versions for side in done.sides}
+    document = {"folder": str(done.folder), "files": done.files, "passing": None, **sides}
+    options.emit(arguments, document, "\n".join(lines))
+    return 0

@@ -1,0 +1,102 @@
+"""Commands that look around: list, doctor, cache, completion."""
+
+from __future__ import annotations
+
+import re
+
+from fixedin.cli import options
+from fixedin.cli.options import Arguments, Commands
+from fixedin.errors import BadInput, LabError
+
+
+def register(commands: Commands) -> None:
+    options.add_json(commands.add("list", _list, "list the lab's cases and images", "fixedin list"))
+    about = "check the engines, the GPU, the disk and the index"
+    options.add_json(commands.add("doctor", _doctor, about, "fixedin doctor"))
+
+    parser = commands.add(
+        "cache", _cache, "show the cache's size, or prune it", "fixedin cache --prune 10GB"
+    )
+    parser.add_argument(
+        "--prune", metavar="SIZE", help="remove the longest unused entries down to this size"
+    )
+    options.add_json(parser)
+
+    parser = commands.add(
+        "completion", _completion, "print a shell's completion", 'eval "$(fixedin completion bash)"'
+    )
+    parser.add_argument("shell", choices=("bash", "zsh", "fish"))
+
+
+def _list(arguments: Arguments) -> int:
+    from fixedin.core.results import CaseInfo, ImageInfo, Results
+    from fixedin.questions.matrix import all_images
+    from fixedin.reports.terminal import wrapped
+
+    with options.workbench(arguments) as bench:
+        cases = tuple(CaseInfo.of(case, "") for case in bench.lab.cases())
+        images = all_images(bench)
+    lab = Results(cases, tuple(map(ImageInfo.of, images)))
+    lines = ["Cases"]
+    for case in cases:
+        lines.append(wrapped(f"  {case.name}: {case.title}", " " * 6))
+        lines += [wrapped(f"    + {row.name}: {row.about}", " " * 8) for row in case.rows[1:]]
+    lines.append("Images")
+    for family, columns in lab.families.items():
+        if family:
+            lines.append(f"  {columns[0].name} to {columns[-1].name}: {len(columns)} columns")
+    for image in images:
+        if not image.family:
+            gpu = " (needs a GPU)" if image.gpu else ""
+            lines.append(wrapped(f"  {image.name}: {', '.join(image.requires)}{gpu}", " " * 6))
+    document = lab.to_json()
+    options.emit(arguments, {key: document[key] for key in ("cases", "images")}, "\n".join(lines))
+    return 0
+
+
+def _doctor(arguments: Arguments) -> int:
+    from fixedin.core.text import one_line
+    from fixedin.questions.doctor import can_run, examine
+
+    with options.workbench(arguments) as bench:
+        checks = examine(bench.services)
+    lines = [f"{'ok' if c.ok else 'no'}  {c.name:12} {one_line(c.detail)}" for c in checks]
+    ready = can_run(checks)
+    needs = "The lab needs room, the index, conda-forge, and one of the two engines."
+    lines.append("This machine can run the lab." if ready else needs)
+    options.emit(arguments, {"ok": ready, "checks": [vars(c) for c in checks]}, "\n".join(lines))
+    return 0 if ready else LabError.exit_status
+
+
+def _cache(arguments: Arguments) -> int:
+    from fixedin.core.text import megabytes
+    from fixedin.storage.pruning import prune, sizes
+
+    limit = None if arguments.prune is None else _size(arguments.prune)
+    with options.workbench(arguments) as bench:
+        cache = bench.services.cache
+        removed = 0 if limit is None else prune(cache, bench.services.uv, limit)
+    parts = sizes(cache.root)
+    total = sum(parts.values())
+    lines = [f"{megabytes(size):>9}  {part}" for part, size in parts.items() if size]
+    lines.append(f"{megabytes(total):>9}  in all, at {cache.root}")
+    if limit is not None:
+        over = " The rest is run records, locks, or in use." if total > limit else ""
+        lines.append(f"Removed {removed} entries.{over}")
+    document = {"path": str(cache.root), "bytes": total, "parts": parts, "removed": removed}
+    options.emit(arguments, document, "\n".join(lines))
+    return 0
+
+
+def _size(text: str) -> int:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([kmgt])(i?))?(b?)", text.strip().lower())
+    if not match or (float(match[1]) and not (match[2] or match[4])):
+        raise BadInput(f"--prune: '{text}' is not a size with its unit. Write e.g. 10GB, or 0.")
+    return int(float(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " "))
+
+
+def _completion(arguments: Arguments) -> int:
+    from argcomplete.shell_integration import shellcode
+
+    print(shellcode(["fixedin"], shell=arguments.shell))
+    return 0

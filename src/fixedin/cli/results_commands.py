@@ -1,0 +1,101 @@
+"""Commands on stored results, which run nothing: report, merge."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+from fixedin.cli import options
+from fixedin.cli.options import Arguments, Commands
+
+_FILES = {"html": "index.html", "md": "matrix.md", "junit": "junit.xml", "csv": "matrix.csv"}
+_SPELLINGS = {"markdown": "md", "xml": "junit"}
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add(
+        "report",
+        _report,
+        "write the stored results as HTML, Markdown, JUnit XML and CSV",
+        "fixedin report --out site\nfixedin report --format csv > matrix.csv",
+    )
+    parser.add_argument(
+        "--format",
+        type=lambda word: _SPELLINGS.get(word, word),
+        choices=_FILES,
+        help="only this one, on stdout unless --out is given",
+    )
+    parser.add_argument("--from", dest="source", type=Path, metavar="DIR", help="default: results/")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: beside the results")
+    parser.add_argument(
+        "--check",
+        nargs="?",
+        const="",
+        metavar="OLD",
+        help="write nothing; say what changed since these results (default: git's HEAD)",
+    )
+
+    parser = commands.add(
+        "merge",
+        _merge,
+        "join results from shards or other machines",
+        "fixedin merge shard-1 shard-2 --out results",
+    )
+    parser.add_argument(
+        "sources", nargs="+", type=Path, metavar="RESULTS", help="a results folder or matrix.json"
+    )
+    parser.add_argument("--out", type=Path, metavar="DIR", help="instead of results/")
+    options.add_json(parser)
+
+
+def _report(arguments: Arguments) -> int:
+    from fixedin.core.changes import changes
+    from fixedin.core.lab import Lab
+    from fixedin.reports import folder, html, markdown, tabular
+    from fixedin.reports.terminal import changes_text
+    from fixedin.storage.cache import write_whole
+    from fixedin.workflows import output_folder
+
+    source = arguments.source or Lab.at(arguments.lab).results
+    results = folder.existing_results(source)
+    if arguments.check is not None:
+        old = Path(arguments.check)
+        before = folder.existing_results(old) if arguments.check else folder.committed(source)
+        found = changes(before, results, whole=True)
+        print(changes_text(found))
+        return 1 if found else 0
+    writers = {
+        "html": html.matrix_html,
+        "md": markdown.matrix_markdown,
+        "junit": tabular.matrix_junit,
+        "csv": tabular.matrix_csv,
+    }
+    if arguments.format and not arguments.out:
+        sys.stdout.buffer.write(writers[arguments.format](results).encode())
+        return 0
+    out = output_folder(arguments.out) or (source if source.is_dir() else source.parent)
+    for name in [arguments.format] if arguments.format else _FILES:
+        write_whole(out / _FILES[name], writers[name](results).encode())
+        print(f"wrote {out / _FILES[name]}")
+        if name == "md":  # it links to them
+            folder.write_logs(out, results)
+    return 0
+
+
+def _merge(arguments: Arguments) -> int:
+    from fixedin.core.lab import Lab
+    from fixedin.core.text import shown
+    from fixedin.reports.terminal import wrapped
+    from fixedin.workflows import merge_workflow
+
+    out = arguments.out or Lab.at(arguments.lab).results
+    results, conflicts = merge_workflow(arguments.sources, out)
+    lines = [f"{shown(out)} now holds {len(results.cells)} cells."]
+    for each in conflicts:
+        row = "/".join(filter(None, [each.case, each.workaround]))
+        lines.append(
+            wrapped(f"not taken from {each.source}: {row} in {each.image}: {each.problem}")
+        )
+    document = results.to_json() | {"conflicts": [vars(each) for each in conflicts]}
+    options.emit(arguments, document, "\n".join(lines))
+    return 1 if conflicts else 0

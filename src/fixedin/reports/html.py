@@ -1,0 +1,81 @@
+"""The matrix as one offline page. Its template escapes every value."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import re
+import shlex
+from contextlib import suppress
+from pathlib import Path
+
+from fixedin.core.failures import searchable
+from fixedin.core.results import Cell, Results
+from fixedin.core.text import printable
+from fixedin.model import Verdict
+from fixedin.reports import answers
+from fixedin.reports.bisect_answer import boundary_line, pin_line
+from fixedin.reports.grid import SYMBOLS, grids, legend
+from fixedin.reports.terminal import no_verdict_notes
+from fixedin.reports.timeline import timelines
+
+_PAGE = Path(__file__).with_name("page")
+
+
+def matrix_html(results: Results) -> str:
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_PAGE),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    script = (_PAGE / "page.js").read_text("utf-8")
+    signatures = {(c.name, row.name): row.signature for c in results.cases for row in c.rows}
+    cells = [cell for cell in results.cells if cell.verdict is not Verdict.NOT_APPLICABLE]
+    return environment.get_template("page.html").render(
+        results=results,
+        cells=cells,
+        grids=list(grids(results)),
+        packages=sorted({package for image in results.images for package in image.subjects}),
+        verdicts=[each for each in Verdict if any(cell.verdict is each for cell in cells)],
+        legend=legend(results),
+        notes=no_verdict_notes(results),
+        symbols=SYMBOLS,
+        answers=answers,
+        timelines=timelines,
+        boundary_line=boundary_line,
+        pin_line=pin_line,
+        anchor=_anchor,
+        command=_command,
+        log_parts=lambda cell: _log_parts(cell, signatures[cell.case, cell.workaround]),
+        style=(_PAGE / "page.css").read_text("utf-8"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _anchor(cell: Cell) -> str:
+    return f"{cell.row}@{cell.image}".replace(" ", "~")
+
+
+def _command(cell: Cell) -> str:
+    row = ["--workaround", cell.workaround] if cell.workaround else []
+    return shlex.join(["fixedin", "run", cell.case, *row, "--image", cell.image, "--rerun"])
+
+
+def _log_parts(cell: Cell, signature: str | None) -> tuple[str, str, str]:
+    """The log before the match, the match, and after it. An echoed source line is no match."""
+    log = printable(cell.result.log)
+    if signature and cell.verdict is not Verdict.OTHER:
+        evidence = set(searchable(log).split("\n"))
+        with suppress(re.error):
+            for match in reversed(list(re.finditer(signature, log, re.M))):
+                start = log.rfind("\n", 0, match.start()) + 1
+                if log[start:].partition("\n")[0] in evidence:
+                    return log[: match.start()], match[0], log[match.end() :]
+    return log, "", ""
