@@ -13,6 +13,9 @@ from fixedin.model import Result, Trial
 
 T = TypeVar("T")
 
+# Held around a late import in a worker. Two threads can otherwise meet a half-imported package.
+LATE_IMPORT = threading.RLock()
+
 
 class Monitor:
     """Carries progress up to the user and Ctrl-C down to the workers. This one is silent."""

@@ -29,9 +29,9 @@ _VOLATILE = [
 ]
 # What differs between machines and releases while the failure stays the same.
 _UNSTABLE = re.compile(
-    r"<(?:time|address|temporary)>"
-    r"|(?<![\w'])(?:[A-Za-z]:)?(?:[\w.+-]*[/\\])+[\w.+-]+\.\w+(?::\d+)*:?"
-    r"|(?<![\w'])/(?:[\w.+-]+/)+[\w.+-]*"
+    r"<(?:time|address)>"
+    r"|(?<!\w)(?:[A-Za-z]:)?(?:[\w.+-]*[/\\])+[\w.+-]+\.\w+(?::\d+)*:?"
+    r"|(?<!\w)/(?:[\w.+-]+/)+[\w.+-]*"
     r"|\b[\w-]+\.(?:py|cc|cpp|cu|c|h|hpp):\d+:?"
     r"|\bline \d+|\b0x[0-9a-fA-F]+|\b\d+(?:\.\d+){2,}[\w-]*|\b\d+\.\d{4,}(?:e-?\d+)?|\b\d{5,}\b"
 )
@@ -99,7 +99,7 @@ def describe(outcome: Outcome) -> Failure | None:
 
 def propose_signature(line: str) -> str | None:
     """A signature for an error line, less its paths, line numbers, versions and addresses."""
-    line = scrubbed(line.strip())[:2000]
+    line = scrubbed(line.strip())[:2000].replace("<temporary>", "tmp")
     for substance in _SUBSTANCE:
         if found := substance.search(line):
             line = found[1]

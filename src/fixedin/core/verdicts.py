@@ -11,8 +11,8 @@ from fixedin.core.failures import failure_line, scrubbed, searchable
 from fixedin.core.text import one_line, unix_lines, without_ansi
 from fixedin.model import Outcome, Result, Step, Trial, Verdict
 
-_FRAME = re.compile(r'^ +File "([^"\n]+)", line \d+.*\n((?: {4}.*\n)*)', re.M)
-_IMPORT = re.compile(r"\s*(?:import\s|from\s+\S+\s+import\b)|.*\b(?:import_module|__import__)\(")
+_FRAME = re.compile(r'^ +File "([^"\n]+)", line \d+(?:, in (.*))?\n((?: {4}.*\n)*)', re.M)
+_IMPORT = re.compile(r"\s*(?:import|from)\s[^;\n]*\n")
 
 
 def succeeded(step: Step, outcome: Outcome) -> bool:
@@ -89,7 +89,12 @@ def _never_got_going(outcome: Outcome) -> str | None:
     if re.match(r"(?:E +)?(?:ModuleNotFound|Import)Error\b", line):
         return "while importing"
     frames = _FRAME.findall(text.rpartition("Traceback (most recent call last):")[2])
-    own = [source for path, source in frames if path.startswith("/case/")]
-    if re.match(r"(?:Syntax|Indentation|Tab)Error\b", line) and own and frames[-1][1] == own[-1]:
+    own = [number for number, (path, _, _) in enumerate(frames) if path.startswith("/case/")]
+    if not own:
+        return None
+    deeper = frames[own[-1] + 1 :]
+    if re.match(r"(?:Syntax|Indentation|Tab)Error\b", line) and not deeper:
         return "the script does not parse"
-    return "while importing" if own and _IMPORT.match(own[-1]) else None
+    # An import runs another module's body. An extension module has no frame, only the statement.
+    in_module = any(where == "<module>" and path.startswith("/") for path, where, _ in deeper)
+    return "while importing" if in_module or _IMPORT.match(frames[own[-1]][2]) else None

@@ -26,7 +26,7 @@ _ISOLATION = [
     *("--unshare-all", "--unshare-user", "--die-with-parent", "--cap-drop", "ALL"),
     *("--uid", str(UID), "--gid", str(UID), "--hostname", HOSTNAME, "--clearenv"),
 ]
-_DRIVER_LIBRARY = re.compile(r"^\s*(lib(?:cuda|nvcuvid|nvidia-)\S*) \(.*64.*\) => (\S+)$", re.M)
+_DRIVER_LIBRARY = re.compile(r"^\s*(lib(?:cuda\.|nvcuvid|nvidia-)\S*) \(.*64.*\) => (\S+)$", re.M)
 
 
 class Bubblewrap:

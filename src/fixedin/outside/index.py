@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -21,7 +22,7 @@ from fixedin.core import names
 from fixedin.core.text import one_line
 from fixedin.errors import LabError
 from fixedin.model import Release
-from fixedin.monitor import Monitor, Once
+from fixedin.monitor import LATE_IMPORT, Monitor, Once
 from fixedin.outside import host
 from fixedin.outside.processes import redacted
 from fixedin.outside.uv import IndexSettings
@@ -99,8 +100,9 @@ class Index:
 
 
 def _files(url: str, name: str) -> list[DistributionPackage]:
-    import requests
-    from pypi_simple import ACCEPT_JSON_PREFERRED, NoSuchProjectError, ProjectPage, PyPISimple
+    with LATE_IMPORT:
+        import requests
+        from pypi_simple import ACCEPT_JSON_PREFERRED, NoSuchProjectError, ProjectPage, PyPISimple
 
     if not url.startswith(("http://", "https://")):
         page = Path(unquote(urlsplit(url).path), name, "index.html")
@@ -124,8 +126,6 @@ def _files(url: str, name: str) -> list[DistributionPackage]:
 
 def _credentials(url: str) -> tuple[str, str] | None:
     """uv's UV_INDEX_<NAME>_USERNAME and _PASSWORD, for the index of that name alone."""
-    import tomllib
-
     named = [
         tuple(entry.split("=", 1))
         for variable in ("UV_INDEX", "UV_DEFAULT_INDEX")

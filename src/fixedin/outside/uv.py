@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+from uv import find_uv_bin
+
 from fixedin.core import names
 from fixedin.core.text import one_line
 from fixedin.errors import LabError, Unavailable
@@ -19,6 +21,7 @@ from fixedin.model import Lock, Locked
 from fixedin.monitor import Monitor
 from fixedin.outside.processes import Finished, call
 
+_PROGRAM = find_uv_bin()  # at import: it first sets up sysconfig, which threads must not race to
 # Settings that would change which versions a lock holds, or where they are installed.
 _IGNORED_VARIABLES = re.compile(
     r"UV_(?:CONSTRAINT|OVERRIDE|EXCLUDE.*|RESOLUTION|PRERELEASE|PYTHON|SYSTEM_PYTHON|NO_CACHE"
@@ -77,7 +80,7 @@ class Uv:
         if done.status == 0:
             return _locked(pylock)
         if "No solution found" in done.stderr and not _COULD_NOT_ASK.search(done.stderr):
-            raise Unavailable(_message(done).removeprefix("No solution found when resolving "))
+            raise Unavailable(_message(done).partition("dependencies: ")[2] or _message(done))
         raise LabError(f"uv could not resolve {' '.join(query.requires)}: {_message(done)}")
 
     def install(
@@ -141,11 +144,9 @@ class Uv:
         on_line: Callable[[str], None] | None = None,
         timeout: float = 3600,
     ) -> Finished:
-        from uv import find_uv_bin
-
         env = {k: v for k, v in os.environ.items() if not _IGNORED_VARIABLES.fullmatch(k)}
         env |= {"UV_PYTHON_DOWNLOADS": "never", "UV_CACHE_DIR": str(self._cache), "UV_NO_WRAP": "1"}
-        command = [find_uv_bin(), *arguments, "--color", "never"]
+        command = [_PROGRAM, *arguments, "--color", "never"]
         return call(command, self._monitor, env=env, on_line=on_line, timeout=timeout)
 
 

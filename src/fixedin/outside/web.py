@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from fixedin.core.text import megabytes, one_line
 from fixedin.errors import LabError
-from fixedin.monitor import Monitor
+from fixedin.monitor import LATE_IMPORT, Monitor
 from fixedin.outside.processes import redacted
 
 if TYPE_CHECKING:
@@ -20,10 +20,11 @@ _NEWS_EVERY = 50 << 20
 
 
 def http_client(auth: tuple[str, str] | None = None) -> requests.Session:
-    import ssl
+    with LATE_IMPORT:
+        import ssl
 
-    import requests
-    from urllib3.util import Retry
+        import requests
+        from urllib3.util import Retry
 
     client = requests.Session()
     retry = Retry(total=3, backoff_factor=0.2, status_forcelist=(429, 500, 502, 503, 504))
@@ -39,7 +40,8 @@ def http_client(auth: tuple[str, str] | None = None) -> requests.Session:
 
 def download(url: str, target: Path, monitor: Monitor, news: Callable[[str], None]) -> str:
     """Saves `url` as `target`, and returns its SHA-256."""
-    import requests
+    with LATE_IMPORT:
+        import requests
 
     digest, size = hashlib.sha256(), 0
     try:

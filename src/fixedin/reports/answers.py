@@ -36,7 +36,9 @@ def finding(results: Results, case: CaseInfo) -> str:
         if bugs and family and package:
             own = [b for b in bisections if names.library(b.package) == names.library(package)]
             if not any(_knows_later(each, columns) for each in own):
-                found.append(_history(_spoken(family, package), columns, own))
+                found.append(
+                    _history(_spoken(family, package), results.families[family], columns, own)
+                )
                 told.add(names.library(package))
         elif bugs:
             found.append(f"bug in {', '.join(bugs)}")
@@ -95,9 +97,7 @@ def _bisected(bisection: Bisection) -> str:
 
     def edge(boundary: Boundary) -> str:
         word = "fixed" if boundary.change == "fixed" else "broke"
-        text = f"{word} {'by' if boundary.untested else 'in'} {bisection.package} {boundary.after}"
-        through = f" through {' and '.join(boundary.cause)}"
-        return text if bisection.package in boundary.cause else text + through
+        return f"{word} {_place(bisection.package, boundary, bisection.package)}"
 
     if bisection.outcome == "fixed":
         return ", ".join(map(edge, bisection.boundaries[-2:]))
@@ -105,7 +105,9 @@ def _bisected(bisection: Bisection) -> str:
     return f"{edge(bisection.boundaries[-1])}, not fixed up to {last_bug}"
 
 
-def _history(family: str, columns: list[Column], bisections: list[Bisection]) -> str:
+def _history(
+    family: str, images: list[ImageInfo], columns: list[Column], bisections: list[Bisection]
+) -> str:
     decided = [pair for pair in columns if pair[1].verdict.decisive]
     last_bug = max(n for n, (_, cell) in enumerate(decided) if cell.verdict is Verdict.BUG)
     first_bug = last_bug
@@ -115,9 +117,8 @@ def _history(family: str, columns: list[Column], bisections: list[Bisection]) ->
     def edge(change: str, after: int) -> str:
         before, image = decided[after - 1][0], decided[after][0]
         if exact := _exact(bisections, change, before, image):
-            return f"{'by' if exact.untested else 'in'} {family} {exact.after}"
-        order = [each.name for each, _ in columns]
-        adjacent = order.index(image.name) - order.index(before.name) == 1
+            return _place(family, exact, image.package or "")
+        adjacent = images.index(image) - images.index(before) == 1
         return f"{'in' if adjacent else 'by'} {family} {image.short}"
 
     broke = f"broke {edge('regressed', first_bug)}, " if first_bug else ""
@@ -127,10 +128,16 @@ def _history(family: str, columns: list[Column], bisections: list[Bisection]) ->
     return f"{broke}not fixed up to {family} {decided[last_bug][0].short}{later}"
 
 
+def _place(spoken: str, boundary: Boundary, package: str) -> str:
+    text = f"{'by' if boundary.untested else 'in'} {spoken} {boundary.after}"
+    is_cause = names.library(package) in map(names.library, boundary.cause)
+    return text if is_cause else f"{text} through {' and '.join(boundary.cause)}"
+
+
 def _exact(
     bisections: list[Bisection], change: str, before: ImageInfo, after: ImageInfo
 ) -> Boundary | None:
-    """The bisected boundary between two columns, if the package itself is its cause."""
+    """The bisected boundary between two columns."""
     if not (before.version and after.version):
         return None
     within = [
@@ -138,7 +145,6 @@ def _exact(
         for bisection in bisections
         for boundary in bisection.boundaries
         if boundary.change == change
-        and bisection.package in boundary.cause
         and Version(before.version) < Version(boundary.after) <= Version(after.version)
     ]
     return within[-1] if within else None

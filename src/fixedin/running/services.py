@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from fixedin.core.lab import Lab
 from fixedin.engines.protocol import Engine
 from fixedin.errors import LabError
-from fixedin.monitor import Monitor, Once
+from fixedin.monitor import LATE_IMPORT, Monitor, Once
 from fixedin.outside.conda import Conda
 from fixedin.outside.index import Index
 from fixedin.outside.uv import Uv
@@ -59,7 +59,8 @@ class Services:
         return self._engine.get(None, self._choose)
 
     def daemon(self) -> Daemon:
-        from fixedin.engines.docker_daemon import Daemon
+        with LATE_IMPORT:
+            from fixedin.engines.docker_daemon import Daemon
 
         return self._daemon.get(None, lambda: Daemon(self.cache, self.bases, self.monitor))
 
@@ -70,10 +71,10 @@ class Services:
         return Oven(self.daemon(), dockerfile, self.cache, self.monitor)
 
     def docker(self) -> Engine:
+        daemon = self.daemon()
         from fixedin.engines.docker_baked import BakedDocker
         from fixedin.engines.docker_mounted import MountedDocker
 
-        daemon = self.daemon()
         return BakedDocker(daemon, self.oven()) if self.options.baked else MountedDocker(daemon)
 
     def bubblewrap(self) -> Engine:
