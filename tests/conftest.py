@@ -1,0 +1,98 @@
+import functools
+import json
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import settings
+from support.index import Index
+from support.labs import PYTHON, TestLab, missing, script
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=300, database=None
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def index():
+    served = Index()
+    yield served
+    served.stop()
+
+
+@pytest.fixture(scope="session")
+def seed(tmp_path_factory, worker_id):
+    """A cache with the base and one Python, for all workers; and what ails each engine."""
+    base = tmp_path_factory.getbasetemp()
+    cache = (base if worker_id == "master" else base.parent) / "seed"
+    lab = TestLab(tmp_path_factory.mktemp("seeding") / "lab", cache)
+    lab.write("empty.py", script("", python=PYTHON))
+    runs = {
+        e: lab("run", "empty.py", "--engine", e, "--json", status=None) for e in ("docker", "bwrap")
+    }
+    return cache, {engine: json.loads(done.out).get("reason") for engine, done in runs.items()}
+
+
+@pytest.fixture
+def make_lab(tmp_path, seed):
+    """Labs whose caches are their own, but for hard links to the seed's downloads."""
+    caches = []
+
+    def make(name="lab"):
+        cache = tmp_path / f"{name}-cache"
+        cache.mkdir()
+        caches.append(cache)
+        parts = [seed[0] / part for part in ("bases", "pythons", "tools", "notes")]
+        subprocess.run(["cp", "-al", *filter(lambda p: p.exists(), parts), cache], check=True)
+        return TestLab(tmp_path / name, cache)
+
+    yield make
+    for cache in caches:
+        shutil.rmtree(cache, ignore_errors=True)
+
+
+@pytest.fixture
+def lab(make_lab):
+    return make_lab()
+
+
+@pytest.fixture
+def plain_lab(tmp_path):
+    """A lab for commands that run no container."""
+    return TestLab(tmp_path / "lab", tmp_path / "cache")
+
+
+def _engine(seed, name):
+    if problem := seed[1][name]:
+        missing(f"a working {name}: {problem}")
+    return name
+
+
+@pytest.fixture(params=["docker", "bwrap"])
+def engine(request, seed):
+    return _engine(seed, request.param)
+
+
+@pytest.fixture
+def bwrap(seed):
+    return _engine(seed, "bwrap")
+
+
+@pytest.fixture
+def docker_client(seed):
+    import docker
+
+    _engine(seed, "docker")
+    return docker.from_env(timeout=900)
+
+
+@pytest.fixture
+def quick(lab, seed):
+    """The lab's commands on the quicker engine, for tests that are not about engines."""
+    name = "docker" if seed[1]["bwrap"] else "bwrap"
+    return functools.partial(_with_engine, lab, _engine(seed, name))
+
+
+def _with_engine(lab, engine, *arguments, **options):
+    return lab(*arguments, "--engine", engine, "--json", **options)

@@ -1,0 +1,60 @@
+from support.labs import script
+
+GOOD = """certifi==2023.11.17 charset-normalizer==3.3.2 contourpy==1.2.0 cycler==0.11.0 idna==3.6
+numpy==1.26.4 opencv-python-headless==4.9.0.80 packaging==23.2 pillow==10.2.0 pyparsing==3.1.1
+python-dateutil==2.8.2 requests==2.31.0 six==1.15.0 urllib3==2.1.0"""
+BAD = """certifi==2024.7.4 charset-normalizer==3.4.0 contourpy==1.2.1 cycler==0.12.1 idna==3.7
+numpy==2.0.2 opencv-python-headless==4.9.0.80 packaging==24.1 pillow==10.4.0 pyparsing==3.1.2
+python-dateutil==2.9.0.post0 requests==2.32.3 six==1.16.0 urllib3==2.2.2"""
+
+
+def blame(lab, quick, good, bad, *options, status=0):
+    lab.write("good.txt", good.replace(" ", "\n"))
+    lab.write("bad.txt", bad.replace(" ", "\r\n").encode("utf-16"))
+    return quick(
+        "blame", "repro.py", "--good", "good.txt", "--bad", "bad.txt", *options, status=status
+    )
+
+
+def test_numpy_2_is_the_one_cause_between_real_environments(lab, quick):
+    body = "import cv2, numpy; assert cv2.flip(numpy.uint8([[1, 2]]), 1).tolist() == [[2, 1]]"
+    named = ["cycler", "numpy", "opencv-python-headless", "packaging", "pyparsing", "requests"]
+    lab.write("repro.py", script(body, *named, "python-dateutil", python=None))
+    found = blame(lab, quick, GOOD, BAD).json
+    assert found["cause"] == [{"package": "numpy", "good": "1.26.4", "bad": "2.0.2"}]
+    assert len(found["differences"]) >= 10
+
+
+def two_of_each(lab, index, packages):
+    lab.use(index)
+    for name in packages:
+        index.add(name, "1", "2024-03-01")
+        index.add(name, "2", "2024-03-02")
+    return (" ".join(f"{name}=={version}" for name in packages) for version in "12")
+
+
+def test_a_pair_where_only_the_pair_fails(lab, index, quick):
+    good, bad = two_of_each(lab, index, "abcde")
+    body = "import b, c, e\nassert (b.VERSION, c.VERSION) != ('1', '2'), 'unrelated'\n"
+    lab.write("repro.py", script(body + "assert b.VERSION + e.VERSION != '22', 'pair'", *"abcde"))
+    done = blame(lab, quick, good, bad.replace("a==2", "a==2+cu117") + " private==1")
+    assert [each["package"] for each in done.json["cause"]] == ["b", "e"]
+    assert "substituted a 2 for 2+cu117" in done.err
+    assert "private is not on the index" in done.err
+
+
+def test_a_package_whose_mere_presence_breaks_it(lab, index, quick):
+    good, bad = two_of_each(lab, index, "ab")
+    index.add("plugin", "1", "2024-03-01")
+    body = "import importlib.util; assert not importlib.util.find_spec('plugin'), 'clash'"
+    lab.write("repro.py", script(body, "a"))
+    found = blame(lab, quick, good, bad + " plugin==1").json
+    assert found["cause"] == [{"package": "plugin", "good": None, "bad": "1"}]
+
+
+def test_nothing_is_blamed_unless_good_passes_and_bad_fails(lab, index, quick):
+    good, bad = two_of_each(lab, index, "a")
+    lab.write("repro.py", script("import a; assert a.VERSION == '1'", "a"))
+    assert "Swap --good and --bad" in blame(lab, quick, bad, good, status=1).err
+    assert "bad.txt: pass" in blame(lab, quick, good, good, status=1).err
+    assert "a 7 is not on the index" in blame(lab, quick, good, "a==7", status=1).err

@@ -1,0 +1,149 @@
+"""Baked images, a user's own base and index, and fetched files."""
+
+import contextlib
+import hashlib
+import io
+import os
+import socket
+import socketserver
+import threading
+
+import pytest
+from support.index import Index
+from support.labs import script
+
+
+@pytest.fixture
+def tags(docker_client):
+    """Images that a test makes, removed when it ends."""
+    made = []
+    yield made
+    for tag in made:
+        docker_client.api.remove_image(tag, force=True)
+
+
+@pytest.fixture
+def docker_over_tcp(docker_client):
+    """The engine behind a loopback port, as a remote one would be."""
+    address = os.environ.get("DOCKER_HOST", "unix:///var/run/docker.sock").removeprefix("unix://")
+
+    def pump(source, target):
+        with contextlib.suppress(OSError):
+            while data := source.recv(1 << 16):
+                target.sendall(data)
+            target.shutdown(socket.SHUT_WR)
+
+    class Relay(socketserver.BaseRequestHandler):
+        def handle(self):
+            with socket.socket(socket.AF_UNIX) as engine:
+                engine.connect(address)
+                threading.Thread(target=pump, args=(self.request, engine), daemon=True).start()
+                pump(engine, self.request)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as server:
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"tcp://127.0.0.1:{server.server_address[1]}"
+        server.shutdown()
+
+
+def test_baked_images_stand_alone_and_give_the_mounted_verdicts(lab, index, docker_client, tags):
+    lab.widget_matrix(index, "bop")
+    family = f"w{os.urandom(4).hex()}"
+    (lab.root / "images/widget.toml").rename(lab.root / f"images/{family}.toml")
+    crash = "import os; assert not os.access('/opt/env/lib', os.W_OK) | os.access('/case', os.W_OK)"
+    lab.write("cases/crash.py", script(crash + "; os.abort()", "widget"))
+    tags += [each["tag"] for each in lab.json("images", f"{family}-1.[01]")["images"]]
+    assert tags == [f"fixedin/{family}-1.0:latest", f"fixedin/{family}-1.1:latest"]
+    command = ["python", "-c", "import widget; print(widget.VERSION)"]
+    assert docker_client.containers.run(tags[1], command, remove=True) == b"1.1\n"
+    first, second = map(docker_client.images.get, tags)
+    assert "widget==1.1" in second.labels["fixedin.versions"]
+    layers = [image.attrs["RootFS"]["Layers"] for image in (first, second)]
+    assert layers[0][:3] == layers[1][:3], "the base and Python are shared"
+    mounted = lab("matrix", "--engine", "docker", "--json")
+    baked = lab("matrix", "--baked", "--json")
+    assert set(mounted.cells().values()) == {"bug", "other", "pass"}
+    assert (baked.cells(), baked.cells("reason")) == (mounted.cells(), mounted.cells("reason"))
+    assert not any(baked.cells("cached").values())
+
+
+def test_baked_cells_need_none_of_this_machines_paths(lab, index, docker_over_tcp):
+    """The lab runs with its scratch folder in a mount namespace that the engine cannot see."""
+    lab.widget_matrix(index, "bp")
+    hide = 'mount --bind "$FIXEDIN_CACHE" "$0" && FIXEDIN_CACHE="$0" exec "$@"'
+    (lab.root / "unseen").mkdir()
+    prefix = ["unshare", "-Urm", "sh", "-c", hide, str(lab.root / "unseen")]
+    remote = {"env": {"DOCKER_HOST": docker_over_tcp}, "prefix": prefix}
+    cells = lab("matrix", "--baked", "--json", **remote).cells()
+    assert [cells["demo@widget-1.0"], cells["demo@widget-1.1"]] == ["bug", "pass"]
+
+
+def test_mounts_on_a_remote_engine_say_to_bake(lab, docker_client):
+    hide = 'mount --bind "$FIXEDIN_CACHE" "$0" && FIXEDIN_CACHE="$0" exec "$@"'
+    (lab.root / "unseen").mkdir()
+    lab.write("step.py", script(""))
+    if os.getuid() == 0:
+        prefix = ["unshare", "-m"]
+    else:
+        prefix = ["unshare", "-Um", "--map-current-user", "--keep-caps"]
+    prefix += ["sh", "-c", hide, str(lab.root / "unseen")]
+    result = lab.json("run", "step.py", "--engine", "docker", prefix=prefix, status=3)
+    assert "Use --baked" in result["reason"]
+
+
+def test_a_base_of_ones_own(lab, index, docker_client, tags, bwrap):
+    lab.widget_matrix(index, "p")
+    name = f"fixedin-test/base-{os.urandom(4).hex()}"
+    lab.write("images/widget.toml", f'packages = ["widget==1.0"]\nbase = "{name}"')
+    body = "import os; print(open('/marker').read().strip(), os.environ['FROM_BASE'])"
+    lab.write("step.py", script(body, "widget"))
+    run = ["run", "step.py", "--image", "widget"]
+    absent = lab.json(*run, "--engine", "docker")
+    assert absent["verdict"] == "unavailable"
+    assert f"docker pull {name}" in absent["reason"]
+    digest = next(lab.cache.glob("bases/*/digest")).read_text()
+    for marker in ("first", "second"):
+        recipe = (
+            f"FROM fixedin/base:{digest[:12]}\nRUN echo {marker} >/marker\nENV FROM_BASE=kept\n"
+        )
+        recipe += f'LABEL test={name}\nENTRYPOINT ["false"]'
+        image, _ = docker_client.images.build(
+            fileobj=io.BytesIO(recipe.encode()), tag=name, rm=True
+        )
+        tags.append(image.id)
+        assert f"{marker} kept" in lab.json(*run, "--engine", "docker")["log"]
+    assert "needs --engine docker" in lab.json(*run, "--engine", bwrap)["reason"]
+
+
+def test_an_index_of_ones_own(lab, index, quick):
+    lab.widget_matrix(index, "b")
+    own = Index()
+    own.add("widget", "1.0+patched", None, "def check(): pass")
+    image = f'packages = ["widget==1.0+patched"]\nindex = "{own.url}"\npython = "3.12"'
+    lab.write("images/patched.toml", image)
+    cells = quick("matrix").cells()
+    own.stop()
+    assert (cells["demo@widget-1.0"], cells["demo@patched"]) == ("bug", "pass")
+    assert b"127.0.0.1" not in b"".join(lab.files("images/locks").values())
+
+
+def test_files_are_fetched_once_and_checked(lab, index, quick):
+    index.files["photo"] = b"pixels"
+
+    def case(sha256, name="photo"):
+        entry = f'[files."photo.jpg"]\nurl = "{index.root}/files/{name}"\nsha256 = "{sha256}"'
+        lab.write("case/case.toml", f'steps = ["step.py"]\n{entry}')
+
+    lab.write("case/step.py", script("assert open('photo.jpg').read() == 'pixels'"))
+    right = hashlib.sha256(b"pixels").hexdigest()
+    case("0" * 64)
+    refusal = quick("run", "case", status=2).err
+    assert f'case.toml: files."photo.jpg".sha256: the download has the hash {right}' in refusal
+    case(right, "absent")
+    assert quick("run", "case", status=3).json["verdict"] == "error"
+    case(right)
+    assert quick("run", "case").json["verdict"] == "pass"
+    index.requests.clear()
+    assert quick("run", "case", "--rerun").json["verdict"] == "pass"
+    assert index.requests == []

@@ -1,0 +1,206 @@
+import json
+import subprocess
+import sys
+
+from support.labs import REPOSITORY, script
+
+import fixedin
+
+VERDICTS = {
+    "demo@widget-1.0": "bug",
+    "demo@widget-1.1": "bug",
+    "demo@widget-1.2": "pass",
+    **{f"demo/avoid@widget-1.{n}": "pass" for n in range(3)},
+}
+
+
+def ran(done):
+    return sorted(key for key, cached in done.cells("cached").items() if not cached)
+
+
+def test_verdicts_results_and_locks(lab, index, engine):
+    lab.widget_matrix(index)
+    done = lab("matrix", "--engine", engine, "--json")
+    assert done.cells() == VERDICTS
+    assert f"engine: {engine}" in done.err
+    assert "demo: fixed in widget 1.2; avoid holds in all 3 columns" in done.err
+    assert done.cells("versions")["demo@widget-1.1"]["widget"] == "1.1"
+    assert done.err.count("installing widget 1.1") == 1
+    results = lab.files("results")
+    logs = [results[f"logs/demo/widget-1.{n}.log"].split(b"\n") for n in (0, 1)]
+    assert logs[0][1] == logs[1][1], "the export prints random bytes, and must have run once"
+    assert b"(logs/demo/widget-1.0.log)" in results["matrix.md"]
+    assert b"://" not in b"".join(lab.files("images/locks").values())
+    assert str(lab.root.parent).encode() not in b"".join(results.values())
+
+
+def test_a_second_run_needs_no_container_and_no_index(lab, index, quick):
+    lab.widget_matrix(index)
+    quick("matrix")
+    before = lab.files(".")
+    index.requests.clear()
+    assert ran(quick("matrix")) == []
+    assert index.requests == []
+    assert len(ran(quick("matrix", "--rerun"))) == 6
+    assert lab.files(".") == before, "the same verdicts must give the same bytes"
+
+
+def test_an_edit_reruns_only_the_cells_that_it_feeds(lab, index, quick):
+    lab.widget_matrix(index)
+    quick("matrix")
+    lab.write("cases/demo/README.md", "words")
+    lab.write("cases/demo/safe.py", script("import widget", "widget==1.0"))
+    assert ran(quick("matrix")) == [f"demo/avoid@widget-1.{n}" for n in range(3)]
+    case = lab.root / "cases/demo/case.toml"
+    case.write_text(case.read_text().replace('"the bug"', '"another"'))
+    done = quick("matrix")
+    assert (ran(done), done.cells()["demo@widget-1.0"]) == ([], "other")
+    lab.write("cases/demo/data.txt", "any step may read this")
+    assert len(ran(quick("matrix"))) == 6
+
+
+def test_a_filtered_run_keeps_the_rest_and_a_removed_row_goes(lab, index, quick):
+    lab.widget_matrix(index)
+    quick("matrix", "--image", "widget-1.0")
+    assert list(quick("matrix", "--image", "*.2").cells()) == [
+        "demo@widget-1.2",
+        "demo/avoid@widget-1.2",
+    ]
+    assert len(json.loads(lab.files("results")["matrix.json"])["cells"]) == 4
+    lab.write("cases/demo/case.toml", 'steps = ["export.py", "safe.py"]')
+    quick("matrix")
+    assert sorted(lab.files("results")) == ["index.html", "matrix.json", "matrix.md"]
+
+
+def test_check_writes_nothing_and_tells_of_a_fixing_release(lab, index, quick):
+    lab.widget_matrix(index, "bb")
+    before = lab.files(".")
+    quick("matrix", "--check", status=1)
+    assert lab.files(".") == before
+    quick("matrix")
+    index.add("widget", "1.2", "2024-04-01", "def check(): pass")
+    assert quick("matrix", "--check").json["changes"] == []
+    assert "widget-1.2" not in lab("lock").out
+    assert "added widget-1.2" in lab("lock", "--upgrade").out
+    before = lab.files(".")
+    changes = quick("matrix", "--check", status=1).json["changes"]
+    assert [(c["workaround"], c["image"], c["change"]) for c in changes] == [
+        (None, "widget-1.2", "newly fixed"),
+        ("avoid", "widget-1.2", "new"),
+    ]
+    assert lab.files(".") == before
+
+
+def test_lock_removes_what_is_unused(lab, index):
+    lab.widget_matrix(index)
+    lab("lock")
+    lab.write("images/widget.toml", 'sweep = { package = "widget", versions = ">=1.2" }')
+    lab("lock")
+    assert not [
+        name for name in lab.files("images/locks") if name.startswith(("widget-1.0", "widget-1.1"))
+    ]
+
+
+def test_cells_that_cannot_run_or_do_not_apply(lab, index, quick):
+    lab.widget_matrix(index, "bu")
+    index.add("gadget", "1.0", "2024-03-01")
+    lab.write("images/gadget.toml", 'packages = ["gadget==1.0"]')
+    lab.write("images/elsewhere.toml", 'packages = ["widget==1.0"]\ncases = ["other-*"]')
+    cells = quick("matrix").cells()
+    assert [cells[f"demo@{name}"] for name in ("widget-1.1", "gadget", "elsewhere")] == [
+        "unavailable",
+        "n/a",
+        "n/a",
+    ]
+    index.status = 503
+    assert quick("matrix", "--check").cells() == cells
+
+
+def test_without_a_gpu_nothing_is_fetched_for_its_cells(lab, index, monkeypatch):
+    lab.widget_matrix(index)
+    lab.write("images/widget.toml", 'packages = ["widget==1.0"]\ngpu = true')
+    monkeypatch.setattr("fixedin.outside.host.gpu", lambda: None)
+    monkeypatch.setattr("os.environ", lab.env)
+    cells = fixedin.matrix(lab=lab.root)["cells"]
+    assert {(cell["verdict"], cell["reason"]) for cell in cells} == {("unavailable", "needs a GPU")}
+    assert index.requests == []
+
+
+def test_repeat_finds_a_flaky_script_and_remembers(lab, quick):
+    lab.write("coin.py", script("import os; assert os.urandom(1)[0] % 2, 'tails'"))
+    result = quick("run", "coin.py", "--repeat", "30").json
+    assert result["verdict"] == "flaky"
+    assert sum(result["counts"].values()) == 30
+    assert quick("run", "coin.py").json["counts"] == result["counts"]
+
+
+def test_pytest_steps(lab, quick):
+    bodies = {
+        "def test_right(): assert 1": "pass",
+        "def test_wrong(): raise ValueError('the_bug')": "bug",
+        "def test_the_bug(): 1 / 0  # the_bug": "other",
+        "import pytest\ndef test_skipped(): pytest.skip()": "other",
+    }
+    for body, verdict in bodies.items():
+        lab.write("test_step.py", script(body, "pytest==8.3.3"))
+        result = quick(
+            "run", "test_step.py", "--signature", "ValueError: the_bug|test_the_bug _"
+        ).json
+        assert result["verdict"] == verdict, result["log"]
+
+
+def test_a_bare_script_brings_what_it_names_and_says_what_it_assumed(lab, index, quick):
+    lab.use(index)
+    index.add("widget", "1.0", "2024-03-01")
+    lab.write("helper.py", "import widget")
+    lab.write("data/input.txt", "42")
+    lab.write("private.txt", "not for the step")
+    lab.write("mine.jpg", "42")
+    body = "import os, helper\nassert open('data/input.txt').read() == open('p.jpg').read()"
+    lab.write("repro.py", body + "\nprint(sorted(os.listdir('/case')))")
+    done = quick("run", "repro.py", "--python", "3.12", "--file", "p.jpg=mine.jpg")
+    assert "assuming widget" in done.err
+    assert done.json["verdict"] == "pass"
+    assert "['data', 'helper.py', 'p.jpg', 'repro.py']" in done.json["log"]
+
+
+def test_shards_merge_to_the_whole(lab, index, quick):
+    lab.widget_matrix(index)
+    lab.write("cases/demo/export.py", script("open('model', 'w').write('weights')"))
+    quick("matrix", "--out", "whole")
+    shards = [quick("matrix", "--shard", f"{n}/4", "--out", f"s{n}").cells() for n in range(1, 5)]
+    assert [len(shard) for shard in shards] == [2, 2, 2, 0]
+    assert all(len({key.split("@")[1] for key in shard}) <= 1 for shard in shards)
+    lab("merge", "s3", "s1/matrix.json", "s4", "s2")
+    assert lab.files("results") == lab.files("whole")
+
+
+def test_the_api_returns_what_json_prints(lab, index, quick, monkeypatch):
+    lab.widget_matrix(index)
+    quick("matrix")
+    monkeypatch.setenv("FIXEDIN_CACHE", str(lab.cache))
+    monkeypatch.setenv("UV_DEFAULT_INDEX", index.url)
+    fixedin.matrix(lab=lab.root)
+    assert fixedin.matrix(lab=lab.root, images="*.1") == lab.json("matrix", "--image", "*.1")
+    assert fixedin.run("demo", lab=lab.root, requires="widget==1.2")["verdict"] == "pass"
+    assert fixedin.bisect("demo", "widget", lab=lab.root)["pin"] == ">=1.2"
+    assert set(fixedin.__all__) == {
+        "BadInput",
+        "FixedinError",
+        "LabError",
+        "bisect",
+        "matrix",
+        "run",
+    }
+
+
+def test_nox_passes_on_arguments_stdout_and_exit_status(lab, index):
+    lab.widget_matrix(index)
+
+    def nox(*arguments):
+        command = [sys.executable, "-m", "nox", "-f", REPOSITORY / "noxfile.py", "--no-venv"]
+        command += ["-s", "matrix", "--", *arguments]
+        return subprocess.run(command, cwd=lab.root, env=lab.env, capture_output=True, text=True)
+
+    assert len(json.loads(nox("--json").stdout)["cells"]) == 6
+    assert nox("--case", "absent").returncode == 2

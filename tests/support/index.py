@@ -1,0 +1,100 @@
+"""A package index on loopback, serving tiny wheels with the upload times that a test gives them."""
+
+import hashlib
+import io
+import json
+import threading
+import zipfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class Index:
+    def __init__(self):
+        self.projects = {}
+        self.files = {}
+        self.requests = []
+        self.status = None  # when set, the answer to everything
+        self.authorization = None
+        self.wheels_allowed = threading.Event()
+        self.wheels_allowed.set()
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler(self))
+        self.root = f"http://127.0.0.1:{self._server.server_port}"
+        self.url = f"{self.root}/simple"
+        threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
+
+    def add(self, name, version, day, code="", requires=(), tag="py3-none-any", **more):
+        """`day` is the upload's date, or None. `more` may hold yanked, metadata and extra."""
+        module = name.replace("-", "_")
+        info = f"{module}-{version}.dist-info"
+        metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+        members = {
+            f"{module}.py": f"VERSION = {version!r}\n{code}\n",
+            f"{info}/METADATA": metadata
+            + "".join(f"Requires-Dist: {each}\n" for each in requires)
+            + more.get("metadata", ""),
+            f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
+            **more.get("extra", {}),
+        }
+        members[f"{info}/RECORD"] = "".join(f"{each},,\n" for each in [*members, f"{info}/RECORD"])
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w") as wheel:
+            for path, text in members.items():
+                wheel.writestr(zipfile.ZipInfo(path), text)
+        filename = f"{module}-{version}-{tag}.whl"
+        self.files[filename] = buffer.getvalue()
+        entry = {
+            "filename": filename,
+            "url": f"{self.root}/files/{filename}",
+            "hashes": {"sha256": hashlib.sha256(buffer.getvalue()).hexdigest()},
+            "size": len(buffer.getvalue()),
+            "yanked": more.get("yanked", False),
+        }
+        if day:
+            entry["upload-time"] = f"{day}T12:00:00Z"
+        self.projects.setdefault(name, []).append(entry)
+
+    def history(self, name, states, **more):
+        """Releases 1.0, 1.1, ... a day apart. A letter is p(ass), b(ug), o(ther) or u(nbuilt)."""
+        bodies = {"p": "pass", "b": "raise ValueError('the bug')", "o": "raise KeyError('else')"}
+        for number, state in enumerate(states):
+            tag = "py3-none-win_amd64" if state == "u" else "py3-none-any"
+            code = f"def check(): {bodies.get(state, 'pass')}"
+            self.add(name, f"1.{number}", f"2024-03-{number + 1:02}", code, tag=tag, **more)
+
+    def stop(self):
+        self.wheels_allowed.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+
+def _handler(index):
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            index.requests.append(self.path)
+            kind, _, name = self.path.strip("/").partition("/")
+            status, body, media = 404, b"", "application/octet-stream"
+            if index.status:
+                status = index.status
+            elif index.authorization not in (None, self.headers["Authorization"]):
+                status = 401
+            elif kind == "simple" and name in index.projects:
+                page = {"meta": {"api-version": "1.0"}, "name": name, "files": index.projects[name]}
+                status, body = 200, json.dumps(page).encode()
+                media = "application/vnd.pypi.simple.v1+json"
+            elif kind == "files" and name in index.files:
+                index.wheels_allowed.wait(120)
+                status, body = 200, index.files[name]
+            self.send_response(status)
+            self.send_header("Content-Type", media)
+            self.send_header("Content-Length", str(len(body)))
+            self.send_header("Cache-Control", "no-cache" if kind == "simple" else "max-age=9999")
+            self.end_headers()
+            if self.command == "GET":
+                self.wfile.write(body)
+
+        do_HEAD = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    return Handler

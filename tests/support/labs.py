@@ -1,0 +1,128 @@
+"""A lab in a temporary folder, driven through the real command line."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+PYTHON = "3.12"  # the one that the test index's dates, in 2024, lead to
+
+
+def script(body, *requires, python=PYTHON):
+    pin = f'# requires-python = "=={python}.*"\n' if python else ""
+    header = f"# /// script\n{pin}# dependencies = {json.dumps(requires)}\n# ///\n"
+    return header + textwrap.dedent(body)
+
+
+def missing(what):
+    """Skips a test that this machine cannot run. In CI nothing may be skipped."""
+    if os.environ.get("CI"):
+        pytest.fail(f"CI lacks {what}")
+    pytest.skip(f"needs {what}")
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return found
+
+
+@dataclass
+class Done:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.out, self.err
+        return json.loads(self.out)
+
+    def cells(self, key="verdict"):
+        return {
+            "/".join(filter(None, [c["case"], c["workaround"]])) + "@" + c["image"]: c[key]
+            for c in self.json["cells"]
+        }
+
+
+class TestLab:
+    __test__ = False
+
+    def __init__(self, root, cache):
+        self.root = root
+        self.cache = cache
+        self.env = os.environ | {"FIXEDIN_CACHE": str(cache), "UV_HTTP_RETRIES": "0"}
+        root.mkdir(parents=True)
+
+    def write(self, name, content):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def use(self, index):
+        self.env["UV_DEFAULT_INDEX"] = index.url
+
+    def start(self, *arguments, env=None, prefix=()):
+        return subprocess.Popen(
+            [*prefix, sys.executable, "-m", "fixedin", *map(str, arguments)],
+            cwd=self.root,
+            env=self.env | (env or {}),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    def finish(self, process, status=0):
+        try:
+            out, err = process.communicate(timeout=900)
+        finally:
+            process.kill()
+        assert "fault in fixedin" not in err, err
+        assert status in (None, process.returncode), f"exit {process.returncode}\n{out}\n{err}"
+        return Done(process.returncode, out, err)
+
+    def __call__(self, *arguments, status=0, **options):
+        return self.finish(self.start(*arguments, **options), status)
+
+    def json(self, *arguments, **options):
+        return self(*arguments, "--json", **options).json
+
+    def files(self, folder):
+        paths = sorted((self.root / folder).rglob("*"))
+        return {
+            str(p.relative_to(self.root / folder)): p.read_bytes() for p in paths if p.is_file()
+        }
+
+    def containers(self):
+        """The Docker containers that labs on this cache have made and not removed."""
+        import docker
+
+        found = docker.from_env().api.containers(all=True, filters={"label": "fixedin.owner"})
+        return [each for each in found if f":{self.cache}/" in each["Labels"]["fixedin.owner"]]
+
+    def widget_matrix(self, index, states="bbp"):
+        """A two-step case with a workaround, over a family of `widget`."""
+        self.use(index)
+        index.history("widget", states)
+        self.write("images/widget.toml", 'sweep = { package = "widget", every = "minor" }')
+        self.write(
+            "cases/demo/case.toml",
+            'title = "Demo"\nsteps = ["export.py", "load.py"]\nsignature = "the bug"\n'
+            '[workarounds.avoid]\nabout = "Avoid it"\nsteps = ["export.py", "safe.py"]\n',
+        )
+        export = "import os; print(os.urandom(8).hex()); open('model', 'w').write('weights')"
+        self.write("cases/demo/export.py", script(export))
+        load = "import widget\nassert open('model').read() == 'weights'\n"
+        self.write("cases/demo/load.py", script(load + "widget.check()\n", "widget==1.0"))
+        self.write("cases/demo/safe.py", script(load, "widget==1.0"))

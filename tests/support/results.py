@@ -1,0 +1,75 @@
+"""Made-up results, for the tests of what reads and shows them."""
+
+from fixedin.core.bisection import Bisection, Boundary, Probe, pin_for
+from fixedin.core.results import CaseInfo, Cell, ImageInfo, Results, RowInfo
+from fixedin.model import Release, Result, StepReport, Verdict
+
+LETTERS = {
+    "p": Verdict.PASS,
+    "b": Verdict.BUG,
+    "o": Verdict.OTHER,
+    "f": Verdict.FLAKY,
+    "u": Verdict.UNAVAILABLE,
+    "n": Verdict.NOT_APPLICABLE,
+    "e": Verdict.ERROR,
+}
+HOSTILE = "=1+1 <script>window.pwned=1</script> a|b `c` \x1b[31mred \x00 [bold]x[/bold] \udcff ]]>"
+
+
+def result(letter, version="1.0.5", text="the bug", lock="abc"):
+    verdict = LETTERS[letter]
+    if verdict in (Verdict.NOT_APPLICABLE, Verdict.UNAVAILABLE, Verdict.ERROR):
+        return Result(verdict, "needs a GPU" if letter == "u" else text)
+    versions = {"python": "3.12.1", "widget": version}
+    step = StepReport(
+        "load.py", True, lock, f"widget-{version}.lock", "2024-01-01", versions, "exit"
+    )
+    log = f'  File "/case/load.py", line 1\n    raise E("the bug")\nE: {text}\n'
+    reason = text if verdict.failed else ""
+    return Result(verdict, reason, False, versions, (step,), log, where="linux-x86_64")
+
+
+def results(own, text="the bug", lock="abc", case="demo", **workarounds):
+    """One case over the family `widget`, a letter a column."""
+    images = tuple(
+        ImageInfo(
+            f"widget-1.{n}", "widget", "widget", f"1.{n}.5", f"{2000 + n}-06-01", False, ("widget",)
+        )
+        for n in range(len(own))
+    )
+    rows = {None: own, **workarounds}
+    info = tuple(RowInfo(name, name and text, "the bug", bool(name)) for name in rows)
+    cells = tuple(
+        Cell(case, name, image.name, result(letter, image.version, text, lock), "d")
+        for name, letters in rows.items()
+        for image, letter in zip(images, letters, strict=True)
+        if letter != " "
+    )
+    return Results((CaseInfo(case, text, "https://example.org/1", "d", info),), images, cells)
+
+
+def bisection(probes, *boundaries, text="the bug", unprobed=()):
+    """`probes` maps versions to letters. Boundary: (change, before, after[, untested, cause])."""
+    made = tuple(
+        Boundary(
+            *each, *((), ("widget",))[len(each) - 3 :], "it follows widget", {"dep": ("1", "2")}
+        )
+        for each in boundaries
+    )
+    decided = [letter for letter in probes.values() if letter in "pb"]
+    outcome = (
+        "not-reproduced" if "b" not in decided else "fixed" if decided[-1] == "p" else "not-fixed"
+    )
+    versions = sorted([*probes, *unprobed])
+    return Bisection(
+        "demo",
+        "widget",
+        outcome,
+        pin_for("widget", made),
+        made,
+        tuple(Probe(version, result(letter, version, text)) for version, letter in probes.items()),
+        tuple(Release(version, f"{2000 + n}-01-01") for n, version in enumerate(versions)),
+        title=text,
+        digest="d",
+        platform="linux-x86_64",
+    )

@@ -1,0 +1,93 @@
+"""Rules of the repository itself."""
+
+import ast
+import subprocess
+import sys
+
+import pytest
+from support.labs import REPOSITORY
+
+from fixedin.cli.main import build_parser
+from fixedin.core.lab import Lab
+from fixedin.engines.baking import DEFAULT_DOCKERFILE
+from fixedin.reports.folder import read_results
+from fixedin.reports.html import matrix_html
+from fixedin.reports.markdown import matrix_markdown
+
+PACKAGE = REPOSITORY / "src/fixedin"
+LAYERS = [
+    *("errors", "model", "monitor", "core", "outside", "storage", "engines", "running"),
+    *("questions", "reports", "authoring", "workflows", "api", "cli"),
+]
+
+
+def test_imports_go_one_way():
+    for path in PACKAGE.rglob("*.py"):
+        layer = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_text())):
+            if layer in LAYERS and isinstance(node, ast.ImportFrom):
+                for parts in (f"{node.module}.{alias.name}".split(".") for alias in node.names):
+                    if parts[0] == "fixedin":
+                        assert LAYERS.index(parts[1]) <= LAYERS.index(layer), (path, parts)
+
+
+def test_guest_scripts_and_steps_parse_on_the_oldest_python():
+    paths = [*(PACKAGE / "engines/guest").glob("*.py"), *(REPOSITORY / "cases").rglob("*.py")]
+    assert len(paths) > 10
+    for path in paths:
+        ast.parse(path.read_text(), feature_version=(3, 6))
+
+
+def test_start_up_imports_nothing_heavy():
+    code = "import sys, fixedin.cli.main, fixedin.workflows; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    heavy = {"docker", "rattler", "pypi_simple", "requests", "rich", "jinja2", "distributed"}
+    assert not heavy & set(loaded)
+
+
+@pytest.mark.parametrize("name", build_parser()[1].parsers)
+def test_every_command_has_an_example_and_is_in_the_reference(name):
+    parser = build_parser()[1].parsers[name]
+    assert f"fixedin {name}" in parser.format_help().partition("example:")[2]
+    reference = (REPOSITORY / "docs/commands.md").read_text()
+    assert f"fixedin {name}" in reference
+    for action in parser._actions[1:]:
+        assert not action.option_strings or any(o in reference for o in action.option_strings)
+
+
+def test_version_list_and_completion(plain_lab):
+    assert plain_lab("--version").out.startswith("fixedin 0.")
+    listed = plain_lab("--lab", REPOSITORY, "list").out
+    assert "+ infer-axis" in listed and "opencv-4.1 to " in listed
+    assert "complete" in plain_lab("completion", "bash").out
+    line = f"fixedin run --lab {REPOSITORY} opencv-res"
+    asked = {"_ARGCOMPLETE": "1", "COMP_LINE": line, "COMP_POINT": str(len(line))}
+    plain_lab(env=asked | {"_ARGCOMPLETE_STDOUT_FILENAME": str(plain_lab.root / "words")})
+    assert (plain_lab.root / "words").read_text().strip() == "opencv-reshape-mul"
+
+
+def test_init_replaces_nothing(plain_lab):
+    plain_lab.write("noxfile.py", "mine")
+    plain_lab("init")
+    assert plain_lab.files(".")["noxfile.py"] == b"mine"
+    assert [case.name for case in Lab(plain_lab.root).cases()] == ["example"]
+
+
+def test_the_labs_dockerfile_is_the_packaged_one():
+    assert (REPOSITORY / "images/Dockerfile").read_text() == DEFAULT_DOCKERFILE.read_text()
+
+
+def test_committed_reports_are_made_from_the_committed_results():
+    folder = REPOSITORY / "results"
+    results = read_results(folder)
+    assert (folder / "matrix.md").read_text("utf-8") == matrix_markdown(results)
+    assert (folder / "index.html").read_text("utf-8") == matrix_html(results)
+    assert all(cell.result.log for cell in results.cells if cell.verdict.failed)
+    current = [each for case in results.cases for each in results.bisections_of(case)]
+    assert len(current) == len(results.bisections), "a case was edited: bisect it again"
+
+
+def test_committed_locks_hold_no_urls():
+    locks = list((REPOSITORY / "images/locks").iterdir())
+    assert locks
+    assert not [path for path in locks if "://" in path.read_text()]

@@ -1,0 +1,84 @@
+import math
+
+from hypothesis import given
+from hypothesis import strategies as st
+from support.results import LETTERS
+
+from fixedin.core.control import control, smallest
+from fixedin.core.search import boundaries, next_probes
+from fixedin.model import Verdict
+
+
+def histories(letters):
+    stretch = st.tuples(st.sampled_from(letters), st.integers(1, 40))
+    stretches = st.lists(stretch, min_size=1, max_size=7)
+    return stretches.map(lambda parts: [LETTERS[letter] for letter, n in parts for _ in range(n)])
+
+
+def searched(history, hints=(), width=1):
+    seen = {}
+    while probes := next_probes(len(history), seen, hints, width):
+        assert len(probes) == len(set(probes)) <= width
+        assert not set(probes) & set(seen)
+        seen |= {number: history[number] for number in probes}
+    return seen
+
+
+@given(histories("ppbbouf"), st.integers(1, 8), st.data())
+def test_no_boundary_is_false_and_none_hides_an_untested_release(history, width, data):
+    hints = data.draw(st.lists(st.integers(0, len(history) - 1), max_size=2))
+    seen = searched(history, hints, width)
+    true = boundaries(dict(enumerate(history)))
+    for before, after in boundaries(seen):
+        assert (before, after) in true
+        assert set(range(before, after)) <= set(seen)
+    assert (Verdict.BUG in seen.values()) == (Verdict.BUG in history)
+    decided = [number for number, verdict in enumerate(history) if verdict.decisive]
+    assert not decided or decided[-1] in seen, "fixed or not is said of the newest that can tell"
+
+
+@given(histories("pou"), histories("bou"), histories("pou"), st.integers(1, 4))
+def test_both_sides_of_a_lone_window_are_found(before, window, after, width):
+    history = [*before, *window, Verdict.BUG, *after]
+    assert boundaries(searched(history, width=width)) == boundaries(dict(enumerate(history)))
+
+
+@given(histories("pb").filter(lambda history: Verdict.BUG in history), st.data())
+def test_a_known_bad_release_makes_it_logarithmic(history, data):
+    bad = data.draw(st.sampled_from([n for n, v in enumerate(history) if v is Verdict.BUG]))
+    assert len(searched(history, [bad])) <= 2 * math.ceil(math.log2(len(history))) + 4
+
+
+def test_it_uses_every_worker():
+    assert next_probes(100, {0: Verdict.BUG, 99: Verdict.PASS}, [], 3) == [24, 49, 74]
+    assert len(next_probes(100, {}, [], 8)) == 8
+
+
+@given(st.integers(1, 14), st.data())
+def test_the_smallest_flipping_set_is_found(size, data):
+    packages = [f"p{n}" for n in range(size)]
+    cause = data.draw(st.sets(st.sampled_from(packages), min_size=1, max_size=3))
+    assert set(smallest(packages, lambda subsets: [cause <= each for each in subsets])) == cause
+
+
+def test_a_single_cause_is_found_among_mixes_that_will_not_run():
+    def flips(subsets):
+        return [("c" in each) if len(each) in (1, 6) else None for each in subsets]
+
+    assert smallest(list("abcdef"), flips) == ["c"]
+
+
+def test_the_control():
+    def finding(differing, rule):
+        return control("pkg", differing, lambda subsets: [rule(each) for each in subsets])
+
+    def needs_python(cause):
+        return lambda s: None if "pkg" in s and "python" not in s else cause <= s
+
+    assert finding(["pkg"], None) == ("alone", ["pkg"])
+    assert finding(["a", "pkg"], lambda s: "pkg" in s) == ("follows", ["pkg"])
+    assert finding(["a", "b", "pkg"], lambda s: "b" in s) == ("companions", ["b"])
+    assert finding(["a", "b", "pkg"], lambda s: {"a", "pkg"} <= s) == ("companions", ["a", "pkg"])
+    assert finding(["pkg", "python"], needs_python({"pkg"})) == ("needed", ["pkg"])
+    assert finding(["a", "pkg", "python"], needs_python({"python"})) == ("companions", ["python"])
+    assert finding(["pkg", "python"], lambda s: None) == ("entangled", ["pkg", "python"])

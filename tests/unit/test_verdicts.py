@@ -1,0 +1,141 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from fixedin.core.failures import describe, propose_signature, searchable
+from fixedin.core.verdicts import is_fact, judge
+from fixedin.model import Limits, Outcome, Step, Trial
+
+STEP = Step("load.py", (), (), None, False, False, (), (), Path("load.py"))
+
+
+def verdict(outcome, signature=None, fails_in=None):
+    return judge(Trial("", (), signature, fails_in, Limits()), STEP, outcome)[0]
+
+
+@pytest.fixture
+def failure(tmp_path):
+    """The real output of a failing script, as if it had run in /case."""
+
+    def run(source):
+        (tmp_path / "load.py").write_text(source)
+        (tmp_path / "site").mkdir(exist_ok=True)
+        (tmp_path / "site/broken.py").write_text("raise TypeError('descriptors')")
+        (tmp_path / "site/crashes.py").write_text("import os; os.abort()")
+        command = [sys.executable, "-X", "faulthandler", tmp_path / "load.py"]
+        env = {"PYTHONPATH": str(tmp_path / "site")}
+        done = subprocess.run(command, capture_output=True, text=True, env=env, cwd=tmp_path)
+        output = done.stderr.replace(f"{tmp_path}/load.py", "/case/load.py")
+        if done.returncode < 0:
+            return Outcome(output, ending="killed by SIGABRT")
+        return Outcome(output, done.returncode)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "assert 1 / 0, 'the bug'",
+        "print(\n    'the bug',\n\n    1 / 0,\n)",
+        "int('x',\n    10 if 'the bug' else 2)",
+        "import warnings\nwarnings.warn('careful') or 'the bug'\n1 / 0",
+        "try:\n    1 / 0 or 'the bug'\nexcept Exception as e:\n    raise ExceptionGroup('g', [e])",
+        "x = ('the bug' +",
+    ],
+)
+def test_echoed_source_never_matches(failure, source):
+    assert verdict(failure(source), "the bug") == "other"
+
+
+def test_an_indented_message_is_not_taken_for_source(failure):
+    assert verdict(failure("raise ValueError('first\\n    the bug')"), "the bug") == "bug"
+    assert verdict(failure("raise ExceptionGroup('g', [KeyError('the bug')])"), "the bug") == "bug"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import broken",
+        "def f():\n    from broken import x\nf()",
+        "import absent",
+        "from os import absent",
+        "import crashes",
+        "import importlib; importlib.import_module('broken')",
+        "x = (",
+    ],
+)
+def test_without_a_signature_a_script_that_never_got_going_is_not_the_bug(failure, source):
+    assert verdict(failure(source)) == "other"
+    assert verdict(failure(source), "Error|killed") == "bug"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import os; 1 / 0",
+        "import os; os.abort()",
+        "try:\n    import absent\nexcept ImportError:\n    1 / 0",
+        "raise SystemExit(3)",
+        "eval('(')",
+    ],
+)
+def test_without_a_signature_any_other_failure_is(failure, source):
+    assert verdict(failure(source)) == "bug"
+
+
+def test_only_the_named_step_can_show_the_bug():
+    assert verdict(Outcome("the bug", 1), "the bug", fails_in="export.py") == "other"
+
+
+def test_colour_and_line_ends_do_not_hide_a_match():
+    assert verdict(Outcome("x\r\nthe \x1b[31mbug\x1b[0m\r\n", 1), "^the bug$") == "bug"
+
+
+def test_a_time_out_is_a_fact_only_if_the_signature_covers_it():
+    hang = Outcome("the bug\n", ending="timed out after 5 s")
+    facts = [is_fact(each, hang) for each in (None, "the bug", "timed out", r"bug\ntimed")]
+    assert facts == [False, False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("here", "there"),
+    [
+        (
+            "RuntimeError: /home/a/src/op.cc:83 bad <Node at 0x7f3a12bc40> in line 7",
+            "RuntimeError: /build/lib/op.cc:112 bad <Node at 0x55d0aa0010> in line 9",
+        ),
+        (
+            "cv2.error: OpenCV(4.1.2) /io/a.cpp:3: error: (-215:Assertion) n in function 'f'",
+            r"cv2.error: OpenCV(4.2.0) C:\b\a.cpp:1: error: (-215:Assertion) n in function 'f'",
+        ),
+        (
+            "Fail: /a/b.cc:83 virtual V* f(int) ok() was false. Mismatch. {4,3} != {6,3}. A",
+            "Fail: /c/b.cc:90 virtual V *f(int) ok() was false. Mismatch. {4,3} != {6,3}. B",
+        ),
+        ("OSError: no '/tmp/tmpab12cd34/model.onnx'", "OSError: no '/var/x/model.onnx'"),
+        ("AssertionError: off by 0.4312345", "AssertionError: off by 0.4312399"),
+    ],
+)
+def test_a_proposed_signature_holds_on_another_machine(here, there):
+    signature = propose_signature(here)
+    assert re.search(signature, here) and re.search(signature, there)
+    assert not re.search(signature, here.partition(":")[0] + ": something else")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "raise ValueError('a (b) [c] + \\\\d $')",
+        "raise AssertionError('\\nArrays are not equal\\n\\nMismatched: 3')",
+        "import sys; sys.exit('wrong values')",
+        "import os; os.abort()",
+        "assert False",
+    ],
+)
+def test_a_proposed_signature_matches_its_own_failure(failure, source):
+    outcome = failure(source)
+    assert re.search(describe(outcome).signature, searchable(outcome.text))
