@@ -17,7 +17,7 @@ from fixedin.errors import BadInput
 from fixedin.model import Result
 from fixedin.questions.asking import Adjustments, ask, check_repeat
 from fixedin.questions.bisect import BisectRequest, bisect
-from fixedin.questions.matrix import plan_matrix, run_matrix, shard_of
+from fixedin.questions.matrix import check_unused, plan_matrix, run_matrix, shard_of
 from fixedin.reports.bisect_answer import bisect_markdown, distinct_failures
 from fixedin.reports.folder import (
     bisection_name,
@@ -66,6 +66,7 @@ def matrix_workflow(bench: Workbench, request: MatrixRequest) -> MatrixDone:
     stored = read_results(folder)
     bench.services.locks.writes_to_lab = not request.check
     plan = plan_matrix(bench, request.cases, request.images)
+    check_unused(bench, plan)
     plan = shard_of(plan, request.shard) if request.shard is not None else plan
     fresh = run_matrix(bench, plan, check_repeat(request.repeat))
     fresh = replace(fresh, bisections=stored.bisections)
@@ -87,12 +88,15 @@ def bisect_workflow(
     out = output_folder(out)
     asked = ask(bench, case, adjustments)
     found = bisect(bench, asked, request)
-    as_written = found.digest == as_reported(bench.lab.case(case)).digest
     if out is not None:
         write_whole(out / bisection_name(found, "json"), json_lines(found.to_json()))
         write_whole(out / bisection_name(found, "md"), bisect_markdown(found).encode())
         bench.monitor.note(f"wrote {shown(out / bisection_name(found, 'md'))}")
-    elif as_written and bench.lab.owns(asked.case) and found.outcome != "not-reproduced":
+    elif (
+        found.outcome != "not-reproduced"
+        and bench.lab.owns(asked.case)
+        and found.digest == as_reported(bench.lab.case(case)).digest
+    ):
         update_results(bench.lab.results, lambda stored: with_bisection(stored, found))
     return found
 

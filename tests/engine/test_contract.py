@@ -15,6 +15,11 @@ ENDINGS = {
     "exit-137": ("raise SystemExit(137)", "exit 137"),
     "memory": ("x = []\nwhile True: x.append(b'x' * 10**7)", "out of memory"),
     "memory-at-once": ("import time; x = b'x' * 10**9; time.sleep(60)", "out of memory"),
+    "shared-memory": (
+        "import mmap, time; m = mmap.mmap(-1, 10**9)\nfor n in range(0, 10**9, 4096): m[n] = 1\n"
+        "time.sleep(60)",
+        "out of memory",
+    ),
     "output": ("while True: print('x' * 9999)", "output limit of 32 MiB exceeded"),
     "processes": (
         "import os; os.system('for n in $(seq 300); do sleep 60 & done; wait')",

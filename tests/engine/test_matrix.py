@@ -116,6 +116,23 @@ def test_cells_that_cannot_run_or_do_not_apply(lab, index, quick):
     assert quick("matrix", "--check").cells() == cells
 
 
+def test_a_misspelt_package_is_refused_though_no_cell_would_use_it(lab, index, quick):
+    lab.widget_matrix(index)
+    typo = lab.write("images/typo.toml", 'packages = ["nunpy==1.26.4"]')
+    assert "typo.toml: packages: the index has no package 'nunpy'" in quick("matrix", status=2).err
+    typo.unlink()
+    lab.write("cases/typo.py", script("", "nunpy"))
+    assert "Did you mean 'numpy'?" in quick("matrix", status=2).err
+
+
+def test_run_makes_a_cells_missing_locks_but_not_a_variations(lab, index, quick):
+    lab.widget_matrix(index)
+    quick("run", "demo", "--with", "widget==1.2")
+    assert lab.files("images/locks") == {}
+    quick("run", "demo", "--image", "widget-1.1")
+    assert len(lab.files("images/locks")) == 3
+
+
 def test_without_a_gpu_nothing_is_fetched_for_its_cells(lab, index, monkeypatch):
     lab.widget_matrix(index)
     lab.write("images/widget.toml", 'packages = ["widget==1.0"]\ngpu = true')

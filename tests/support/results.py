@@ -19,7 +19,7 @@ HOSTILE = "=1+1 <script>window.pwned=1</script> a|b `c` \x1b[31mred \x00 [bold]x
 def result(letter, version="1.0.5", text="the bug", lock="abc"):
     verdict = LETTERS[letter]
     if verdict in (Verdict.NOT_APPLICABLE, Verdict.UNAVAILABLE, Verdict.ERROR):
-        return Result(verdict, "needs a GPU" if letter == "u" else text)
+        return Result(verdict, {"u": "needs a GPU", "n": "kept to other cases"}.get(letter, text))
     versions = {"python": "3.12.1", "widget": version}
     step = StepReport(
         "load.py", True, lock, f"widget-{version}.lock", "2024-01-01", versions, "exit"

@@ -33,7 +33,7 @@ def said(made, *bisections):
         ("bfff", "not fixed up to widget 1.0 (no verdict after it)"),
         ("oopp", "not reproduced: passes in widget 1.2.5 to 1.3"),
         ("uuuu", "never observed: unavailable: needs a GPU"),
-        ("nnnn", "not run in any image"),
+        ("nnnn", "not run in any image: kept to other cases"),
     ],
 )
 def test_the_answer_claims_only_what_ran(letters, text):

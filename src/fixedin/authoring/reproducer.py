@@ -21,8 +21,8 @@ from fixedin.reports.markdown import code, escaped, link
 from fixedin.running.steps import command_of
 
 _LOG_LINES = 30
-# The first virtualenv that can no longer make an environment of that Python.
-_VIRTUALENV_LIMITS = {"3.6": "20.22", "3.7": "20.27", "3.8": "21.5"}
+# virtualenv drops old Pythons. Below these releases it still makes their environments.
+_VIRTUALENV_LIMITS = {"3.6": "20.22", "3.7": "20.27", "3.8": "21", "3.9": "21"}
 _RUN_PYTEST = """
 
 if __name__ == "__main__":

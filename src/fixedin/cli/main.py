@@ -66,7 +66,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except FixedinError as error:
         print(f"fixedin: {printable(str(error))}", file=sys.stderr)
         if getattr(arguments, "json", False) and not isinstance(error, BadInput):
-            print(json.dumps({"format": 1, "error": str(error)}))
+            print(json.dumps(_unanswered(arguments.name, str(error))))
         return error.exit_status
     except (KeyboardInterrupt, Interrupted):
         print("fixedin: interrupted. Finished runs are kept.", file=sys.stderr, flush=True)
@@ -84,6 +84,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("fixedin: this is a fault in fixedin; please report it.", file=sys.stderr)
         return LabError.exit_status
     return status
+
+
+def _unanswered(command: str, message: str) -> dict[str, object]:
+    """The command's usual keys, empty, so that a program can read either document."""
+    empty: dict[str, dict[str, object]] = {
+        "matrix": {"cells": []},
+        "run": {"verdict": "error", "reason": message, "cached": False, "log": ""},
+        "bisect": {"package": None, "outcome": None, "pin": None, "boundaries": [], "probes": []},
+        "blame": {"cause": []},
+    }
+    empty["run"] |= {"versions": {}, "steps": []}
+    return {"format": 1, **empty.get(command, {}), "error": message}
 
 
 def _interrupt(*_: object) -> None:

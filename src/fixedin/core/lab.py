@@ -54,7 +54,8 @@ class Lab:
 
     def case(self, word: str | Path, given: tuple[Asset, ...] = ()) -> Case:
         """The case that a user means: a name under `cases/`, or a path."""
-        paths = self.case_paths()
+        # A script may be run from any folder, whose cases/ need not be a lab's.
+        paths = {} if Path(word).suffix == ".py" and Path(word).is_file() else self.case_paths()
         path = paths.get(str(word), Path(word))
         if not path.exists():
             nearby = (str(each) for each in path.parent.glob("*.py"))
@@ -63,10 +64,9 @@ class Lab:
         return load_case(path, given)
 
     def owns(self, case: Case) -> bool:
-        path = self.case_paths().get(case.name)
-        return path is not None and path.resolve() in (
-            case.source.resolve(),
-            case.source.resolve().parent,
+        places = (f"{case.name}.py", f"{case.name}/case.toml")
+        return any(
+            (self.root / "cases" / each).resolve() == case.source.resolve() for each in places
         )
 
     def image_files(self) -> list[Image]:

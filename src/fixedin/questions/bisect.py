@@ -44,6 +44,8 @@ def bisect(bench: Workbench, asked: Asked, request: BisectRequest) -> Bisection:
     span = bisect_range(bench, asked, request.package, request.range, request.bad)
     run = _Run(bench, asked, span, check_repeat(request.repeat))
     run.search(request.every_release)
+    if request.bad and (verdict := run.verdicts.get(span.hints[0])) not in (Verdict.BUG, None):
+        bench.monitor.note(f"--bad {request.bad} does not show the bug here: it gives {verdict}")
     boundaries = tuple(run.boundary(a, b) for a, b in search.boundaries(run.verdicts))
     pin = pin_for(span.package, boundaries)
     trial = asked.trial

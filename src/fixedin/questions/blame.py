@@ -34,7 +34,8 @@ def blame(bench: Workbench, asked: Asked, good: Path, bad: Path) -> Blame:
     listings = [read_listing(good), read_listing(bad)]
     base = replace(asked, python=None).trial
     named = {names.name_of(text) for placed in base.steps for text in placed.spec.requires}
-    sides = installable(bench, listings, named, asked.python and asked.python.strip("=.*"))
+    python = asked.python and asked.python.strip("=.*")
+    sides = installable(bench, listings, named, python, base.steps[-1].spec.python)
     notes = _settle(bench, listings, sides, named)
     for whole in (False, True):
         trials = [_in(base, sides, number, whole) for number in (0, 1)]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from fixedin.core import names
@@ -22,14 +23,20 @@ class Installable:
 
 
 def installable(
-    bench: Workbench, listings: Sequence[Listing], named: set[str], python: str | None
+    bench: Workbench,
+    listings: Sequence[Listing],
+    named: set[str],
+    python: str | None,
+    allowed: str | None,
 ) -> list[Installable]:
-    """`named` are the packages that the steps name. Notes go to each listing."""
+    """`named` are the script's packages, and `allowed` its Pythons. Notes go to each listing."""
     index = bench.services.index
     bench.each(index.project, sorted({name for each in listings for name in each.wanted}))
     found = [_releases(bench, listing, named) for listing in listings]
     shared = python or next((each.python for each in listings if each.python), None)
-    shared = shared or _likeliest_python(bench, [p for each in found for p in each[1].values()])
+    shared = shared or _likeliest_python(
+        bench, allowed, [p for each in found for p in each[1].values()]
+    )
     full = {each.minor: each.version for each in bench.services.pythons.known()}
     sides = []
     for listing, (requires, releases, dropped) in zip(listings, found, strict=True):
@@ -71,7 +78,7 @@ def _nearest(pin: str, known: list[str]) -> str | None:
     return names.match_version(pin, known) or names.match_version(pin.partition("+")[0], known)
 
 
-def _likeliest_python(bench: Workbench, releases: list[Published]) -> str:
+def _likeliest_python(bench: Workbench, allowed: str | None, releases: list[Published]) -> str:
     """The one with wheels for the most pins; of those, the newest that was out by their day."""
     days: list[datetime] = [each.day for each in releases if each.day]
     day = max(days).date().isoformat() if days else "9"
@@ -82,4 +89,5 @@ def _likeliest_python(bench: Workbench, releases: list[Published]) -> str:
         return sum(each.fits(version) for each in releases), out, minor if out else -minor
 
     known = bench.services.pythons.known()
+    known = [each for each in known if each.version in SpecifierSet(allowed or "")] or known
     return max(known, key=lambda each: likelihood(each.version, each.released)).minor

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 from fixedin.core.lab import matches, select
-from fixedin.core.placement import as_reported, in_image, subjects, why_not_applicable
+from fixedin.core.placement import as_reported, image_spec, in_image, subjects, why_not_applicable
 from fixedin.core.results import CaseInfo, Cell, CellKey, ImageInfo, Results
 from fixedin.core.text import shown
-from fixedin.errors import BadInput
-from fixedin.model import Case, Image, Result, Trial, Verdict
+from fixedin.errors import BadInput, LabError, Unavailable
+from fixedin.model import Case, EnvSpec, Image, Result, Trial, Verdict
 from fixedin.running.workbench import Workbench
 from fixedin.storage.locks import lock_name
 
@@ -70,6 +71,23 @@ def plan_matrix(bench: Workbench, case_globs: Sequence[str], image_globs: Sequen
                 key = case.name, row.name if row else None, image.name
                 cells[key] = why_not_applicable(case, row, image) or in_image(trial, image)
     return Plan(cases, images, cells)
+
+
+def check_unused(bench: Workbench, plan: Plan) -> None:
+    """A misspelt package would only make cells `n/a`. Locking what no cell uses finds it."""
+    used = {name for case, _, image in plan.trials for name in (case, image)}
+    chosen = {image for _, _, image in plan.cells}
+    idle = (i for i in plan.images if i.name in chosen - used and not (i.family or i.gpu))
+    specs = list(map(image_spec, idle))
+    for case in plan.cases:
+        if case.name not in used and all(why_not_applicable(case, None, i) for i in plan.images):
+            specs += [placed.spec for placed in as_reported(case).steps if not placed.gpu]
+
+    def check(spec: EnvSpec) -> None:
+        with suppress(Unavailable, LabError):
+            bench.services.locks.lock(spec)
+
+    bench.each(check, specs)
 
 
 def shard_of(plan: Plan, text: str) -> Plan:

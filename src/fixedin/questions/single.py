@@ -8,6 +8,7 @@ from fixedin.core.text import suggestion
 from fixedin.errors import BadInput
 from fixedin.model import Result, Verdict
 from fixedin.questions.asking import Asked, check_repeat
+from fixedin.questions.matrix import all_images
 from fixedin.running.steps import Job
 from fixedin.running.workbench import Workbench
 
@@ -17,6 +18,9 @@ _SHELL = ("/bin/sh", "-c", "if [ -x /bin/bash ]; then exec /bin/bash; else exec 
 def run_once(bench: Workbench, asked: Asked, repeat: int) -> Result:
     if reason := asked.why_not_applicable:
         return Result(Verdict.NOT_APPLICABLE, reason)
+    if asked.image and not (asked.requires or asked.python) and bench.lab.owns(asked.case):
+        bench.services.locks.writes_to_lab = True  # a cell of the matrix: its locks are the lab's
+        all_images(bench)
     return bench.run(asked.trial, check_repeat(repeat))
 
 

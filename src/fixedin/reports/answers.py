@@ -47,7 +47,9 @@ def finding(results: Results, case: CaseInfo) -> str:
     if found:
         return "; ".join(found)
     if not cells:
-        return "not run in any image"
+        row = (c for c in results.cells if (c.case, c.workaround) == (case.name, None))
+        reasons = " or ".join(dict.fromkeys(cell.result.reason for cell in row))
+        return "not run in any image" + (f": {reasons}" if reasons else "")
     if passing := _where(results, case, None, Verdict.PASS):
         return f"not reproduced: passes {passing}"
     if any(cell.verdict.observed for cell in cells):

@@ -20,7 +20,8 @@ def headline(found: Bisection) -> str:
     if found.outcome == "not-reproduced":
         passing = found.versions_with(Verdict.PASS)
         why = f"{len(passing)} of {len(found.releases)} releases pass" if passing else "none passes"
-        return f"{found.package}: not reproduced; no release shows the bug, and {why}"
+        always = " every time" if found.versions_with(Verdict.FLAKY) else ""
+        return f"{found.package}: not reproduced; no release shows the bug{always}, and {why}"
     broke = [each for each in found.boundaries if each.change == "regressed"]
     bugs = found.versions_with(Verdict.BUG)
     end = f"not fixed up to {_dated(found, bugs[-1])}"
@@ -28,10 +29,11 @@ def headline(found: Bisection) -> str:
         end = f"fixed {_edge(found, found.boundaries[-1])}"
     if broke:
         return f"{found.package}: broke {_edge(found, broke[-1])}; {end}"
-    return f"{found.package}: {end}; never seen passing earlier, back to {bugs[0]}"
+    older = "" if bugs[0] == found.releases[0].version else " (older ones give no verdict)"
+    return f"{found.package}: {end}; never seen passing earlier, back to {bugs[0]}{older}"
 
 
-def details(found: Bisection) -> list[tuple[str, str]]:
+def details(found: Bisection, most: int = _MAX_BOUNDARIES) -> list[tuple[str, str]]:
     """Labelled facts. With the headline, they are under 15 lines."""
     held = f", holding {', '.join(found.held)}" if found.held else ""
     lines = [("Scope", f"for this reproducer ({found.case}) on {found.platform}{held}")]
@@ -42,9 +44,9 @@ def details(found: Bisection) -> list[tuple[str, str]]:
     elif others:
         last = others[-1]
         lines.append((last.version, f"{last.result.verdict}: {last.result.reason}"))
-    if hidden := len(found.boundaries[:-_MAX_BOUNDARIES]):
+    if hidden := len(found.boundaries[:-most]):
         lines.append(("Earlier", f"{hidden} more boundaries; --out or --json lists them"))
-    lines += [boundary_line(each) for each in found.boundaries[-_MAX_BOUNDARIES:]]
+    lines += [boundary_line(each) for each in found.boundaries[-most:]]
     if found.outcome != "not-reproduced":
         lines.append(("Pin", pin_line(found)))
     if found.workarounds:
@@ -64,12 +66,13 @@ def bisect_markdown(found: Bisection) -> str:
     lines = [f"**{escaped(headline(found))}**", ""]
     if found.issue:
         lines.append(f"- Report: {link(escaped(found.title), found.issue)}")
-    for label, text in details(found):
+    for label, text in details(found, most=len(found.boundaries) + 1):
         if label == "Changelog":
             lines.append(f"- {link(label, text)}")
-        elif label not in ("Earlier", "Broke", "Fixed"):
-            lines.append(f"- {label}: {code(text) if label == 'Fails with' else escaped(text)}")
-    lines += ["- {}: {}".format(*map(escaped, boundary_line(each))) for each in found.boundaries]
+        else:
+            lines.append(
+                f"- {escaped(label)}: {code(text) if label == 'Fails with' else escaped(text)}"
+            )
     if found.signature:
         lines.append(f"- Only output that matches {code(found.signature)} counted as the bug.")
     else:

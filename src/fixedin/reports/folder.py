@@ -18,6 +18,7 @@ from fixedin.core.results import FORMAT, Cell, Results
 from fixedin.core.tables import plain_name
 from fixedin.core.text import clipped, printable, shown
 from fixedin.errors import BadInput
+from fixedin.model import Verdict
 from fixedin.reports.html import matrix_html
 from fixedin.reports.markdown import matrix_markdown
 from fixedin.storage.cache import write_whole
@@ -112,7 +113,9 @@ def _as_stored(cell: Cell) -> Cell:
     log = cell.result.log if cell.verdict.failed else ""
     if len(log) > _MAX_STORED_LOG + 100:  # what is clipped once stays as it is
         log = clipped(log, _MAX_STORED_LOG)
-    return replace(cell, result=replace(cell.result, cached=False, log=scrubbed(printable(log))))
+    counts = cell.result.counts if cell.verdict is Verdict.FLAKY else {}
+    result = replace(cell.result, cached=False, counts=counts, log=scrubbed(printable(log)))
+    return replace(cell, result=result)
 
 
 def _with_log(cell: Cell, folder: Path) -> Cell:

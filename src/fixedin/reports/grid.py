@@ -54,7 +54,11 @@ def legend(results: Results) -> list[tuple[str, str]]:
     return [(mark, _MEANINGS.get(v, v.value)) for v, mark in SYMBOLS.items() if v in present]
 
 
-def label(row: Row, above: Row | None) -> str:
+def labels(rows: list[Row]) -> list[str]:
+    return [_label(row, above) for row, above in zip(rows, [None, *rows], strict=False)]
+
+
+def _label(row: Row, above: Row | None) -> str:
     if row.workaround is None:
         return row.case
     under_its_case = above is not None and above.case == row.case
@@ -63,9 +67,7 @@ def label(row: Row, above: Row | None) -> str:
 
 def as_text(grid: Grid, paint: Callable[[str, Verdict], str]) -> list[str]:
     """At most WIDTH wide; a long family continues in further blocks."""
-    labels = [label(row, above) for row, above in zip(grid.rows, [None, *grid.rows], strict=False)]
-    labels = [_shortened(each) for each in (grid.title, *labels)]
-    margin = max(map(len, labels))
+    margin = max(len(_shortened(each)) for each in (grid.title, *labels(grid.rows)))
     # A version stands on two lines, 4 over 10, which keeps its column narrow.
     heads = [_head(image) for image in grid.images]
     widths = [max(2, len(top), len(bottom)) + 1 for top, bottom in heads]
@@ -73,13 +75,14 @@ def as_text(grid: Grid, paint: Callable[[str, Verdict], str]) -> list[str]:
     for block in _blocks(widths, WIDTH - margin - 1):
         if lines:
             lines.append("")
-        for name, part in (("", 0), (labels[0], 1)):
+        for name, part in (("", 0), (_shortened(grid.title), 1)):
             if part or grid.family:
                 columns = "".join(heads[n][part].rjust(widths[n]) for n in block)
                 lines.append(f"{name:{margin}} {columns}")
-        for name, row in zip(labels[1:], grid.rows, strict=True):
+        rows = [row for row in grid.rows if any(row.cells[n] for n in block)]
+        for name, row in zip(labels(rows), rows, strict=True):
             marks = (_mark(row.cells[n], widths[n], grid, paint) for n in block)
-            lines.append(f"{name:{margin}} {''.join(marks)}".rstrip())
+            lines.append(f"{_shortened(name, margin):{margin}} {''.join(marks)}".rstrip())
     return lines
 
 
@@ -107,5 +110,6 @@ def _blocks(widths: list[int], room: int) -> Iterator[list[int]]:
     yield block
 
 
-def _shortened(text: str) -> str:
-    return text if len(text) <= _MAX_LABEL else f"{text[:18]}...{text[-19:]}"
+def _shortened(text: str, width: int = _MAX_LABEL) -> str:
+    half = (width - 3) // 2
+    return text if len(text) <= width else f"{text[:half]}...{text[half + 3 - width :]}"

@@ -8,16 +8,20 @@ from urllib.parse import quote
 from fixedin.core.results import Cell, Results
 from fixedin.core.text import one_line
 from fixedin.reports.answers import answer
-from fixedin.reports.grid import SYMBOLS, Grid, grids, label, legend
+from fixedin.reports.grid import SYMBOLS, Grid, grids, labels, legend
 from fixedin.reports.terminal import no_verdict_notes
 
-_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
+# Only what could be read as markup, so that the source stays readable: x86_64, <=2, a && b.
+_MARKUP = re.compile(r"[\\`*\[\]|~$#]|^>|(?<![^\W_])_|_(?![^\W_])")
+_ENTITIES = [(re.compile(r"&(?=[#\w])"), "&amp;"), (re.compile(r"<(?![=\d ])"), "&lt;")]
 
 
 def escaped(text: str) -> str:
     """Text that stays text, in a paragraph or in a table."""
-    line = re.sub("[<>&]", lambda match: _ENTITIES[match[0]], one_line(text, 2000))
-    return re.sub(r"([\\`*_\[\]|~$#!@])", r"\\\1", line)
+    line = one_line(text, 2000)
+    for pattern, entity in _ENTITIES:
+        line = pattern.sub(entity, line)
+    return _MARKUP.sub(r"\\\g<0>", line)
 
 
 def code(text: str) -> str:
@@ -56,8 +60,8 @@ def _table(grid: Grid) -> list[str]:
         ["", *(escaped(image.short) for image in grid.images)],
         [":--", *[":-:"] * len(grid.images)],
     ]
-    for row, above in zip(grid.rows, [None, *grid.rows], strict=False):
-        lines.append([escaped(label(row, above)), *(_mark(cell, grid) for cell in row.cells)])
+    for label, row in zip(labels(grid.rows), grid.rows, strict=True):
+        lines.append([escaped(label), *(_mark(cell, grid) for cell in row.cells)])
     return ["|" + "|".join(line) + "|" for line in lines]
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import os
+import struct
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,6 +57,7 @@ class Pythons:
             flavour = f"*_cp3{minor}" if minor >= 13 else "*_cpython"  # not free-threaded, not PyPy
             with self._monitor.task(f"installing Python {version}"), self._cache.mutex("conda"):
                 self._conda.install([f"python =={version} {flavour}"], target, MOUNT)
+            _revive_bytecode(target, minor)
 
         return self._cache.entry("pythons", f"{version}-{host.architecture()}", build)
 
@@ -75,6 +78,19 @@ class Pythons:
         write_whole(path, json.dumps(fresh, sort_keys=True).encode())
         path.touch()
         return fresh
+
+
+def _revive_bytecode(prefix: Path, minor: int) -> None:
+    """conda ships bytecode, but packing changed the sources' times, so Python would skip it."""
+    stamp_at = 8 if minor >= 7 else 4
+    for compiled in prefix.glob(f"lib/python3.{minor}/**/*.cpython-3{minor}.pyc"):
+        source = compiled.parent.parent / f"{compiled.name.partition('.')[0]}.py"
+        with compiled.open("rb") as file:
+            header = file.read(stamp_at + 8)
+        by_time = not any(header[4:stamp_at])
+        written, size = struct.unpack_from("<2I", header, stamp_at)
+        if by_time and source.is_file() and source.stat().st_size == size:
+            os.utime(source, (written, written))
 
 
 def _by_minor(builds: dict[str, str]) -> list[Python]:

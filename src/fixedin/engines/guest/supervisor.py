@@ -14,7 +14,6 @@ import sys
 import time
 
 TICK = 0.02
-PAGE = os.sysconf("SC_PAGE_SIZE")
 
 
 def start(command: "list[str]", disk_bytes: int) -> int:
@@ -38,29 +37,27 @@ def start(command: "list[str]", disk_bytes: int) -> int:
 
 def read(path: str) -> str:
     try:
-        with open(path) as file:
+        with open(path, errors="replace") as file:
             return file.read()
     except OSError:
         return ""
 
 
-def memory_exceeds(limit: int, pids: "list[str]") -> bool:
-    shared_memory = os.statvfs("/dev/shm")
-    used = (shared_memory.f_blocks - shared_memory.f_bfree) * shared_memory.f_frsize
-    private = 0
-    for pid in pids:
-        fields = read("/proc/{}/statm".format(pid)).split()
-        private += (int(fields[1]) - int(fields[2])) * PAGE if fields else 0
-    if used + private <= limit or len(pids) == 1:
-        return used + private > limit
-    # Forked children share pages, which the quick sum counts once for each of them.
-    shares = [
-        int(line.split()[1]) * 1024
-        for pid in pids
-        for line in read("/proc/{}/smaps_rollup".format(pid)).splitlines()
-        if line.startswith("Pss_Anon:")
-    ]
-    return used + (sum(shares) if shares else private) > limit
+def kilobytes(name: str, pids: "list[str]", *keys: str) -> "list[int]":
+    lines = (line for pid in pids for line in read("/proc/{}/{}".format(pid, name)).splitlines())
+    return [int(line.split()[1]) for line in lines if line.startswith(keys)]
+
+
+def memory_exceeds(limit_mb: int, pids: "list[str]") -> bool:
+    """Pages of files do not count, since the kernel can drop them."""
+    shm = os.statvfs("/dev/shm")
+    in_shm = (shm.f_blocks - shm.f_bfree) * shm.f_frsize >> 10
+    room = (limit_mb << 10) - max([in_shm, *kilobytes("status", pids, "RssShmem:")])
+    if sum(kilobytes("status", pids, "RssAnon:", "VmSwap:")) <= room:
+        return False
+    # Forked children share pages, which that quick sum counts once for each of them.
+    shares = kilobytes("smaps_rollup", pids, "Pss_Anon:", "SwapPss:") if pids[1:] else []
+    return sum(shares or kilobytes("status", pids, "RssAnon:", "VmSwap:")) > room
 
 
 def disk_exceeds(most_bytes: int, most_files: int) -> bool:
@@ -112,7 +109,7 @@ def supervise(arguments: "list[str]") -> str:
         pids = [name for name in os.listdir("/proc") if name.isdigit() and name != "1"]
         if len(pids) > processes:
             return "processes 0"
-        if memory_exceeds(memory_mb << 20, pids):
+        if memory_exceeds(memory_mb, pids):
             return "memory 0"
         if now - began > seconds:
             return "timeout 0"
