@@ -1,0 +1,34 @@
+# Fails, which notifies you, when a new release fixes a bug, breaks a case or fails in a new way.
+name: New releases
+
+on:
+  schedule:
+    - cron: "17 5 * * 1"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - name: Make room for torch and TensorFlow
+        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet /opt/ghc
+      - run: pip install nox
+      - run: nox -s lock -- --upgrade
+      - name: Compare with the committed results
+        run: |
+          status=0
+          nox -s matrix -- --check --json > matrix.json || status=$?
+          # 1 is a difference. A new column with the old verdicts is one too, but is no news.
+          [ "$status" -le 1 ] || exit "$status"
+          jq -r '.changes[] | select(.change != "new")
+                 | "- \(.change): \(.case) \(.workaround // "") in \(.image)"' matrix.json > news.md
+          tee -a "$GITHUB_STEP_SUMMARY" < news.md
+          [ ! -s news.md ]
