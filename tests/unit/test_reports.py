@@ -16,6 +16,7 @@ from fixedin.reports.folder import read_results, update_results
 from fixedin.reports.markdown import matrix_markdown
 from fixedin.reports.tabular import matrix_csv, matrix_junit
 from fixedin.reports.terminal import matrix_text, run_text
+from fixedin.reports.timeline import timelines
 
 
 def said(made, *bisections):
@@ -38,6 +39,20 @@ def said(made, *bisections):
 )
 def test_the_answer_claims_only_what_ran(letters, text):
     assert said(results(letters)) == text
+
+
+def test_a_timeline_tells_tested_from_inferred():
+    probes = {"1.0.1": "b", "1.1.1": "b", "1.1.2": "p", "1.1.9": "p"}
+    found = bisection(
+        probes, ("fixed", "1.1.1", "1.1.2"), unprobed=["1.0.4", "1.0.5", "1.1.7", "1.2"]
+    )
+    made = replace(results("b"), bisections=(found,))
+    (line,) = timelines(made, made.cases[0])
+    assert [(p.release.version, p.verdict) for p in line.points if not p.tested] == [
+        ("1.0.4", "bug"),
+        ("1.1.7", "pass"),
+    ]
+    assert len(line.points) == 7, "the matrix ran 1.0.5, and nothing is inferred past the last run"
 
 
 def test_workarounds_say_where_they_hold():

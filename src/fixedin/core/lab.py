@@ -70,7 +70,7 @@ class Lab:
         )
 
     def image_files(self) -> list[Image]:
-        paths = sorted((self.root / "images").glob("[!.]*.toml"))
+        paths = sorted((self.root / "images").glob("[!.]*.toml"), key=lambda path: path.stem)
         if not paths:
             raise BadInput(
                 f"{self.root}: no images/*.toml. Add one, e.g. images/numpy.toml holding "

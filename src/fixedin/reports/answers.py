@@ -29,7 +29,7 @@ def finding(results: Results, case: CaseInfo) -> str:
     }
     found = []
     bisections = [each for each in results.bisections_of(case) if each.boundaries]
-    told = set()
+    told, pinned = set(), []
     for family, columns in rows.items():
         bugs = [image.name for image, cell in columns if cell.verdict is Verdict.BUG]
         package = columns[0][0].package
@@ -40,12 +40,12 @@ def finding(results: Results, case: CaseInfo) -> str:
                     _history(_spoken(family, package), results.families[family], columns, own)
                 )
                 told.add(names.library(package))
-        elif bugs:
-            found.append(f"bug in {', '.join(bugs)}")
+        else:
+            pinned += bugs
     found += [_bisected(each) for each in bisections if names.library(each.package) not in told]
     cells = [cell for columns in rows.values() for _, cell in columns]
-    if found:
-        return "; ".join(found)
+    if found or pinned:
+        return "; ".join(found) or f"bug in {', '.join(pinned)}"
     if not cells:
         row = (c for c in results.cells if (c.case, c.workaround) == (case.name, None))
         reasons = " or ".join(dict.fromkeys(cell.result.reason for cell in row))

@@ -55,7 +55,8 @@ class Timeline:
 
 def timelines(results: Results, case: CaseInfo) -> list[Timeline]:
     """One a package: from its bisection if there is one, else from its family's columns."""
-    found = [_bisected(each) for each in results.bisections_of(case)]
+    cells = columns_of(results, case, None, [image for image in results.images if image.family])
+    found = [_bisected(each, cells) for each in results.bisections_of(case)]
     bisected = {names.library(each.package) for each in found}
     for family, images in results.families.items():
         columns = columns_of(results, case, None, images)
@@ -65,8 +66,11 @@ def timelines(results: Results, case: CaseInfo) -> list[Timeline]:
     return found
 
 
-def _bisected(found: Bisection) -> Timeline:
-    run = {probe.version: probe.result.verdict for probe in found.probes}
+def _bisected(found: Bisection, columns: list[Column]) -> Timeline:
+    """What the matrix ran counts as tested too."""
+    own = ((image, cell) for image, cell in columns if image.package == found.package)
+    run = {image.version: cell.verdict for image, cell in own if cell.verdict.observed}
+    run |= {probe.version: probe.result.verdict for probe in found.probes}
     verdicts = [run.get(release.version) for release in found.releases]
     decided = [n for n, verdict in enumerate(verdicts) if verdict and verdict.decisive]
     points = []

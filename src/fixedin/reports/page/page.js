@@ -27,6 +27,8 @@ function applyFilters() {
       casesShown.add(above);
     }
     grid.hidden = above === null;
+    const used = new Set(all(CELL, grid).map((link) => link.parentElement.cellIndex));
+    for (const cell of all("tr > :not(:first-child)", grid)) cell.hidden = !used.has(cell.cellIndex);
     // One tab stop a grid; the arrow keys do the rest.
     all(CELL, grid).forEach((link, number) => { link.tabIndex = number ? -1 : 0; });
   }
