@@ -77,6 +77,13 @@ def tests(session: nox.Session) -> None:
 
 
 @nox.session
+def bench(session: nox.Session) -> None:
+    """Measure the lab beside what a user would build instead."""
+    install(session, ".[bench]")
+    session.run("python", "-m", "benchmarks", *session.posargs)
+
+
+@nox.session
 def lint(session: nox.Session) -> None:
     """Run ruff on all code, and strict mypy on the package."""
     install(session, ".[lint]")

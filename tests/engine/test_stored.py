@@ -4,11 +4,12 @@ import gzip
 import json
 import shutil
 
+from support.labs import REPOSITORY
+
 from fixedin.monitor import Monitor
 from fixedin.reports.folder import read_results
 from fixedin.storage.cache import Cache
 from fixedin.storage.records import Records
-from support.labs import REPOSITORY
 
 FORMAT_1 = REPOSITORY / "tests/stored/format-1"
 

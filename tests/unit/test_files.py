@@ -52,6 +52,8 @@ def folder(plain_lab):
         ("cases/c/load.py", script("", "a @ https://example.org/a.whl"), "by URL"),
         ("cases/c/load.py", script("", "onnxruntime", "onnxruntime-gpu"), "Keep one"),
         ("cases/c/load.py", "print(1)".encode("utf-16"), "Save it as UTF-8"),
+        ("cases/c/load.py", "\n", "is empty"),
+        ("cases/c/case.toml", 'title\xa0= "T"', "non-breaking"),
         ("cases/s.py", "# /// script\n# [tool.fixdin]\n# ///", "Did you mean 'fixedin'"),
         ("images/i.toml", 'pakages = ["a==1"]', "Did you mean 'packages'?"),
         ("images/i.toml", 'packages = ["a==1"]\npython = 3.10', "in quotes"),

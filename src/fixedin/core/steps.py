@@ -11,7 +11,7 @@ from pathlib import Path
 from fixedin.core import names
 from fixedin.core.script import Script, read_script, third_party
 from fixedin.core.tables import inner_path
-from fixedin.core.text import shown, suggestion
+from fixedin.core.text import read_bytes, shown, suggestion
 from fixedin.errors import BadInput
 from fixedin.model import Asset, Step
 
@@ -62,6 +62,8 @@ class CaseFolder:
             raise BadInput(f"{where}: there is no '{name}' in {shown(self.root)}.{near}")
         if not _inside(path, self.root):
             raise BadInput(f"{where}: '{name}' links out of its folder. Copy the file in.")
+        if not read_bytes(path).strip():
+            raise BadInput(f"{shown(path)}: is empty, and so would pass. Write the step.")
         script = self.script(name)
         reached = self._reach(name, args)
         requires, python, gpu = self._needs(name, reached)

@@ -37,6 +37,10 @@ class Table:
                 mend = "Put a regular expression in 'single quotes', where \\ is plain."
             elif re.search("[\u2018\u2019\u201c\u201d]", text):
                 mend = "Replace curly quotes with straight ones."
+            elif "\xa0" in text:
+                mend = "Replace its non-breaking spaces with plain ones."
+            elif text.lstrip().startswith("```"):
+                mend = "Remove the Markdown fence (```) around it."
             raise BadInput(f"{shown(path)}: not valid TOML: {error}. {mend}") from None
 
     def where(self, key: str) -> str:

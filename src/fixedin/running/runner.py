@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from fixedin.core import names
@@ -55,6 +56,14 @@ class Runner:
             return result_of(problem)
         return combine(results)
 
+    def fetch_for(self, trial: Trial, locks: Sequence[Lock]) -> None:
+        """Builds the environments of a trial that has never started. Its run reports any fault."""
+        with suppress(LabError, Unavailable, OSError):
+            first = Job(trial.steps[0], locks[0], (), trial.limits)
+            if self._services.records.get(self._key(first, 0)) is None:
+                for placed, lock in zip(trial.steps, locks, strict=True):
+                    self._services.environments.folder(lock, placed.spec)
+
     def inputs_of(self, trial: Trial, locks: Sequence[Lock], number: int) -> tuple[Asset, ...]:
         """The files that the steps before step `number` leave for it."""
         inputs: tuple[Asset, ...] = ()
@@ -68,6 +77,9 @@ class Runner:
                 )
             inputs = outcome.files
         return inputs
+
+    def _key(self, job: Job, attempt: int) -> str:
+        return f"{self.steps.key(job)}-{attempt}"
 
     def _attempt(
         self, trial: Trial, locks: Sequence[Lock], number: int, may_run: bool = True
@@ -102,7 +114,7 @@ class Runner:
     ) -> tuple[Outcome, bool]:
         """How the step ended, and whether that was known before this lab started."""
         services = self._services
-        key = f"{self.steps.key(job)}-{number}"
+        key = self._key(job, number)
 
         def recorded() -> Outcome | None:
             outcome = services.records.get(key)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from types import TracebackType
 from typing import TYPE_CHECKING, TypeVar
 
@@ -26,6 +26,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _AHEAD = 4  # workers beyond the jobs, which download and install while others run
+_LARGE_BYTES = 300_000_000
 _CLEAN_UP_SECONDS = 20
 
 
@@ -106,7 +107,18 @@ class Workbench:
             for number, result in self._cluster.run(ready, repeat):
                 finish(number, result)
         else:
-            self.each(lambda e: finish(e[0], self.runner.run(e[1], e[2], repeat)), ready)
+
+            def run(number: int, trial: Trial, locks: list[Lock]) -> None:
+                finish(number, self.runner.run(trial, locks, repeat))
+
+            def fetch_ahead() -> None:
+                """The largest downloads go on while the cheap cells run."""
+                for number, trial, locks in reversed(ready[self.jobs + _AHEAD :]):
+                    if number not in results and sum(lock.size for lock in locks) > _LARGE_BYTES:
+                        self.runner.fetch_for(trial, locks)
+
+            tasks: list[Callable[[], None]] = [partial(run, *entry) for entry in ready]
+            self.each(lambda task: task(), [fetch_ahead, *tasks])
         return [results[number] for number in range(len(trials))]
 
     def locks(self, trial: Trial) -> list[Lock]:

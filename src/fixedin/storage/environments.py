@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 import shutil
+from functools import partial
 from pathlib import Path
 
 from fixedin.core import names
 from fixedin.core.text import megabytes
 from fixedin.model import EnvSpec, Lock
-from fixedin.monitor import Monitor
+from fixedin.monitor import Monitor, Once
 from fixedin.outside.uv import Uv
 from fixedin.storage import pythons
 from fixedin.storage.cache import Cache
@@ -43,10 +44,13 @@ class Environments:
         self._cache = cache
         self._uv = uv
         self._monitor = monitor
+        self._folders: Once[Path] = Once()
 
     def folder(self, lock: Lock, spec: EnvSpec) -> Path:
-        return self._cache.entry(
-            "environments", lock.digest, lambda target: self._build(lock, spec, target)
+        """A failed install is not tried again for every cell that needs it."""
+        build = partial(self._build, lock, spec)
+        return self._folders.get(
+            (lock.digest, spec.index), lambda: self._cache.entry("environments", lock.digest, build)
         )
 
     def changelog(self, lock: Lock, package: str) -> str | None:
