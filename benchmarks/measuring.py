@@ -1,0 +1,65 @@
+"""Timing, running the lab as a user does, and one row of the benchmark's table."""
+
+from __future__ import annotations
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+REPOSITORY = Path(__file__).resolve().parents[1]
+JOBS = 2
+FIXEDIN = [sys.executable, "-m", "fixedin"]
+
+
+@dataclass(frozen=True)
+class Ratio:
+    measure: str
+    over: float
+    under: float
+    unit: str
+    at_least: float | None = None
+    at_most: float | None = None
+
+    def __str__(self) -> str:
+        value = self.over / self.under
+        met = (self.at_least or 0) <= value <= (self.at_most or value)
+        target = f"at least {self.at_least}" if self.at_least else f"at most {self.at_most}"
+        figures = f"{self.over:.2f} / {self.under:.2f} {self.unit}"
+        return f"| {self.measure} | {figures} | {value:.2f} | {target} | {'yes' if met else 'no'} |"
+
+
+def timed(work: Callable[[], T]) -> tuple[float, T]:
+    began = time.perf_counter()
+    value = work()
+    return time.perf_counter() - began, value
+
+
+def median_seconds(work: Callable[[], object], rounds: int) -> float:
+    return statistics.median(timed(work)[0] for _ in range(rounds))
+
+
+def matrix_command(lab: Path, *options: str) -> list[str]:
+    return [*FIXEDIN, "matrix", "--lab", str(lab), "-j", str(JOBS), "--json", *options]
+
+
+def matrix(lab: Path, cache: Path, *options: str, prefix: Sequence[str] = ()) -> list[Any]:
+    """The cells that apply."""
+    env = os.environ | {"FIXEDIN_CACHE": str(cache)}
+    command = [*prefix, *matrix_command(lab, *options)]
+    done = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise SystemExit(f"the matrix exited {done.returncode}:\n{done.stderr[-3000:]}")
+    return [cell for cell in json.loads(done.stdout)["cells"] if cell["verdict"] != "n/a"]
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
