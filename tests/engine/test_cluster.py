@@ -1,10 +1,13 @@
 """A real Dask scheduler and two worker processes on loopback, each with a cache of its own."""
 
 import json
+import os
+import socket
 import subprocess
 import sys
 
 import pytest
+import trustme
 from support.labs import script, wait_for
 
 DASK = [sys.executable, "-m", "dask"]
@@ -12,25 +15,26 @@ DASK = [sys.executable, "-m", "dask"]
 
 @pytest.fixture
 def cluster(make_lab, tmp_path):
-    import distributed
-
     record = tmp_path / "scheduler.json"
     options = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    command = [*DASK, "scheduler", *options, "--port", "0", "--scheduler-file", record]
-    processes = [subprocess.Popen(command, **quiet)]
+    processes = []
 
-    def start(index):
+    def start(index, tls=None):
+        command = [*DASK, "scheduler", *options, "--port", "0", "--scheduler-file", record]
+        command += ["--protocol", "tls" if tls else "tcp"]
+        processes.append(subprocess.Popen(command, env=os.environ | (tls or {}), **quiet))
         wait_for(lambda: record.exists() and record.read_text().endswith("}"))
         address = json.loads(record.read_text())["address"]
         workers = [make_lab(f"worker{n}") for n in range(2)]
         for worker in workers:
             worker.use(index)
             command = [*DASK, "worker", address, *options, "--nthreads", "1", "--no-nanny"]
-            worker.process = subprocess.Popen(command, cwd=worker.root, env=worker.env, **quiet)
+            env = worker.env | (tls or {})
+            worker.process = subprocess.Popen(command, cwd=worker.root, env=env, **quiet)
             processes.append(worker.process)
-        with distributed.Client(address, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=120)
+        waiting = "import sys, distributed; distributed.Client(sys.argv[1]).wait_for_workers(2)"
+        subprocess.run([sys.executable, "-c", waiting, address], env=env, timeout=120, check=True)
         return address, workers
 
     yield start
@@ -54,6 +58,64 @@ def test_a_cluster_gives_the_local_verdicts(lab, index, quick, cluster):
     local = quick("matrix", "--image", "widget").cells()
     assert local.items() < remote.cells().items()
     assert quick("bisect", "demo", "widget", "--scheduler", address).json["pin"] == ">=1.3"
+
+
+def tls_settings(folder):
+    """As docs/several-machines.md has them."""
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(folder / "ca.pem")
+    machine = authority.issue_cert("127.0.0.1")
+    machine.cert_chain_pems[0].write_to_path(folder / "machine.pem")
+    machine.private_key_pem.write_to_path(folder / "machine.key")
+    settings = {"REQUIRE_ENCRYPTION": "True", "TLS__CA_FILE": folder / "ca.pem"}
+    for role in ("SCHEDULER", "WORKER", "CLIENT"):
+        settings[f"TLS__{role}__CERT"] = folder / "machine.pem"
+        settings[f"TLS__{role}__KEY"] = folder / "machine.key"
+    return {f"DASK_DISTRIBUTED__COMM__{key}": str(value) for key, value in settings.items()}
+
+
+def test_a_cluster_with_tls_serves_only_a_client_with_a_certificate(
+    lab, index, cluster, bwrap, tmp_path
+):
+    lab.widget_matrix(index, "bp")
+    tls = tls_settings(tmp_path)
+    address, _ = cluster(index, tls)
+    command = ("matrix", "--scheduler", address, "--engine", bwrap, "--json")
+    (message,) = lab.finish(lab.start(*command), 2).err.splitlines()
+    assert "needs a certificate" in message
+    (tmp_path / "stranger").mkdir()
+    lab.env |= tls_settings(tmp_path / "stranger")
+    (message,) = lab.finish(lab.start(*command), 3).err.splitlines()
+    assert "certificate does not match" in message
+    lab.env |= tls
+    cells = lab.finish(lab.start(*command)).cells()
+    assert (cells["demo@widget-1.0"], cells["demo@widget-1.1"]) == ("bug", "pass")
+
+
+@pytest.mark.parametrize(
+    ("address", "settings", "status", "words"),
+    [
+        ("tcp://127.0.0.1:{port}", {}, 3, "does not answer"),
+        ("tpc://127.0.0.1:{port}", {}, 2, "tcp://host:8786"),
+        ("tcp://127.0.0.1:port", {}, 2, "tcp://host:8786"),
+        ("tcp://127.0.0.1:{port}", {"REQUIRE_ENCRYPTION": "True"}, 2, "require encryption"),
+        (
+            "tls://127.0.0.1:{port}",
+            {"TLS__CA_FILE": "lost.pem", "TLS__CLIENT__CERT": "lost.pem"},
+            2,
+            "cannot read a file",
+        ),
+    ],
+)
+def test_a_scheduler_out_of_reach_gives_one_message(lab, bwrap, address, settings, status, words):
+    lab.write("step.py", script("pass"))
+    lab.env |= {f"DASK_DISTRIBUTED__COMM__{key}": value for key, value in settings.items()}
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        address = address.format(port=unanswered.getsockname()[1])
+        process = lab.start("run", "step.py", "--scheduler", address, "--engine", bwrap)
+        (message,) = lab.finish(process, status).err.splitlines()
+    assert words in message
 
 
 def test_a_killed_worker_loses_no_cell(lab, index, quick, cluster, bwrap):

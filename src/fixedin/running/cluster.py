@@ -18,6 +18,39 @@ from fixedin.running.services import Options, Services
 
 GPU = "GPU"
 _WAIT_FOR_WORKERS_SECONDS = 60
+_TLS_HELP = "see TLS in docs/several-machines.md"
+
+
+def _connect(dask: Any, address: str) -> Any:
+    try:
+        security = dask.Security()
+        has_certificate = security.get_connection_args("client")["ssl_context"] is not None
+    except OSError as error:
+        raise BadInput(
+            f"--scheduler: cannot read a file that DASK_DISTRIBUTED__COMM__TLS__* names: {error}. "
+            f"Mend the path or the file; {_TLS_HELP}."
+        ) from None
+    if address.startswith("tls://") and not has_certificate:
+        raise BadInput(
+            "--scheduler: a tls:// address needs a certificate. Set DASK_DISTRIBUTED__COMM__TLS__"
+            f"CA_FILE, and the same with CLIENT__CERT and CLIENT__KEY; {_TLS_HELP}."
+        )
+    if security.require_encryption and not address.startswith(("tls://", "wss://")):
+        raise BadInput("--scheduler: your Dask settings require encryption. Write tls://host:8786.")
+    # A client that fails to start has to be closed now: left to the exit, it hangs there.
+    client = dask.Client.__new__(dask.Client)
+    try:
+        try:
+            client.__init__(address, timeout=10, set_as_default=False, security=security)
+        except BaseException:
+            with suppress(Exception):
+                client.close()
+            raise
+    except (ValueError, TypeError) as error:
+        raise BadInput(f"--scheduler: {error}. Write e.g. tcp://host:8786.") from None
+    except (OSError, RuntimeError) as error:
+        raise LabError(f"The Dask scheduler does not answer: {one_line(str(error))}") from None
+    return client
 
 
 class Cluster:
@@ -35,12 +68,7 @@ class Cluster:
         self._run_id = os.urandom(8).hex()
         self._files: dict[str, Any] = {}
         self._homes: dict[str, str] = {}  # environment: the worker that has it
-        try:
-            self._client = self._dask.Client(address, timeout=10, set_as_default=False)
-        except (ValueError, TypeError) as error:
-            raise BadInput(f"--scheduler: {error}. Write e.g. tcp://host:8786.") from None
-        except (OSError, RuntimeError) as error:
-            raise LabError(f"The Dask scheduler does not answer: {one_line(str(error))}") from None
+        self._client = _connect(distributed, address)
         services.monitor.note(f"cluster: {len(self._workers())} workers, {self.threads} threads")
 
     @property
