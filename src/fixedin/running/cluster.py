@@ -21,7 +21,7 @@ _WAIT_FOR_WORKERS_SECONDS = 60
 _TLS_HELP = "see TLS in docs/several-machines.md"
 
 
-def _connect(dask: Any, address: str) -> Any:
+def _security_for(dask: Any, address: str) -> Any:
     try:
         security = dask.Security()
         has_certificate = security.get_connection_args("client")["ssl_context"] is not None
@@ -37,19 +37,23 @@ def _connect(dask: Any, address: str) -> Any:
         )
     if security.require_encryption and not address.startswith(("tls://", "wss://")):
         raise BadInput("--scheduler: your Dask settings require encryption. Write tls://host:8786.")
+    return security
+
+
+def _connect(dask: Any, address: str) -> Any:
+    security = _security_for(dask, address)
     # A client that fails to start has to be closed now: left to the exit, it hangs there.
     client = dask.Client.__new__(dask.Client)
     try:
-        try:
-            client.__init__(address, timeout=10, set_as_default=False, security=security)
-        except BaseException:
-            with suppress(Exception):
-                client.close()
-            raise
-    except (ValueError, TypeError) as error:
-        raise BadInput(f"--scheduler: {error}. Write e.g. tcp://host:8786.") from None
-    except (OSError, RuntimeError) as error:
-        raise LabError(f"The Dask scheduler does not answer: {one_line(str(error))}") from None
+        client.__init__(address, timeout=10, set_as_default=False, security=security)
+    except BaseException as error:
+        with suppress(Exception):
+            client.close()
+        if isinstance(error, ValueError | TypeError):
+            raise BadInput(f"--scheduler: {error}. Write e.g. tcp://host:8786.") from None
+        if isinstance(error, OSError | RuntimeError):
+            raise LabError(f"The Dask scheduler does not answer: {one_line(str(error))}") from None
+        raise
     return client
 
 
