@@ -17,6 +17,7 @@ class Index:
         self.authorization = None
         self.wheels_allowed = threading.Event()
         self.wheels_allowed.set()
+        self.held_pages = {}  # package: the event that its page waits for
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler(self))
         self.root = f"http://127.0.0.1:{self._server.server_port}"
         self.url = f"{self.root}/simple"
@@ -62,7 +63,8 @@ class Index:
             self.add(name, f"1.{number}", f"2024-03-{number + 1:02}", code, tag=tag, **more)
 
     def stop(self):
-        self.wheels_allowed.set()
+        for event in (self.wheels_allowed, *self.held_pages.values()):
+            event.set()
         self._server.shutdown()
         self._server.server_close()
 
@@ -78,6 +80,8 @@ def _handler(index):
             elif index.authorization not in (None, self.headers["Authorization"]):
                 status = 401
             elif kind == "simple" and name in index.projects:
+                if name in index.held_pages:
+                    index.held_pages[name].wait(120)
                 page = {"meta": {"api-version": "1.0"}, "name": name, "files": index.projects[name]}
                 status, body = 200, json.dumps(page).encode()
                 media = "application/vnd.pypi.simple.v1+json"

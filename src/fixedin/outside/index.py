@@ -37,6 +37,7 @@ class Wheel:
     tags: frozenset[Tag]
     uploaded: datetime | None
     requires_python: str | None
+    size: int  # 0 where the index does not say
 
     def fits(self, python: str) -> bool:
         return bool(self.tags & _supported(python)) and _allows(self.requires_python, python)
@@ -164,7 +165,8 @@ def _published(files: list[DistributionPackage]) -> dict[str, Published]:
         releases[str(version)] = Published(
             version=str(version),
             wheels=tuple(
-                Wheel(tags, _uploaded(file), file.requires_python) for file, tags in linux
+                Wheel(tags, _uploaded(file), file.requires_python, file.size or 0)
+                for file, tags in linux
             ),
             first_upload=min(times, default=None),
             yanked=all(file.is_yanked for file in [file for file, _ in linux] or group),

@@ -15,6 +15,7 @@ from fixedin.errors import BadInput, Interrupted, LabError, Unavailable
 from fixedin.model import Lock, Result, Trial
 from fixedin.monitor import Monitor
 from fixedin.outside import host
+from fixedin.running.batch import Batch
 from fixedin.running.runner import Runner, result_of, step_report
 from fixedin.running.services import Options, Services
 from fixedin.storage.cache import disk_failure
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 R = TypeVar("R")
 
-_AHEAD = 4  # workers beyond the jobs, which download and install while others run
+_AHEAD = 4  # workers beyond the jobs, which resolve, download and install while others run
 _LARGE_BYTES = 300_000_000
 _CLEAN_UP_SECONDS = 20
 
@@ -92,34 +93,25 @@ class Workbench:
         return self.run_all([trial], repeat)[0]
 
     def run_all(self, trials: Sequence[Trial], repeat: int = 1) -> list[Result]:
-        """Every lock is found first, so that bad input is refused before anything runs."""
-        locked = self.each(self._locks_or_result, trials)
-        results = {n: each for n, each in enumerate(locked) if isinstance(each, Result)}
-        ready = [(n, trials[n], each) for n, each in enumerate(locked) if isinstance(each, list)]
         # Cheapest first. The size of the wheels stands for both download and import time.
-        ready.sort(key=lambda entry: sum(lock.size for lock in entry[2]))
-
-        def finish(number: int, result: Result) -> None:
-            results[number] = result
-            self.monitor.finished(trials[number], result, len(results), len(trials))
-
+        # Finding it checks every name and pin, so bad input is refused before anything runs.
+        sizes = self.each(self._expected_size, trials)
+        order = sorted(range(len(trials)), key=sizes.__getitem__)
+        batch = Batch(trials, order, self._locks_or_result, self.monitor)
         if self._cluster:
+            ready = [entry for entry in self.each(batch.locked, order) if entry]
             for number, result in self._cluster.run(ready, repeat):
-                finish(number, result)
+                batch.finish(number, result)
         else:
-
-            def run(number: int, trial: Trial, locks: list[Lock]) -> None:
-                finish(number, self.runner.run(trial, locks, repeat))
-
-            def fetch_ahead() -> None:
-                """The largest downloads go on while the cheap cells run."""
-                for number, trial, locks in reversed(ready[self.jobs + _AHEAD :]):
-                    if number not in results and sum(lock.size for lock in locks) > _LARGE_BYTES:
-                        self.runner.fetch_for(trial, locks)
-
-            tasks: list[Callable[[], None]] = [partial(run, *entry) for entry in ready]
-            self.each(lambda task: task(), [fetch_ahead, *tasks])
-        return [results[number] for number in range(len(trials))]
+            waiting = order[self.jobs + _AHEAD :]
+            large = [number for number in reversed(waiting) if sizes[number] > _LARGE_BYTES]
+            tasks: list[Callable[[], None]] = [
+                partial(batch.fetch_ahead, self.runner, large),
+                *[batch.resolve_ahead] * (_AHEAD - 1),
+                *(partial(batch.run, self.runner, number, repeat) for number in order),
+            ]
+            self.each(lambda task: task(), tasks)
+        return batch.results
 
     def locks(self, trial: Trial) -> list[Lock]:
         if trial.needs_gpu and not self._has_gpu:
@@ -129,6 +121,11 @@ class Workbench:
     @cached_property
     def _has_gpu(self) -> bool:
         return self._cluster.has_gpu if self._cluster else host.gpu() is not None
+
+    def _expected_size(self, trial: Trial) -> int:
+        if trial.needs_gpu and not self._has_gpu:
+            return 0
+        return sum(self.services.locks.expected_size(placed.spec) for placed in trial.steps)
 
     def _locks_or_result(self, trial: Trial) -> list[Lock] | Result:
         try:

@@ -51,6 +51,11 @@ class Dating:
             return lock
         raise Unavailable(first_refusal or f"no wheels for {' '.join(spec.requires)}")
 
+    def pinned_size(self, spec: EnvSpec) -> int:
+        """Of the pinned releases' own wheels, which the index tells with no resolution."""
+        pins = self._pins(spec).values()
+        return sum(max((wheel.size for wheel in each.wheels), default=0) for each in pins)
+
     def _pins(self, spec: EnvSpec) -> dict[str, Published]:
         """The releases that are pinned. A name or a version that does not exist is bad input."""
         pins = {}

@@ -50,9 +50,22 @@ class Locks:
         self._dating = dating
         self._monitor = monitor
         self._locks: Once[Lock] = Once()
+        self._sizes: Once[int] = Once()
 
     def lock(self, spec: EnvSpec) -> Lock:
         return self._locks.get(spec, lambda: self._find(spec))
+
+    def expected_size(self, spec: EnvSpec) -> int:
+        """The size of its wheels, or a guess that needs no resolution. Bad input is refused."""
+
+        def find() -> int:
+            with suppress(LabError, Unavailable, OSError):  # `lock` will report it
+                if (self.folder / lock_name(spec)).is_file() or self._still_good(spec):
+                    return self.lock(spec).size
+                return self._dating.pinned_size(spec)
+            return 0
+
+        return self._sizes.get(spec, find)
 
     def committed(self, spec: EnvSpec) -> Lock | None:
         path = self.folder / lock_name(spec)
@@ -110,15 +123,22 @@ class Locks:
             write_whole(committed, dump_lock(spec, lock))
         return lock
 
+    def _still_good(self, spec: EnvSpec) -> Lock | None:
+        """The cache's lock, unless it is damaged or out of date."""
+        path = self._cache_path(lock_name(spec))
+        if self.upgrade or not path.is_file():
+            return None
+        is_dated = any(map(names.pin_of, spec.requires))
+        if is_dated or time.time() - path.stat().st_mtime < _TODAY_SECONDS:
+            with suppress(BadInput):
+                return _checked(spec, path)
+        return None
+
     def _cached(self, spec: EnvSpec) -> Lock:
+        if stored := self._still_good(spec):
+            return stored
         path = self._cache_path(lock_name(spec))
         refusal = path.with_suffix(".refused")
-        stored = None
-        with suppress(BadInput):
-            stored = None if self.upgrade or not path.is_file() else _checked(spec, path)
-        is_dated = any(map(names.pin_of, spec.requires))
-        if stored and (is_dated or time.time() - path.stat().st_mtime < _TODAY_SECONDS):
-            return stored
         try:
             with self._monitor.task(f"resolving {' '.join(spec.requires) or 'Python'}"):
                 lock = self._dating.lock(spec)
