@@ -13,6 +13,7 @@ from fixedin.core.merging import merged
 from fixedin.reports.answers import answer
 from fixedin.reports.bisect_answer import bisect_markdown, bisect_text, headline
 from fixedin.reports.folder import read_results, update_results
+from fixedin.reports.html import matrix_html
 from fixedin.reports.markdown import matrix_markdown
 from fixedin.reports.tabular import matrix_csv, matrix_junit
 from fixedin.reports.terminal import matrix_text, run_text
@@ -187,3 +188,19 @@ def test_results_are_read_back_whole(tmp_path):
     )
     assert read_results(tmp_path) == written
     assert read_results(tmp_path).bisections[0].to_json() == fix.to_json()
+
+
+def test_the_page_is_the_same_whatever_state_its_compiled_template_is_in(tmp_path, monkeypatch):
+    made = results("bop", text=HOSTILE)
+    monkeypatch.setenv("FIXEDIN_CACHE", str(tmp_path))
+    page = matrix_html(made)
+    (compiled,) = tmp_path.glob("notes/page-*")
+    whole = compiled.read_bytes()
+    with monkeypatch.context() as patch:
+        patch.delattr("jinja2.Environment.compile")
+        assert matrix_html(made) == page
+    for length in (0, 20, len(whole) // 2):
+        compiled.write_bytes(whole[:length])
+        assert matrix_html(made) == page
+    monkeypatch.setenv("FIXEDIN_CACHE", str(compiled / "under-a-file"))
+    assert matrix_html(made) == page

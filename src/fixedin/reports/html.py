@@ -1,4 +1,4 @@
-"""The matrix as one offline page. Its template escapes every value."""
+"""The matrix as one offline page."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ import hashlib
 import re
 import shlex
 from contextlib import suppress
-from pathlib import Path
 
 from fixedin.core.failures import searchable
 from fixedin.core.results import Cell, Results
@@ -19,25 +18,14 @@ from fixedin.reports.grid import SYMBOLS, grids, legend
 from fixedin.reports.terminal import no_verdict_notes
 from fixedin.reports.timeline import timelines
 
-_PAGE = Path(__file__).with_name("page")
-
 
 def matrix_html(results: Results) -> str:
-    import jinja2
+    from fixedin.reports import page_template  # Jinja is slow to import
 
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_PAGE),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
-    )
-    script = (_PAGE / "page.js").read_text("utf-8")
+    script = (page_template.FOLDER / "page.js").read_text("utf-8")
     signatures = {(c.name, row.name): row.signature for c in results.cases for row in c.rows}
     cells = [cell for cell in results.cells if cell.verdict is not Verdict.NOT_APPLICABLE]
-    return environment.get_template("page.html").render(
+    return page_template.load().render(
         results=results,
         cells=cells,
         grids=list(grids(results)),
@@ -53,7 +41,7 @@ def matrix_html(results: Results) -> str:
         anchor=_anchor,
         command=_command,
         log_parts=lambda cell: _log_parts(cell, signatures[cell.case, cell.workaround]),
-        style=(_PAGE / "page.css").read_text("utf-8"),
+        style=(page_template.FOLDER / "page.css").read_text("utf-8"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
