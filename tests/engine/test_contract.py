@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support.labs import script
+from support.labs import LOOPBACK_ONLY, script
 
 ENDINGS = {
     "exception": ("raise ValueError('boom')", "exit 1"),
@@ -128,6 +128,11 @@ def test_a_step_is_isolated(run, lab):
         "host": ["127.0.0.1", False],
         "platform": ["/opt/env", "utf-8", "libz.so.1"],
     }
+
+
+def test_a_step_has_a_working_loopback_and_none_of_the_hosts_name_servers(run):
+    result = run(LOOPBACK_ONLY)
+    assert result["verdict"] == "pass", result["log"]
 
 
 def test_the_oldest_python_runs_the_supervisor(run):

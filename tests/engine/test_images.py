@@ -10,7 +10,9 @@ import threading
 
 import pytest
 from support.index import Index
-from support.labs import script
+from support.labs import LOOPBACK_ONLY, script
+
+from fixedin.engines.baking import DEFAULT_DOCKERFILE
 
 
 @pytest.fixture
@@ -20,6 +22,18 @@ def tags(docker_client):
     yield made
     for tag in made:
         docker_client.api.remove_image(tag, force=True)
+
+
+@pytest.fixture
+def own_recipe(lab, docker_client):
+    """A labelled Dockerfile, so that no other test's bake races this one to a layer."""
+    mark = os.urandom(4).hex()
+    recipe = DEFAULT_DOCKERFILE.read_text().replace("USER 0:0", f"USER 0:0\nLABEL test={mark}")
+    lab.write("images/Dockerfile", recipe)
+    yield mark
+    for image in docker_client.images.list(filters={"label": f"test={mark}"}):
+        for tag in image.tags:
+            docker_client.api.remove_image(tag)
 
 
 @pytest.fixture
@@ -47,24 +61,29 @@ def docker_over_tcp(docker_client):
         server.shutdown()
 
 
-def test_baked_images_stand_alone_and_give_the_mounted_verdicts(lab, index, docker_client, tags):
+def test_baked_images_stand_alone_and_give_the_mounted_verdicts(
+    lab, index, docker_client, own_recipe
+):
     lab.widget_matrix(index, "bop")
-    family = f"w{os.urandom(4).hex()}"
+    family = f"w{own_recipe}"
     (lab.root / "images/widget.toml").rename(lab.root / f"images/{family}.toml")
     crash = "import os; assert not os.access('/opt/env/lib', os.W_OK) | os.access('/case', os.W_OK)"
     lab.write("cases/crash.py", script(crash + "; os.abort()", "widget"))
-    tags += [each["tag"] for each in lab.json("images", f"{family}-1.[01]")["images"]]
+    lab.write("cases/loopback.py", script(LOOPBACK_ONLY, "widget"))
+    tags = [each["tag"] for each in lab.json("images", f"{family}-1.[01]")["images"]]
     assert tags == [f"fixedin/{family}-1.0:latest", f"fixedin/{family}-1.1:latest"]
     command = ["python", "-c", "import widget; print(widget.VERSION)"]
     assert docker_client.containers.run(tags[1], command, remove=True) == b"1.1\n"
     first, second = map(docker_client.images.get, tags)
     assert "widget==1.1" in second.labels["fixedin.versions"]
+    assert second.labels["test"] == own_recipe
     layers = [image.attrs["RootFS"]["Layers"] for image in (first, second)]
     assert layers[0][:3] == layers[1][:3], "the base and Python are shared"
     mounted = lab("matrix", "--engine", "docker", "--json")
     baked = lab("matrix", "--baked", "--json")
     assert set(mounted.cells().values()) == {"bug", "other", "pass"}
     assert (baked.cells(), baked.cells("reason")) == (mounted.cells(), mounted.cells("reason"))
+    assert baked.cells()[f"loopback@{family}-1.0"] == "pass"
     assert not any(baked.cells("cached").values())
 
 

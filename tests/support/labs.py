@@ -13,6 +13,17 @@ import pytest
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 PYTHON = "3.12"  # the one that the test index's dates, in 2024, lead to
+# A step that passes where it can serve itself by either name, and knows of no other network.
+LOOPBACK_ONLY = """
+import socket
+assert [name for _, name in socket.if_nameindex()] == ["lo"]
+for name in ("localhost", socket.gethostname()):
+    with socket.create_server((name, 0)) as server:
+        socket.create_connection(server.getsockname()).close()
+lines = [line.split() for line in open("/etc/resolv.conf")]
+named = {word for line in lines if line[:1] in (["nameserver"], ["search"]) for word in line[1:]}
+assert named <= {"127.0.0.1", "."}, named
+"""
 
 
 def script(body, *requires, python=PYTHON):

@@ -13,10 +13,12 @@ from fixedin.engines.docker_daemon import Daemon, as_root_owned
 from fixedin.engines.protocol import Container
 from fixedin.errors import BadInput
 from fixedin.model import Outcome, digest_of
-from fixedin.storage.base import UID
+from fixedin.storage.base import HOSTNAME, UID
 from fixedin.storage.cache import remove_tree
 
 _COPIED = ("/lab", "/case", "/work", "/tmp")
+# Left alone, Docker would copy in its machine's name servers and search domains.
+_NAMES = {"extra_hosts": {HOSTNAME: "127.0.0.1"}, "dns": ["127.0.0.1"], "dns_search": ["."]}
 
 
 class BakedDocker:
@@ -33,7 +35,7 @@ class BakedDocker:
         image = self._oven.bake(container.python, container.environment, container.base)
         host = {"mounts": [Mount(inside, None) for inside in _COPIED]}  # volumes, removed with it
         with self._daemon.container(
-            image, container, container.supervised, host, user=f"{UID}:{UID}"
+            image, container, container.supervised, host | _NAMES, user=f"{UID}:{UID}"
         ) as created:
             for source, inside, writable in container.mounts:
                 if inside in _COPIED:

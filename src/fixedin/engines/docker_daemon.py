@@ -114,7 +114,6 @@ class Daemon:
                 pids_limit=_MAX_TASKS,
                 shm_size=SHM_BYTES,
                 log_config={"type": "none"},
-                extra_hosts={HOSTNAME: "127.0.0.1"},
                 device_requests=gpus,
                 init=False,
                 **host,

@@ -13,7 +13,7 @@ from fixedin.engines.docker_daemon import Daemon, failures_as_lab_errors
 from fixedin.engines.docker_terminal import interact
 from fixedin.engines.protocol import Container
 from fixedin.model import Outcome
-from fixedin.storage.base import UID, passwd
+from fixedin.storage.base import HOSTS, UID, passwd
 
 
 class MountedDocker:
@@ -56,9 +56,9 @@ class MountedDocker:
     ) -> AbstractContextManager[str]:
         uid, gid = self._user(job)
         mounts = job.mounts
-        if job.base is not None or (uid, gid) != (UID, UID):
-            (job.folder / "passwd").write_text(passwd(uid, gid))
-            mounts.append((job.folder / "passwd", "/etc/passwd", False))
+        for name, text in (("passwd", passwd(uid, gid)), ("hosts", HOSTS)):
+            (job.folder / name).write_text(text)
+            mounts.append((job.folder / name, f"/etc/{name}", False))
         # Not `volumes=`, which would silently mount an empty folder for one that is not there.
         host = {
             "mounts": [
@@ -67,4 +67,7 @@ class MountedDocker:
             ]
         }
         image = self._daemon.base_image(job.base)
-        return self._daemon.container(image, job, command, host, user=f"{uid}:{gid}", **options)
+        # Setting up even Docker's "none" network doubles the start, and copies in the host's
+        # resolv.conf. Without it there is still a private loopback, but no /etc/hosts.
+        options |= {"user": f"{uid}:{gid}", "network_disabled": True}
+        return self._daemon.container(image, job, command, host, **options)

@@ -19,7 +19,7 @@ from fixedin.running.admission import Admission
 from fixedin.running.services import Services
 from fixedin.storage import environments, pythons
 
-_RULES = 1  # raise it with any change to containers that could change an outcome
+_RULES = 2  # raise it with any change to containers that could change an outcome
 _NEARLY_FULL_BYTES = 4 << 20
 _WORTH_COMPILING = 100  # files; fewer cost less than the container that would compile them
 PYTEST_OPTIONS = ("-q", "-s", "--tb=native", "-rN", "--color=no", "-p", "no:cacheprovider")

@@ -18,6 +18,7 @@ from fixedin.storage.cache import Cache
 UID = 1000
 HOME = "/tmp/home"
 HOSTNAME = "lab"
+HOSTS = f"127.0.0.1 localhost {HOSTNAME}\n::1 localhost\n"
 _LAYOUT = 1  # raise it with any change to what is assembled
 _PACKAGES = (
     *("libstdcxx", "libgcc", "libgomp", "libzlib", "libglib", "libgl"),
@@ -93,7 +94,7 @@ def _assemble(prefix: Path, root: Path) -> None:
     files = {
         "passwd": passwd(UID, UID),
         "group": f"root:x:0:\nlab:x:{UID}:\n",
-        "hosts": f"127.0.0.1 localhost {HOSTNAME}\n::1 localhost\n",
+        "hosts": HOSTS,
         "hostname": f"{HOSTNAME}\n",
         "resolv.conf": "",
         "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
