@@ -4,6 +4,8 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import io
 import json
 import os
@@ -54,6 +56,7 @@ def build_parser() -> tuple[Parser, Commands]:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    atexit.register(gc.freeze)  # the last collection would be a tenth of a short command's time
     arguments = _parse(list(sys.argv[1:] if argv is None else argv))
     # SIGINT too: a shell starts background jobs with it ignored.
     for number in (signal.SIGINT, signal.SIGTERM):
