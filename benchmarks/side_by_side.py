@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import os
 import shutil
 import statistics
 import subprocess
@@ -78,10 +79,12 @@ def _contest(folder: Path, cache: Path, script: Path, rounds: int) -> dict[str, 
     times = defaultdict(list)
 
     def enter(who: str, work: Callable[[], Passes]) -> None:
+        os.sync()  # nobody pays for the writes of the contender before
         seconds, passes = timed(work)
         if passes != expected:
             raise SystemExit(f"{who} disagrees with the lab:\n{passes}\n{expected}")
         times[who].append(seconds)
+        say(f"  {who}: {seconds:.2f} s")
 
     def lab_on(engine: str) -> Passes:
         ran = matrix(lab, cache, "--engine", engine, "--rerun")
