@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from fixedin import workflows
-from fixedin.core.lab import Lab
+from fixedin.commands.bisect import BisectRequest
+from fixedin.commands.request import Adjustments, ask
+from fixedin.commands.run import run_once
+from fixedin.lab.folder import Lab
 from fixedin.monitor import Monitor
-from fixedin.questions.asking import Adjustments, ask
-from fixedin.questions.bisect import BisectRequest
-from fixedin.questions.single import run_once
 from fixedin.running.services import Options
 from fixedin.running.workbench import Workbench
 

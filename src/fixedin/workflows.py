@@ -7,27 +7,27 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from fixedin.core.bisection import Bisection
-from fixedin.core.changes import Change, changes, updated, with_bisection
-from fixedin.core.merging import Conflict, merged
-from fixedin.core.placement import as_reported
-from fixedin.core.results import Results
-from fixedin.core.text import shown
+from fixedin.commands.bisect import BisectRequest, bisect
+from fixedin.commands.matrix import check_unused, plan_matrix, run_matrix, shard_of
+from fixedin.commands.request import Adjustments, ask, check_repeat
 from fixedin.errors import BadInput
+from fixedin.lab.placement import as_reported
 from fixedin.model import Result
-from fixedin.questions.asking import Adjustments, ask, check_repeat
-from fixedin.questions.bisect import BisectRequest, bisect
-from fixedin.questions.matrix import check_unused, plan_matrix, run_matrix, shard_of
 from fixedin.reports.bisect_answer import bisect_markdown, distinct_failures
-from fixedin.reports.folder import (
+from fixedin.reports.publish import publish
+from fixedin.results.bisection import Bisection
+from fixedin.results.changes import Change, changes, updated, with_bisection
+from fixedin.results.folder import (
     bisection_name,
     existing_results,
     json_lines,
     read_results,
-    update_results,
 )
+from fixedin.results.matrix import Results
+from fixedin.results.merging import Conflict, merged
 from fixedin.running.workbench import Workbench
 from fixedin.storage.cache import write_whole
+from fixedin.text import shown
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def matrix_workflow(bench: Workbench, request: MatrixRequest) -> MatrixDone:
     fresh = replace(fresh, bisections=stored.bisections)
     if not request.check:
         names = bench.lab.case_paths()
-        update_results(folder, lambda latest: updated(latest, fresh, names))
+        publish(folder, lambda latest: updated(latest, fresh, names))
     whole = not (request.cases or request.images or request.shard)
     return MatrixDone(fresh, changes(stored, fresh, whole) if request.check else None, folder)
 
@@ -97,7 +97,7 @@ def bisect_workflow(
         and bench.lab.owns(asked.case)
         and found.digest == as_reported(bench.lab.case(case)).digest
     ):
-        update_results(bench.lab.results, lambda stored: with_bisection(stored, found))
+        publish(bench.lab.results, lambda stored: with_bisection(stored, found))
     return found
 
 
@@ -112,7 +112,7 @@ def merge_workflow(sources: Sequence[Path], out: Path) -> tuple[Results, list[Co
             conflicts.extend(found)
         return results
 
-    return update_results(out, join), conflicts
+    return publish(out, join), conflicts
 
 
 def output_folder(out: Path | None) -> Path | None:

@@ -5,8 +5,8 @@ import base64
 import pytest
 from support.index import Index
 
-from fixedin.core.lab import Lab
 from fixedin.errors import BadInput, LabError, Unavailable
+from fixedin.lab.folder import Lab
 from fixedin.model import EnvSpec
 from fixedin.monitor import Monitor
 from fixedin.running.services import Options, Services

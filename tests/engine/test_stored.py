@@ -7,7 +7,7 @@ import shutil
 from support.labs import REPOSITORY
 
 from fixedin.monitor import Monitor
-from fixedin.reports.folder import read_results
+from fixedin.results.folder import read_results
 from fixedin.storage.cache import Cache
 from fixedin.storage.records import Records
 

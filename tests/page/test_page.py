@@ -7,9 +7,9 @@ import pytest
 from support.labs import missing
 from support.results import HOSTILE, bisection, results
 
-from fixedin.core.merging import merged
-from fixedin.core.results import ImageInfo
-from fixedin.reports.folder import update_results
+from fixedin.reports.publish import publish
+from fixedin.results.matrix import ImageInfo
+from fixedin.results.merging import merged
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +33,7 @@ def address(tmp_path_factory):
     found = bisection(probes, ("fixed", "1.2.5", "1.3.0"), unprobed=["1.4.0", "1.5.0"])
     images = (*made.images, ImageInfo("gadget", subjects=("gadget",)))
     cells = (*made.cells, replace(made.cells[1], image="gadget"))
-    update_results(folder, lambda _: replace(made, bisections=(found,), images=images, cells=cells))
+    publish(folder, lambda _: replace(made, bisections=(found,), images=images, cells=cells))
     return (folder / "index.html").as_uri()
 
 

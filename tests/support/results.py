@@ -1,8 +1,8 @@
 """Made-up results, for the tests of what reads and shows them."""
 
-from fixedin.core.bisection import Bisection, Boundary, Probe, pin_for
-from fixedin.core.results import CaseInfo, Cell, ImageInfo, Results, RowInfo
 from fixedin.model import Release, Result, StepReport, Verdict
+from fixedin.results.bisection import Bisection, Boundary, Probe, pin_for
+from fixedin.results.matrix import CaseInfo, Cell, ImageInfo, Results, RowInfo
 
 LETTERS = {
     "p": Verdict.PASS,

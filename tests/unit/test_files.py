@@ -3,10 +3,10 @@
 import pytest
 from support.labs import script
 
-from fixedin.core.casefile import load_case
-from fixedin.core.imagefile import columns, load_image, swept_releases
-from fixedin.core.placement import as_reported, in_image, with_python, with_requirements
 from fixedin.errors import BadInput
+from fixedin.lab.casefile import load_case
+from fixedin.lab.imagefile import columns, load_image, swept_releases
+from fixedin.lab.placement import as_reported, in_image, with_python, with_requirements
 from fixedin.model import Release
 
 CASE = 'title = "T"\nsteps = ["export.py", "load.py"]\nsignature = "x"\n'

@@ -8,16 +8,17 @@ import pytest
 from support.labs import REPOSITORY
 
 from fixedin.cli.main import build_parser
-from fixedin.core.lab import Lab
 from fixedin.engines.baking import DEFAULT_DOCKERFILE
-from fixedin.reports.folder import read_results
+from fixedin.lab.folder import Lab
 from fixedin.reports.html import matrix_html
 from fixedin.reports.markdown import matrix_markdown
+from fixedin.results.folder import read_results
 
 PACKAGE = REPOSITORY / "src/fixedin"
 LAYERS = [
-    *("errors", "model", "monitor", "core", "outside", "storage", "engines", "running"),
-    *("questions", "reports", "authoring", "workflows", "api", "cli"),
+    *("errors", "model", "monitor", "text", "names", "oracles", "lab", "search", "outside"),
+    *("storage", "engines", "results", "running", "axes", "reports", "commands", "authoring"),
+    *("workflows", "api", "cli"),
 ]
 
 

@@ -8,16 +8,17 @@ import pytest
 from markdown_it import MarkdownIt
 from support.results import HOSTILE, bisection, result, results
 
-from fixedin.core.changes import changes, updated
-from fixedin.core.merging import merged
 from fixedin.reports.answers import answer
 from fixedin.reports.bisect_answer import bisect_markdown, bisect_text, headline
-from fixedin.reports.folder import read_results, update_results
 from fixedin.reports.html import matrix_html
 from fixedin.reports.markdown import matrix_markdown
+from fixedin.reports.publish import publish
 from fixedin.reports.tabular import matrix_csv, matrix_junit
 from fixedin.reports.terminal import matrix_text, run_text
 from fixedin.reports.timeline import timelines
+from fixedin.results.changes import changes, updated
+from fixedin.results.folder import read_results
+from fixedin.results.merging import merged
 
 
 def said(made, *bisections):
@@ -158,7 +159,7 @@ def test_merge_fills_gaps_and_reports_conflicts():
 
 def test_report_and_merge_commands(plain_lab):
     for name, own in (("results", "bp"), ("theirs", "pp")):
-        update_results(plain_lab.root / name, lambda _, own=own: results(own, HOSTILE))
+        publish(plain_lab.root / name, lambda _, own=own: results(own, HOSTILE))
     plain_lab("report", "--out", "site")
     assert set(plain_lab.files("site")) == {
         *("index.html", "matrix.md", "junit.xml", "matrix.csv", "logs/demo/widget-1.0.log")
@@ -183,9 +184,7 @@ def test_results_from_elsewhere_cannot_write_outside(plain_lab):
 
 def test_results_are_read_back_whole(tmp_path):
     fix = bisection({"1.1.0": "b", "1.1.1": "p"}, ("fixed", "1.1.0", "1.1.1"))
-    written = update_results(
-        tmp_path, lambda _: replace(results("bpoun", w="ppppp"), bisections=(fix,))
-    )
+    written = publish(tmp_path, lambda _: replace(results("bpoun", w="ppppp"), bisections=(fix,)))
     assert read_results(tmp_path) == written
     assert read_results(tmp_path).bisections[0].to_json() == fix.to_json()
 

@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.results import LETTERS
 
-from fixedin.core.control import control, smallest
-from fixedin.core.search import boundaries, next_probes
 from fixedin.model import Verdict
+from fixedin.search.control import control
+from fixedin.search.minimise import smallest
+from fixedin.search.ordered import boundaries, next_probes
 
 
 def histories(letters):

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from fixedin.core.failures import describe, propose_signature, searchable
-from fixedin.core.verdicts import is_fact, judge
 from fixedin.model import Limits, Outcome, Step, Trial
+from fixedin.oracles.failures import describe, propose_signature, searchable
+from fixedin.oracles.signature import is_fact, judge
 
 STEP = Step("load.py", (), (), None, False, False, (), (), Path("load.py"))
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from fixedin.authoring.folders import refuse_occupied, write_new
 from fixedin.authoring.reproducer import ExportedSide, reproducer_files
-from fixedin.core.bisection import Bisection
-from fixedin.core.results import Results
+from fixedin.commands.comparing import run_or_fail
+from fixedin.commands.request import Adjustments, Asked, ask
 from fixedin.errors import FixedinError
 from fixedin.model import Trial, Verdict
-from fixedin.questions.asking import Adjustments, Asked, ask
-from fixedin.questions.comparing import run_or_fail
-from fixedin.reports.folder import read_results
+from fixedin.results.bisection import Bisection
+from fixedin.results.folder import read_results
+from fixedin.results.matrix import Results
 from fixedin.running.workbench import Workbench
 
 

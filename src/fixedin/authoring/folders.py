@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
-from fixedin.core.text import shown
 from fixedin.errors import BadInput
+from fixedin.text import shown
 
 
 def refuse_occupied(folder: Path, mend: str) -> None:

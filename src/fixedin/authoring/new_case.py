@@ -10,6 +10,7 @@ from pathlib import Path
 
 import tomli_w
 
+from fixedin import names
 from fixedin.authoring.folders import refuse_occupied, write_new
 from fixedin.authoring.report_code import find_code
 from fixedin.authoring.report_facts import (
@@ -18,14 +19,13 @@ from fixedin.authoring.report_facts import (
     stated_versions,
     version_in_error,
 )
-from fixedin.core import names
-from fixedin.core.casefile import load_case
-from fixedin.core.lab import Lab
-from fixedin.core.script import read_script, script_text, third_party, with_header
-from fixedin.core.tables import plain_name
-from fixedin.core.text import one_line, read_text, without_ansi
 from fixedin.errors import BadInput, LabError
+from fixedin.lab.casefile import load_case
+from fixedin.lab.folder import Lab
+from fixedin.lab.script import read_script, script_text, third_party, with_header
+from fixedin.lab.tables import plain_name
 from fixedin.outside.index import Index
+from fixedin.text import one_line, read_text, without_ansi
 
 _SCRIPT = "reproduce.py"
 _BLANK = '''"""Exit 0 where the behaviour is right, with the values checked."""

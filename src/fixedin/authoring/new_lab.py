@@ -5,9 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 
 from fixedin.authoring.folders import write_new
-from fixedin.core.lab import Lab
-from fixedin.core.text import shown
 from fixedin.errors import BadInput
+from fixedin.lab.folder import Lab
+from fixedin.text import shown
 
 _EXAMPLE = {
     "cases/example/case.toml": """\

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from fixedin.core import names
-from fixedin.core.failures import propose_signature
+from fixedin import names
+from fixedin.oracles.failures import propose_signature
 
 _VERSION = r"\d+(?:\.\d+){1,3}(?:\.post\d+)?"
 # As reports spell them. The longer spellings come first.

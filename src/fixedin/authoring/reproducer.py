@@ -10,15 +10,15 @@ from dataclasses import dataclass
 
 from packaging.version import Version
 
-from fixedin.core.bisection import Bisection
-from fixedin.core.failures import scrubbed
-from fixedin.core.script import script_text, with_header
-from fixedin.core.text import printable
+from fixedin.lab.script import script_text, with_header
 from fixedin.model import Case, Lock, Result, Step, Trial
+from fixedin.oracles.failures import scrubbed
 from fixedin.outside.uv import hashed_requirements
 from fixedin.reports.bisect_answer import bisect_markdown
 from fixedin.reports.markdown import code, escaped, link
+from fixedin.results.bisection import Bisection
 from fixedin.running.steps import command_of
+from fixedin.text import printable
 
 _LOG_LINES = 30
 # virtualenv drops old Pythons. Below these releases it still makes their environments.

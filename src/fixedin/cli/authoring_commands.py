@@ -47,7 +47,7 @@ def register(commands: Commands) -> None:
 
 def _init(arguments: Arguments) -> int:
     from fixedin.authoring.new_lab import start_lab
-    from fixedin.core.text import shell_word
+    from fixedin.text import shell_word
 
     folder = arguments.folder or arguments.lab or "."
     written = start_lab(Path(folder))
@@ -58,8 +58,8 @@ def _init(arguments: Arguments) -> int:
 
 def _new(arguments: Arguments) -> int:
     from fixedin.authoring import new_case
-    from fixedin.core.text import one_line, shell_word, shown
     from fixedin.reports.terminal import wrapped
+    from fixedin.text import one_line, shell_word, shown
 
     with options.workbench(arguments) as bench:
         folder = new_case.case_folder(bench.lab, arguments.case)

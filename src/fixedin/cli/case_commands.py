@@ -32,9 +32,9 @@ def register(commands: Commands) -> None:
 
 
 def _run(arguments: Arguments) -> int:
+    from fixedin.commands.request import ask
+    from fixedin.commands.run import run_once
     from fixedin.model import Verdict
-    from fixedin.questions.asking import ask
-    from fixedin.questions.single import run_once
     from fixedin.reports.terminal import run_text
     from fixedin.workflows import run_document
 
@@ -46,8 +46,8 @@ def _run(arguments: Arguments) -> int:
 
 
 def _shell(arguments: Arguments) -> int:
-    from fixedin.questions.asking import ask
-    from fixedin.questions.single import open_shell
+    from fixedin.commands.request import ask
+    from fixedin.commands.run import open_shell
 
     with options.workbench(arguments) as bench:
         asked = ask(bench, arguments.case, options.adjustments(arguments))

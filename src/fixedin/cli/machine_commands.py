@@ -29,9 +29,9 @@ def register(commands: Commands) -> None:
 
 
 def _list(arguments: Arguments) -> int:
-    from fixedin.core.results import CaseInfo, ImageInfo, Results
-    from fixedin.questions.matrix import all_images
+    from fixedin.commands.matrix import all_images
     from fixedin.reports.terminal import wrapped
+    from fixedin.results.matrix import CaseInfo, ImageInfo, Results
 
     with options.workbench(arguments) as bench:
         cases = tuple(CaseInfo.of(case, "") for case in bench.lab.cases())
@@ -55,8 +55,8 @@ def _list(arguments: Arguments) -> int:
 
 
 def _doctor(arguments: Arguments) -> int:
-    from fixedin.core.text import one_line
-    from fixedin.questions.doctor import can_run, examine
+    from fixedin.commands.doctor import can_run, examine
+    from fixedin.text import one_line
 
     with options.workbench(arguments) as bench:
         checks = examine(bench.services)
@@ -69,8 +69,8 @@ def _doctor(arguments: Arguments) -> int:
 
 
 def _cache(arguments: Arguments) -> int:
-    from fixedin.core.text import megabytes
     from fixedin.storage.pruning import prune, sizes
+    from fixedin.text import megabytes
 
     limit = None if arguments.prune is None else _size(arguments.prune)
     with options.workbench(arguments) as bench:

@@ -22,8 +22,8 @@ from fixedin.cli import (
     search_commands,
 )
 from fixedin.cli.options import Commands, Parser
-from fixedin.core.text import printable, suggestion
 from fixedin.errors import BadInput, FixedinError, Interrupted, LabError
+from fixedin.text import printable, suggestion
 
 INTERRUPTED = 130
 

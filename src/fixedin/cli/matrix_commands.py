@@ -50,9 +50,9 @@ def register(commands: Commands) -> None:
 
 
 def _matrix(arguments: Arguments) -> int:
-    from fixedin.core.text import shown
     from fixedin.model import Verdict
     from fixedin.reports.terminal import changes_text, matrix_text
+    from fixedin.text import shown
     from fixedin.workflows import MatrixRequest, matrix_workflow
 
     request = MatrixRequest(
@@ -77,7 +77,7 @@ def _matrix(arguments: Arguments) -> int:
 
 
 def _lock(arguments: Arguments) -> int:
-    from fixedin.questions.locking import lock_lab
+    from fixedin.commands.locking import lock_lab
     from fixedin.reports.terminal import wrapped
 
     with options.workbench(arguments) as bench:
@@ -90,7 +90,7 @@ def _lock(arguments: Arguments) -> int:
 
 
 def _images(arguments: Arguments) -> int:
-    from fixedin.questions.bake import bake_images
+    from fixedin.commands.bake import bake_images
     from fixedin.reports.terminal import wrapped
 
     with options.workbench(arguments) as bench:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from fixedin.errors import BadInput
 
 if TYPE_CHECKING:
-    from fixedin.questions.asking import Adjustments
+    from fixedin.commands.request import Adjustments
     from fixedin.running.workbench import Workbench
 
 Arguments = argparse.Namespace
@@ -111,7 +111,7 @@ def add_case(parser: Parser, placement: bool = True) -> None:
 
 def workbench(arguments: Arguments) -> Workbench:
     from fixedin.cli.progress import progress
-    from fixedin.core.lab import Lab
+    from fixedin.lab.folder import Lab
     from fixedin.running.services import Options
     from fixedin.running.workbench import Workbench
 
@@ -122,7 +122,7 @@ def workbench(arguments: Arguments) -> Workbench:
 def adjustments(arguments: Arguments) -> Adjustments:
     from pathlib import Path
 
-    from fixedin.questions.asking import Adjustments
+    from fixedin.commands.request import Adjustments
 
     files = {}
     for text in arguments.file:
@@ -159,7 +159,7 @@ def wants_colour(arguments: Arguments) -> bool:
 def _case_names(prefix: str, parsed_args: Arguments, **_: object) -> list[str]:
     from argcomplete.completers import FilesCompleter
 
-    from fixedin.core.lab import Lab
+    from fixedin.lab.folder import Lab
 
     scripts = FilesCompleter(["py"])(prefix)
     return [*Lab.at(parsed_args.lab).case_paths(), *scripts]

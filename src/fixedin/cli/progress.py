@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from fixedin.core.text import one_line
 from fixedin.model import Result, Trial
 from fixedin.monitor import Monitor
+from fixedin.text import one_line
 
 if TYPE_CHECKING:
     from rich.live import Live

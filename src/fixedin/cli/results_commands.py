@@ -49,10 +49,11 @@ def register(commands: Commands) -> None:
 
 
 def _report(arguments: Arguments) -> int:
-    from fixedin.core.changes import changes
-    from fixedin.core.lab import Lab
-    from fixedin.reports import folder, html, markdown, tabular
+    from fixedin.lab.folder import Lab
+    from fixedin.reports import html, markdown, tabular
     from fixedin.reports.terminal import changes_text
+    from fixedin.results import folder
+    from fixedin.results.changes import changes
     from fixedin.storage.cache import write_whole
     from fixedin.workflows import output_folder
 
@@ -83,9 +84,9 @@ def _report(arguments: Arguments) -> int:
 
 
 def _merge(arguments: Arguments) -> int:
-    from fixedin.core.lab import Lab
-    from fixedin.core.text import shown
+    from fixedin.lab.folder import Lab
     from fixedin.reports.terminal import wrapped
+    from fixedin.text import shown
     from fixedin.workflows import merge_workflow
 
     out = arguments.out or Lab.at(arguments.lab).results

@@ -44,7 +44,7 @@ def register(commands: Commands) -> None:
 
 
 def _bisect(arguments: Arguments) -> int:
-    from fixedin.questions.bisect import BisectRequest
+    from fixedin.commands.bisect import BisectRequest
     from fixedin.reports.bisect_answer import bisect_text
     from fixedin.workflows import bisect_document, bisect_workflow
 
@@ -59,10 +59,10 @@ def _bisect(arguments: Arguments) -> int:
 
 
 def _blame(arguments: Arguments) -> int:
-    from fixedin.core.control import Difference
-    from fixedin.core.text import one_line
-    from fixedin.questions.asking import ask
-    from fixedin.questions.blame import blame
+    from fixedin.commands.blame import blame
+    from fixedin.commands.request import ask
+    from fixedin.search.mixes import Difference
+    from fixedin.text import one_line
 
     def as_json(each: Difference) -> dict[str, str | None]:
         return {"package": each.package, "good": each.first, "bad": each.second}

@@ -11,7 +11,6 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from fixedin.core.text import one_line
 from fixedin.engines.protocol import GRACE_SECONDS, SHM_BYTES, Capture, Container
 from fixedin.errors import LabError, Unavailable
 from fixedin.model import Outcome
@@ -21,6 +20,7 @@ from fixedin.outside.conda import Conda
 from fixedin.outside.processes import call, kill_group
 from fixedin.storage.base import HOSTNAME, UID, Bases
 from fixedin.storage.cache import Cache
+from fixedin.text import one_line
 
 _ISOLATION = [
     *("--unshare-all", "--unshare-user", "--die-with-parent", "--cap-drop", "ALL"),

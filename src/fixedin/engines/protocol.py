@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from fixedin.core.text import clipped, one_line
 from fixedin.errors import LabError
 from fixedin.model import Limits, Outcome
 from fixedin.storage import environments, pythons
 from fixedin.storage.base import HOME
+from fixedin.text import clipped, one_line
 
 MAX_OUTPUT_MB = 32
 MAX_PROCESSES = 256

@@ -12,11 +12,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from fixedin.core.text import one_line
 from fixedin.errors import LabError
 from fixedin.monitor import Monitor
 from fixedin.outside import host
 from fixedin.outside.processes import call
+from fixedin.text import one_line
 
 
 class Conda:

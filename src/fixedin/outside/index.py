@@ -18,8 +18,7 @@ from packaging.tags import Tag, compatible_tags, cpython_tags
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import InvalidVersion, Version
 
-from fixedin.core import names
-from fixedin.core.text import one_line
+from fixedin import names
 from fixedin.errors import LabError
 from fixedin.model import Release
 from fixedin.monitor import LATE_IMPORT, Monitor, Once
@@ -27,6 +26,7 @@ from fixedin.outside import host
 from fixedin.outside.processes import redacted
 from fixedin.outside.uv import IndexSettings
 from fixedin.outside.web import http_client
+from fixedin.text import one_line
 
 if TYPE_CHECKING:
     from pypi_simple import DistributionPackage

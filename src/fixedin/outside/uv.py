@@ -14,12 +14,12 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from fixedin.core import names
-from fixedin.core.text import one_line
+from fixedin import names
 from fixedin.errors import LabError, Unavailable
 from fixedin.model import Lock, Locked
 from fixedin.monitor import Monitor
 from fixedin.outside.processes import Finished, call
+from fixedin.text import one_line
 
 _PROGRAM = find_uv_bin()  # at import: it first sets up sysconfig, which threads must not race to
 # Settings that would change which versions a lock holds, or where they are installed.

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fixedin.core.text import megabytes, one_line
 from fixedin.errors import LabError
 from fixedin.monitor import LATE_IMPORT, Monitor
 from fixedin.outside.processes import redacted
+from fixedin.text import megabytes, one_line
 
 if TYPE_CHECKING:
     import requests

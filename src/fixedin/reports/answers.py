@@ -7,10 +7,10 @@ from itertools import groupby
 
 from packaging.version import Version
 
-from fixedin.core import names
-from fixedin.core.bisection import Bisection, Boundary
-from fixedin.core.results import CaseInfo, Cell, ImageInfo, Results
+from fixedin import names
 from fixedin.model import Verdict
+from fixedin.results.bisection import Bisection, Boundary
+from fixedin.results.matrix import CaseInfo, Cell, ImageInfo, Results
 
 Column = tuple[ImageInfo, Cell]
 

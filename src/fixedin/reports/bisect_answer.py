@@ -7,11 +7,11 @@ from itertools import groupby
 
 from packaging.version import Version
 
-from fixedin.core.bisection import Bisection, Boundary
-from fixedin.core.text import one_line
 from fixedin.model import Failure, Verdict
 from fixedin.reports.markdown import code, escaped, link
 from fixedin.reports.terminal import proposals
+from fixedin.results.bisection import Bisection, Boundary
+from fixedin.text import one_line
 
 _MAX_BOUNDARIES = 5
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from fixedin.core.results import Cell, ImageInfo, Results
 from fixedin.model import Verdict
+from fixedin.results.matrix import Cell, ImageInfo, Results
 
 WIDTH = 100
 _MAX_LABEL = 40

@@ -8,15 +8,15 @@ import re
 import shlex
 from contextlib import suppress
 
-from fixedin.core.failures import searchable
-from fixedin.core.results import Cell, Results
-from fixedin.core.text import printable
 from fixedin.model import Verdict
+from fixedin.oracles.failures import searchable
 from fixedin.reports import answers
 from fixedin.reports.bisect_answer import boundary_line, pin_line
 from fixedin.reports.grid import SYMBOLS, grids, legend
 from fixedin.reports.terminal import no_verdict_notes
 from fixedin.reports.timeline import timelines
+from fixedin.results.matrix import Cell, Results
+from fixedin.text import printable
 
 
 def matrix_html(results: Results) -> str:

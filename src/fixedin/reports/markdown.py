@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from urllib.parse import quote
 
-from fixedin.core.results import Cell, Results
-from fixedin.core.text import one_line
 from fixedin.reports.answers import answer
 from fixedin.reports.grid import SYMBOLS, Grid, grids, labels, legend
 from fixedin.reports.terminal import no_verdict_notes
+from fixedin.results.matrix import Cell, Results
+from fixedin.text import one_line
 
 # Only what could be read as markup, so that the source stays readable: x86_64, <=2, a && b.
 _MARKUP = re.compile(r"[\\`*\[\]|~$#]|^>|(?<![^\W_])_|_(?![^\W_])")

@@ -8,9 +8,9 @@ from pathlib import Path
 import jinja2
 from jinja2.bccache import Bucket
 
-from fixedin.core.text import printable
 from fixedin.model import digest_of
 from fixedin.storage.cache import cache_root, write_whole
+from fixedin.text import printable
 
 FOLDER = Path(__file__).with_name("page")
 

@@ -7,9 +7,9 @@ import io
 from collections import Counter
 from xml.etree import ElementTree
 
-from fixedin.core.results import Cell, Results
-from fixedin.core.text import one_line, printable
 from fixedin.model import Verdict
+from fixedin.results.matrix import Cell, Results
+from fixedin.text import one_line, printable
 
 _JUNIT_TAGS = {Verdict.ERROR: "error", Verdict.UNAVAILABLE: "skipped", Verdict.PASS: None}
 

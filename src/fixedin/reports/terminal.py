@@ -5,12 +5,12 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Sequence
 
-from fixedin.core.changes import Change
-from fixedin.core.results import Results
-from fixedin.core.text import clipped, one_line, printable, shell_word
 from fixedin.model import Failure, Result, Verdict
 from fixedin.reports.answers import answer
 from fixedin.reports.grid import WIDTH, as_text, grids, legend
+from fixedin.results.changes import Change
+from fixedin.results.matrix import Results
+from fixedin.text import clipped, one_line, printable, shell_word
 
 _COLOURS = {Verdict.PASS: "32", Verdict.BUG: "1;31", Verdict.OTHER: "33", Verdict.FLAKY: "35"}
 _LOG_LINES = 25

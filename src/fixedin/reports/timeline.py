@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
 
-from fixedin.core import names
-from fixedin.core.bisection import Bisection, Boundary
-from fixedin.core.results import CaseInfo, Results
+from fixedin import names
 from fixedin.model import Release, Verdict
 from fixedin.reports.answers import Column, columns_of
+from fixedin.results.bisection import Bisection, Boundary
+from fixedin.results.matrix import CaseInfo, Results
 
 _MAX_TICKS = 6
 

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from fixedin.core.text import one_line
 from fixedin.errors import BadInput, LabError
 from fixedin.model import Lock, Result, Trial, Verdict
 from fixedin.running import cluster_worker
 from fixedin.running.cluster_worker import Order
 from fixedin.running.services import Options, Services
+from fixedin.text import one_line
 
 GPU = "GPU"
 _WAIT_FOR_WORKERS_SECONDS = 60

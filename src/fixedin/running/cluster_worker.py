@@ -12,8 +12,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from fixedin.core.lab import Lab
 from fixedin.errors import Interrupted, LabError
+from fixedin.lab.folder import Lab
 from fixedin.model import Lock, Result, Trial, Verdict
 from fixedin.monitor import Monitor
 from fixedin.outside import host

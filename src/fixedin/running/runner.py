@@ -7,18 +7,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from fixedin.core import names
-from fixedin.core.failures import describe
-from fixedin.core.text import clipped
-from fixedin.core.verdicts import combine, is_fact, judge, succeeded
+from fixedin import names
 from fixedin.errors import LabError, Unavailable
 from fixedin.model import Asset, Lock, Outcome, Placed, Result, StepReport, Trial, Verdict
 from fixedin.monitor import Once
+from fixedin.oracles.failures import describe
+from fixedin.oracles.signature import combine, is_fact, judge, succeeded
 from fixedin.outside import host
 from fixedin.running.services import Services
 from fixedin.running.steps import Job, StepRunner
 from fixedin.storage.cache import disk_failure
 from fixedin.storage.locks import lock_name
+from fixedin.text import clipped
 
 MAX_LOG_CHARACTERS = 100_000  # of each step
 

@@ -5,21 +5,21 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from fixedin.core.lab import Lab
 from fixedin.engines.protocol import Engine
 from fixedin.errors import LabError
+from fixedin.lab.folder import Lab
 from fixedin.monitor import LATE_IMPORT, Monitor, Once
 from fixedin.outside.conda import Conda
 from fixedin.outside.index import Index
 from fixedin.outside.uv import Uv
 from fixedin.storage.base import Bases
 from fixedin.storage.cache import Cache, cache_root
-from fixedin.storage.dating import Dating
 from fixedin.storage.environments import Environments
 from fixedin.storage.files import Files
 from fixedin.storage.locks import Locks
 from fixedin.storage.pythons import Pythons
 from fixedin.storage.records import Records
+from fixedin.storage.resolver import Dating
 
 if TYPE_CHECKING:
     from fixedin.engines.baking import Oven

@@ -10,8 +10,8 @@ from functools import cached_property, partial
 from types import TracebackType
 from typing import TYPE_CHECKING, TypeVar
 
-from fixedin.core.lab import Lab
 from fixedin.errors import BadInput, Interrupted, LabError, Unavailable
+from fixedin.lab.folder import Lab
 from fixedin.model import Lock, Result, Trial
 from fixedin.monitor import Monitor
 from fixedin.outside import host

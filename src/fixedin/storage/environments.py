@@ -7,13 +7,13 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-from fixedin.core import names
-from fixedin.core.text import megabytes
+from fixedin import names
 from fixedin.model import EnvSpec, Lock
 from fixedin.monitor import Monitor, Once
 from fixedin.outside.uv import Uv
 from fixedin.storage import pythons
 from fixedin.storage.cache import Cache
+from fixedin.text import megabytes
 
 MOUNT = "/opt/env"
 _CHANGELOG_LABELS = r"change|release.?notes|history|what.*new|^news$|^releases$"

@@ -9,12 +9,12 @@ import stat
 from collections.abc import Iterable
 from pathlib import Path
 
-from fixedin.core.text import shown
 from fixedin.errors import BadInput, LabError
 from fixedin.model import Asset
 from fixedin.monitor import Monitor, Once
 from fixedin.outside.web import download
 from fixedin.storage.cache import Cache, make_accessible, write_whole
+from fixedin.text import shown
 
 
 class Files:

@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 
 from packaging.version import Version
 
-from fixedin.core.text import read_text, shown
 from fixedin.errors import BadInput
 from fixedin.model import EnvSpec, Lock, Locked, Release, Sweep
+from fixedin.text import read_text, shown
 
 T = TypeVar("T")
 

@@ -7,17 +7,17 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from fixedin.core import names
-from fixedin.core.imagefile import columns, swept_releases
-from fixedin.core.text import shown
+from fixedin import names
 from fixedin.errors import BadInput, LabError, Unavailable
+from fixedin.lab.imagefile import columns, swept_releases
 from fixedin.model import EnvSpec, Image, Lock, Release, Sweep, digest_of
 from fixedin.monitor import Monitor, Once
 from fixedin.outside import host
 from fixedin.outside.index import Index
 from fixedin.storage.cache import Cache, write_whole
-from fixedin.storage.dating import Dating
 from fixedin.storage.lockfile import dump_lock, dump_sweep, load_lock, load_sweep
+from fixedin.storage.resolver import Dating
+from fixedin.text import shown
 
 # A set with no pin is dated today, so its lock in the cache lasts a day.
 _TODAY_SECONDS = 86_400

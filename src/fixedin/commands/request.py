@@ -1,0 +1,139 @@
+"""A case together with what the user changed about it: the start of run, shell, bisect, blame."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from fixedin import names
+from fixedin.commands.matrix import all_images
+from fixedin.errors import BadInput, LabError
+from fixedin.lab.casefile import MAX_MEMORY_MB, MAX_TIMEOUT, MIN_MEMORY_MB
+from fixedin.lab.placement import (
+    as_reported,
+    in_image,
+    why_not_applicable,
+    with_python,
+    with_requirements,
+)
+from fixedin.lab.steps import file_asset
+from fixedin.lab.tables import inner_path
+from fixedin.model import Case, Image, Trial, Workaround
+from fixedin.oracles.patterns import check_signature
+from fixedin.running.workbench import Workbench
+from fixedin.text import suggestion
+
+MAX_REPEAT = 1000
+
+
+@dataclass(frozen=True)
+class Adjustments:
+    workaround: str | None = None
+    image: str | None = None
+    requires: Sequence[str] = ()
+    python: str | None = None
+    signature: str | None = None
+    timeout: float | None = None
+    memory_mb: int | None = None
+    files: Mapping[str, str | Path] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Asked:
+    case: Case
+    row: Workaround | None
+    image: Image | None
+    requires: tuple[str, ...]
+    python: str | None
+
+    @property
+    def why_not_applicable(self) -> str | None:
+        return why_not_applicable(self.case, self.row, self.image) if self.image else None
+
+    @property
+    def trial(self) -> Trial:
+        trial = as_reported(self.case, self.row)
+        if self.image:
+            trial = in_image(trial, self.image)
+        trial = with_requirements(trial, self.requires, "--with")
+        return with_python(trial, self.python) if self.python else trial
+
+
+def ask(bench: Workbench, case_name: str | Path, changes: Adjustments) -> Asked:
+    given = tuple(
+        file_asset(Path(path), inner_path(name, "--file")) for name, path in changes.files.items()
+    )
+    case = _adjusted(bench.lab.case(case_name, given), changes)
+    for note in case.assumed:
+        bench.monitor.note(note)
+    python = changes.python and names.python_specifier(changes.python, "--python")
+    row = _row(case, changes.workaround)
+    image = None if changes.image is None else _image(bench, changes.image)
+    requires = tuple(_loosely(bench, case, image, text) for text in changes.requires)
+    names.one_build_each(requires, "--with")
+    return Asked(case, row, image, requires, python)
+
+
+def check_repeat(repeat: int) -> int:
+    if not 1 <= repeat <= MAX_REPEAT:
+        raise BadInput(f"--repeat: must be from 1 to {MAX_REPEAT}.")
+    return repeat
+
+
+def meant_package(word: str, named: Sequence[str]) -> str:
+    """`cv2` and `OpenCV` mean whichever build of it the steps name."""
+    exact, meant = names.canonical(word), names.package_for(word)
+    if exact in named or exact == meant:
+        return exact
+    return next((name for name in named if names.library(name) == names.library(meant)), meant)
+
+
+def _adjusted(case: Case, changes: Adjustments) -> Case:
+    limits = case.limits
+    if changes.timeout is not None:
+        if not 0 < changes.timeout <= MAX_TIMEOUT:
+            raise BadInput(f"--timeout: must be above 0 seconds, up to {MAX_TIMEOUT}.")
+        limits = replace(limits, timeout=changes.timeout)
+    if changes.memory_mb is not None:
+        if not MIN_MEMORY_MB <= changes.memory_mb <= MAX_MEMORY_MB:
+            raise BadInput(f"--memory: must be from {MIN_MEMORY_MB} to {MAX_MEMORY_MB} MiB.")
+        limits = replace(limits, memory_mb=changes.memory_mb)
+    if signature := check_signature(changes.signature, "--signature"):
+        rows = tuple(replace(row, signature=None) for row in case.workarounds)
+        case = replace(case, signature=signature, workarounds=rows)
+    return replace(case, limits=limits)
+
+
+def _row(case: Case, name: str | None) -> Workaround | None:
+    rows = {row.name: row for row in case.workarounds}
+    if name is not None and name not in rows:
+        mend = suggestion(name, rows) or f" It has: {', '.join(rows) or 'none'}."
+        raise BadInput(f"--workaround: {case.name} has no '{name}'.{mend}")
+    return rows.get(name or "")
+
+
+def _image(bench: Workbench, name: str) -> Image:
+    images = {image.name: image for image in all_images(bench)}
+    if name not in images:
+        columns = [image.name for image in images.values() if image.family == name]
+        mend = f" Name one of its columns, such as {columns[-1]}." if columns else ""
+        raise BadInput(f"--image: there is no image '{name}'.{mend or suggestion(name, images)}")
+    return images[name]
+
+
+def _loosely(bench: Workbench, case: Case, image: Image | None, text: str) -> str:
+    """A `--with` requirement, where `cv2==4.6.0` means opencv-python==4.6.0.66."""
+    typed = names.requirement(text, "--with")
+    named = [names.name_of(each) for step in case.steps for each in step.requires]
+    name = meant_package(names.name_of(typed), named)
+    meant = name + typed.removeprefix(names.name_of(typed))
+    if pin := names.pin_of(meant):
+        try:
+            version = bench.services.locks.release_meant(name, pin, image.index if image else None)
+        except (BadInput, LabError):
+            version = pin  # locking it gives the fuller message
+        meant = meant.replace(f"=={pin}", f"=={version}", 1)
+    if meant != typed:
+        bench.monitor.note(f"taking {text} to mean {meant}")
+    return meant

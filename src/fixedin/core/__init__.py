@@ -1,1 +1,0 @@
-"""Rules that need no network and no engine: file formats, placement, verdicts, search."""

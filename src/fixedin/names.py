@@ -1,0 +1,183 @@
+"""Package names and versions: their spellings, and which builds stand for each other."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from fixedin.errors import BadInput
+from fixedin.text import suggestion
+
+# Each group fills the same import name, so no two of a group are installed together.
+_BUILDS = [
+    (
+        "opencv-python",
+        "opencv-python-headless",
+        "opencv-contrib-python",
+        "opencv-contrib-python-headless",
+    ),
+    ("onnxruntime", "onnxruntime-gpu"),
+    ("tensorflow", "tensorflow-cpu", "tensorflow-gpu"),
+]
+_GROUP = {name: group for group in _BUILDS for name in group}
+
+# Import names and everyday names that are not the name of the package.
+ALIASES = {
+    "absl": "absl-py",
+    "attr": "attrs",
+    "bs4": "beautifulsoup4",
+    "cv2": "opencv-python",
+    "dateutil": "python-dateutil",
+    "dotenv": "python-dotenv",
+    "google-protobuf": "protobuf",
+    "grpc": "grpcio",
+    "jwt": "pyjwt",
+    "mpl-toolkits": "matplotlib",
+    "onnx-runtime": "onnxruntime",
+    "opencv": "opencv-python",
+    "ort": "onnxruntime",
+    "pil": "pillow",
+    "pkg-resources": "setuptools",
+    "pytorch": "torch",
+    "skimage": "scikit-image",
+    "sklearn": "scikit-learn",
+    "yaml": "pyyaml",
+}
+_WELL_KNOWN = {
+    *_GROUP,
+    *ALIASES.values(),
+    *("jax", "keras", "numpy", "onnx", "onnxscript", "packaging", "pandas", "pytest", "requests"),
+    *("scipy", "six", "tensorrt", "tf2onnx", "torchaudio", "torchvision", "transformers"),
+}
+
+
+def canonical(name: str) -> str:
+    return canonicalize_name(name.strip().replace(" ", "-"))
+
+
+def package_for(word: str) -> str:
+    """The package that a loosely typed name means."""
+    return ALIASES.get(canonical(word), canonical(word))
+
+
+def library(name: str) -> str:
+    """One name for all builds of a library."""
+    return builds(name)[0]
+
+
+def builds(name: str) -> tuple[str, ...]:
+    return _GROUP.get(name, (name,))
+
+
+def suggest_package(name: str) -> str:
+    if name in ALIASES:
+        return f" Did you mean '{ALIASES[name]}'?"
+    return suggestion(name, _WELL_KNOWN - {name}, cutoff=0.75)
+
+
+def requirement(text: str, where: str) -> str:
+    """A requirement in its one normal spelling."""
+    try:
+        parsed = Requirement(text.strip())
+    except InvalidRequirement:
+        mended = re.sub(r"(?<=\w)\s*[= ]\s*(?=\d)", "==", text.strip(), count=1)
+        example = mended if mended != text.strip() else "numpy==1.26.4"
+        raise BadInput(f"{where}: '{text}' is not a requirement. Write e.g. '{example}'.") from None
+    if parsed.url:
+        raise BadInput(
+            f"{where}: '{parsed.name}' is given by URL, which a lock cannot hold. "
+            "Pin a released version, and name its index in an image."
+        )
+    parsed.name = canonical(parsed.name)
+    return str(parsed)
+
+
+@cache
+def parse(text: str) -> Requirement:
+    return Requirement(text)
+
+
+def name_of(text: str) -> str:
+    return parse(text).name
+
+
+def library_of(text: str) -> str:
+    return library(name_of(text))
+
+
+@cache
+def pin_of(text: str) -> str | None:
+    """The version of an exact pin."""
+    exact = (each for each in parse(text).specifier if each.operator in ("==", "==="))
+    return next((each.version for each in exact if not each.version.endswith("*")), None)
+
+
+def is_pinned(text: str) -> bool:
+    """To one release, or to one series as in `numpy==1.26.*`."""
+    return any(each.operator in ("==", "===") for each in parse(text).specifier)
+
+
+def unmet(requires: Iterable[str], versions: Mapping[str, str]) -> str | None:
+    """The first requirement that these versions do not satisfy."""
+    for wanted in map(parse, requires):
+        found = versions.get(wanted.name)
+        if not wanted.marker and not (found and wanted.specifier.contains(found, True)):
+            return str(wanted)
+    return None
+
+
+def one_build_each(requires: Iterable[str], where: str) -> None:
+    seen: dict[str, str] = {}
+    for text in requires:
+        first = seen.setdefault(library_of(text), name_of(text))
+        if first != name_of(text):
+            raise BadInput(
+                f"{where}: {first} and {name_of(text)} are builds of one library and "
+                "overwrite each other. Keep one."
+            )
+
+
+def specifier(text: str, where: str) -> str:
+    try:
+        return str(SpecifierSet(text))
+    except InvalidSpecifier:
+        raise BadInput(
+            f"{where}: '{text}' is not a version range. Write e.g. '>=4.1,<5'."
+        ) from None
+
+
+def python_specifier(text: str, where: str) -> str:
+    """`3.9` as a specifier. The lab runs the last patch of each minor."""
+    match = re.fullmatch(r"(?:python|py|==)?\s*3\.(\d+)(?:\.(?:\d+|\*))?", text.strip())
+    if not match or int(match[1]) < 6:
+        raise BadInput(f"{where}: '{text}' is not a Python from 3.6 on. Write e.g. '3.10'.")
+    return f"==3.{match[1]}.*"
+
+
+def match_version(wanted: str, known: Sequence[str]) -> str | None:
+    """The release that `wanted` names: itself, or the last that it is the start of."""
+    try:
+        target = Version(wanted)
+    except InvalidVersion:
+        return None
+    exact = [each for each in known if target in (Version(each), Version(Version(each).public))]
+    longer = [each for each in known if each.startswith(f"{target}.")]
+    return max(exact or longer, key=Version, default=None)
+
+
+def suggest_version(wanted: str, known: Sequence[str]) -> str:
+    if meant := match_version(wanted, known):
+        return f" Did you mean '{meant}'?"
+    ordered = sorted((each for each in known if not Version(each).is_prerelease), key=Version)
+    try:
+        place = sum(Version(each) < Version(wanted) for each in ordered)
+    except InvalidVersion:
+        place = len(ordered)
+    near = ordered[max(0, place - 1) : place + 1]
+    return f" Did you mean {' or '.join(near)}?" if near else ""

@@ -1,0 +1,1 @@
+"""Oracles, which turn a run of a step into a verdict."""

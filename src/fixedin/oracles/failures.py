@@ -1,0 +1,111 @@
+"""Reading a failed step's output: the part that is evidence, and the line that sums it up."""
+
+from __future__ import annotations
+
+import re
+
+from fixedin.model import Failure, Outcome
+from fixedin.oracles.patterns import escape_signature
+from fixedin.text import one_line, unix_lines, without_ansi
+
+# Source that Python echoes: under a traceback's frame (also inside an exception group, or behind
+# pytest's "E"), and under a warning. Then pytest's banner, which echoes a test's name.
+_ECHO = re.compile(
+    r'^(?P<frame>(?P<indent>E?[ |]*) File "[^"\n]*", line \d+.*\n)'
+    r"(?:(?P=indent)  .*\n|(?P=indent) *\n(?=(?P=indent)  ))+"
+    r"|^(?P<warning>.*:\d+: \w*Warning: .*\n)  \S.*\n"
+    r"|^_{3,} .* _{3,}\n",
+    re.M,
+)
+_EXCEPTION = re.compile(
+    r"(?:[A-Za-z_][\w.]*\.)?[A-Z]?\w*(?:Error|error|Exception|Exit|Fail|Failed|Argument)\b(?::|$)"
+)
+_VOLATILE = [
+    (re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:[.,]\d+)?"), "<time>"),
+    (re.compile(r"\b0x[0-9a-fA-F]{6,}\b"), "<address>"),
+    (re.compile(r"(?<=/tmp/)(?:tmp\w{6,}|pytest-of-\S+)"), "<temporary>"),
+    (re.compile(r"(\[ ?[A-Z]+:\d+)@\d+\.\d+\]"), r"\1]"),  # OpenCV's log clock
+    (re.compile(r"((?:passed|failed|errors?|warnings?|skipped) in )\d+\.\d+ ?s\w*"), r"\1<time>"),
+]
+# What differs between machines and releases while the failure stays the same.
+_UNSTABLE = re.compile(
+    r"<(?:time|address)>"
+    r"|(?<!\w)(?:[A-Za-z]:)?(?:[\w.+-]*[/\\])+[\w.+-]+\.\w+(?::\d+)*:?"
+    r"|(?<!\w)/(?:[\w.+-]+/)+[\w.+-]*"
+    r"|\b[\w-]+\.(?:py|cc|cpp|cu|c|h|hpp):\d+:?"
+    r"|\bline \d+|\b0x[0-9a-fA-F]+|\b\d+(?:\.\d+){2,}[\w-]*|\b\d+\.\d{4,}(?:e-?\d+)?|\b\d{5,}\b"
+)
+# The part of a C++ library's error that is not its version, source file or function's signature.
+_SUBSTANCE = [
+    re.compile(r".*error: \(-\d+:[^)]*\) (.+)"),  # OpenCV
+    re.compile(r"\(expected: '(.+)'\), where"),  # OpenCV's CV_Check
+    re.compile(r" was false\. (\w.*?(?:\. .*?)?)(?:\. |\.?$)"),  # onnxruntime
+    re.compile(r"(Assertion [`'].*failed)"),  # assert()
+]
+
+
+def searchable(text: str) -> str:
+    """Output less the source lines that it echoes, which could hold the signature by chance."""
+    plain = unix_lines(without_ansi(text))
+    return _ECHO.sub(lambda match: match["frame"] or match["warning"] or "", plain)
+
+
+def scrubbed(text: str) -> str:
+    """Without the times and addresses that differ from run to run."""
+    for pattern, replacement in _VOLATILE:
+        text = pattern.sub(replacement, text)
+    return text
+
+
+def failure_line(outcome: Outcome) -> str:
+    """The one line that says most about a failure."""
+    if outcome.ending:
+        return outcome.ending
+    text = searchable(outcome.output[-200_000:])
+    _, traceback, tail = text.rpartition("Traceback (most recent call last):")
+    lines = [line for line in tail.split("\n") if line.strip()]
+    if traceback:
+        message = [line for line in lines if not line.startswith(" ")]
+        return scrubbed(_with_detail(message[0], lines)) if message else outcome.status
+    named = [line for line in lines if _EXCEPTION.match(line)]
+    if named:
+        return scrubbed(named[-1])
+    return f"{outcome.status}: {scrubbed(lines[-1].strip())}" if lines else outcome.status
+
+
+def _with_detail(first: str, lines: list[str]) -> str:
+    """OpenCV and numpy put the substance of an error on the lines after its first."""
+    after = lines[lines.index(first) + 1 :]
+    if after and after[0].startswith(">"):
+        detail = next((each for each in after if "(expected: " in each), after[0])
+        return f"{first.partition(':')[0]}: {detail.lstrip('> ')}"
+    return f"{first.strip()} {after[0].strip()}" if after and first.strip().endswith(":") else first
+
+
+def describe(outcome: Outcome) -> Failure | None:
+    """The failure with a signature for it, where its output offers one."""
+    line = failure_line(outcome)
+    if outcome.timed_out:
+        return Failure(line, "timed out")
+    text = searchable(outcome.text)
+    message = line.removeprefix(outcome.status + ": ")
+    # A line joined from two is not in the output as it stands; its second half is.
+    for candidate in (message, message.partition(": ")[2]):
+        signature = propose_signature(candidate)
+        if signature and re.search(signature, text, re.M):
+            return Failure(one_line(line), signature)
+    return None
+
+
+def propose_signature(line: str) -> str | None:
+    """A signature for an error line, less its paths, line numbers, versions and addresses."""
+    line = scrubbed(line.strip())[:2000].replace("<temporary>", "tmp")
+    for substance in _SUBSTANCE:
+        if found := substance.search(line):
+            line = found[1]
+            break
+    pieces = [piece.strip() for piece in _UNSTABLE.split(line)]
+    pieces = [piece for piece in pieces if re.search(r"\w", piece)]
+    while sum(map(len, pieces)) > 200 and len(pieces) > 1:
+        pieces.pop(0)
+    return ".*".join(escape_signature(piece[-200:].strip()) for piece in pieces) or None

@@ -1,1 +1,0 @@
-"""The questions that the lab answers: matrix, bisect, blame and the rest."""

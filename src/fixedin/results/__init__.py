@@ -1,0 +1,1 @@
+"""Stored results: their documents, how they change, and their folder."""

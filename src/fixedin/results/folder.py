@@ -1,0 +1,158 @@
+"""The results folder: read back whole, and written so that equal results are equal bytes."""
+
+from __future__ import annotations
+
+import fcntl
+import json
+import os
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from fixedin.errors import BadInput
+from fixedin.lab.tables import plain_name
+from fixedin.model import Verdict
+from fixedin.oracles.failures import scrubbed
+from fixedin.results.bisection import Bisection
+from fixedin.results.matrix import FORMAT, Cell, Results
+from fixedin.storage.cache import write_whole
+from fixedin.text import clipped, printable, shown
+
+T = TypeVar("T")
+
+_MAX_STORED_LOG = 20_000
+
+
+def read_results(place: Path) -> Results:
+    """From a results folder, or a matrix.json by any name. A folder without one has no cells."""
+    path = place if place.is_file() else place / "matrix.json"
+    results = _read(path, Results.from_json) if path.exists() else Results()
+    for cell in results.cells:  # these become paths
+        for name in filter(None, cell.key):
+            plain_name(name, f"{shown(path)}: cells")
+    files = sorted((path.parent / "bisect").glob("*.json"))
+    bisections = tuple(_read(each, Bisection.from_json) for each in files)
+    for file, bisection in zip(files, bisections, strict=True):
+        plain_name(bisection.case, f"{shown(file)}: case")
+        plain_name(bisection.package, f"{shown(file)}: package")
+    cells = tuple(_with_log(cell, path.parent) for cell in results.cells)
+    return replace(results, cells=cells, bisections=bisections)
+
+
+def existing_results(place: Path) -> Results:
+    if not place.is_file() and not (place / "matrix.json").is_file():
+        raise BadInput(f"{shown(place)}: no matrix.json there. Run `fixedin matrix` first.")
+    return read_results(place)
+
+
+def committed(place: Path) -> Results:
+    """The results as git's HEAD has them."""
+    path = place if place.is_file() else place / "matrix.json"
+    command = ["git", "-C", str(path.parent), "show", f"HEAD:./{path.name}"]
+    try:
+        data = subprocess.run(command, capture_output=True, check=True, timeout=60).stdout
+    except (OSError, subprocess.SubprocessError):
+        raise BadInput(
+            f"--check: git has no {shown(path)} at HEAD. Name the older results: --check OLD."
+        ) from None
+    return _read(path, Results.from_json, data)
+
+
+def update_results(
+    folder: Path, change: Callable[[Results], Results], pages: Callable[[Results], dict[str, str]]
+) -> Results:
+    """Reads, changes and writes under a lock, so that two labs lose none of each other's cells."""
+    with _locked(folder):
+        stored = read_results(folder)
+        results = change(stored)
+        results = replace(results, cells=tuple(map(_as_stored, results.cells)))
+        write_logs(folder, results)
+        for bisection in results.bisections:
+            write_whole(folder / "bisect" / bisection_name(bisection, "json"), _stable(bisection))
+        if results.cases:
+            write_whole(folder / "matrix.json", json_lines(results.to_json()))
+            for page, text in pages(results).items():
+                write_whole(folder / page, text.encode())
+        for name in {c.log_file for c in stored.cells} - {c.log_file for c in results.cells}:
+            if name:
+                _remove(folder, folder / name)
+    return results
+
+
+def write_logs(folder: Path, results: Results) -> None:
+    for cell in results.cells:
+        if cell.log_file and cell.result.log:
+            write_whole(folder / cell.log_file, cell.result.log.encode())
+
+
+def bisection_name(bisection: Bisection, suffix: str) -> str:
+    return f"{bisection.case}.{bisection.package}.{suffix}"
+
+
+def json_lines(document: dict[str, Any]) -> bytes:
+    """JSON with one list item a line, so that a changed cell is a one-line diff."""
+
+    def value(item: object) -> str:
+        if isinstance(item, list) and item:
+            return "[\n" + ",\n".join(f"  {json.dumps(each)}" for each in item) + "\n ]"
+        return json.dumps(item)
+
+    pairs = (f" {json.dumps(key)}: {value(item)}" for key, item in document.items())
+    return ("{\n" + ",\n".join(pairs) + "\n}\n").encode()
+
+
+def _stable(bisection: Bisection) -> bytes:
+    document = bisection.to_json()
+    return json_lines(document | {"probes": [p | {"cached": False} for p in document["probes"]]})
+
+
+def _as_stored(cell: Cell) -> Cell:
+    log = cell.result.log if cell.verdict.failed else ""
+    if len(log) > _MAX_STORED_LOG + 100:  # what is clipped once stays as it is
+        log = clipped(log, _MAX_STORED_LOG)
+    counts = cell.result.counts if cell.verdict is Verdict.FLAKY else {}
+    result = replace(cell.result, cached=False, counts=counts, log=scrubbed(printable(log)))
+    return replace(cell, result=result)
+
+
+def _with_log(cell: Cell, folder: Path) -> Cell:
+    if cell.log_file:
+        with suppress(OSError):
+            log = (folder / cell.log_file).read_text("utf-8", "replace")
+            return replace(cell, result=replace(cell.result, log=log))
+    return cell
+
+
+def _read(path: Path, build: Callable[[dict[str, Any]], T], data: bytes | None = None) -> T:
+    try:
+        document = json.loads(data or path.read_bytes())
+        if document["format"] > FORMAT:
+            raise BadInput(f"{shown(path)}: format: made by a newer fixedin. Upgrade fixedin.")
+        return build(document)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise BadInput(
+            f"{shown(path)}: these results cannot be read ({error!r}). "
+            "Restore the file from version control, or delete it and run again."
+        ) from None
+
+
+def _remove(folder: Path, path: Path) -> None:
+    path.unlink(missing_ok=True)
+    with suppress(OSError):
+        while (path := path.parent) != folder:
+            path.rmdir()
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # some network file systems cannot lock a folder
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

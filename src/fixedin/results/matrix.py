@@ -1,0 +1,162 @@
+"""The matrix as data, and its JSON form. Every report is made from this alone."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from fixedin.lab.placement import subjects
+from fixedin.model import Case, Image, Result, Verdict, from_fields
+from fixedin.results.bisection import Bisection
+
+FORMAT = 1
+CellKey = tuple[str, str | None, str]
+
+
+@dataclass(frozen=True)
+class RowInfo:
+    """A case as reported (no name), or one of its workarounds."""
+
+    name: str | None
+    about: str = ""
+    signature: str | None = None
+    remedy: bool = False
+
+
+@dataclass(frozen=True)
+class CaseInfo:
+    name: str
+    title: str
+    issue: str | None = None
+    digest: str = ""  # of the case as reported; a bisection with another is out of date
+    rows: tuple[RowInfo, ...] = (RowInfo(None),)
+
+    @classmethod
+    def of(cls, case: Case, digest: str) -> CaseInfo:
+        rows = (
+            RowInfo(row.name, row.about, row.signature or case.signature, row.remedy)
+            for row in case.workarounds
+        )
+        own = RowInfo(None, signature=case.signature)
+        return cls(case.name, case.title, case.issue, digest, (own, *rows))
+
+
+@dataclass(frozen=True)
+class ImageInfo:
+    name: str
+    family: str | None = None
+    package: str | None = None
+    version: str | None = None
+    date: str | None = None
+    yanked: bool = False
+    subjects: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, image: Image) -> ImageInfo:
+        release = vars(image.release) if image.release else {}
+        return cls(
+            image.name,
+            image.family,
+            image.package,
+            **release,
+            subjects=tuple(sorted(subjects(image))),
+        )
+
+    @property
+    def short(self) -> str:
+        """Its name within its family: 4.3."""
+        return self.name.removeprefix(f"{self.family}-") if self.family else self.name
+
+
+@dataclass(frozen=True)
+class Cell:
+    case: str
+    workaround: str | None
+    image: str
+    result: Result
+    digest: str = ""  # of the trial; with another one, the cell answers an older question
+
+    @property
+    def key(self) -> CellKey:
+        return self.case, self.workaround, self.image
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.result.verdict
+
+    @property
+    def row(self) -> str:
+        return f"{self.case}/{self.workaround}" if self.workaround else self.case
+
+    @property
+    def log_file(self) -> str | None:
+        """Where the log of a failing cell is, from the results folder."""
+        return f"logs/{self.row}/{self.image}.log" if self.verdict.failed else None
+
+    def to_json(self) -> dict[str, object]:
+        place = {"case": self.case, "workaround": self.workaround, "image": self.image}
+        return {**place, **self.result.to_json(), "digest": self.digest, "log_file": self.log_file}
+
+    @classmethod
+    def from_json(cls, cell: dict[str, Any]) -> Cell:
+        result = Result.from_json(cell)
+        return cls(cell["case"], cell["workaround"], cell["image"], result, cell.get("digest", ""))
+
+
+@dataclass(frozen=True)
+class Results:
+    cases: tuple[CaseInfo, ...] = ()
+    images: tuple[ImageInfo, ...] = ()
+    cells: tuple[Cell, ...] = ()
+    bisections: tuple[Bisection, ...] = field(default=(), compare=False)
+
+    @cached_property
+    def by_key(self) -> dict[CellKey, Cell]:
+        return {cell.key: cell for cell in self.cells}
+
+    @cached_property
+    def families(self) -> dict[str | None, list[ImageInfo]]:
+        """Each family's columns, oldest first; then, under None, the images of no family."""
+        grouped: dict[str | None, list[ImageInfo]] = {}
+        for image in sorted(self.images, key=lambda each: each.family is None):
+            grouped.setdefault(image.family, []).append(image)
+        return grouped
+
+    def cell(self, case: str, workaround: str | None, image: str) -> Cell | None:
+        """The cell, unless it was never run or does not apply."""
+        cell = self.by_key.get((case, workaround, image))
+        return cell if cell and cell.verdict is not Verdict.NOT_APPLICABLE else None
+
+    def bisections_of(self, case: CaseInfo) -> list[Bisection]:
+        return [b for b in self.bisections if (b.case, b.digest) == (case.name, case.digest)]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "cases": [vars(c) | {"rows": [vars(row) for row in c.rows]} for c in self.cases],
+            "images": [vars(image) for image in self.images],
+            "cells": [cell.to_json() for cell in self.cells],
+        }
+
+    @classmethod
+    def from_json(cls, document: dict[str, Any]) -> Results:
+        """Needs only the keys of the public contract; what else is absent is derived."""
+        cells = tuple(Cell.from_json(cell) for cell in document["cells"])
+        cases = {
+            case["name"]: from_fields(
+                CaseInfo, case | {"rows": tuple(from_fields(RowInfo, row) for row in case["rows"])}
+            )
+            for case in document.get("cases", [])
+        }
+        images = {
+            image["name"]: from_fields(ImageInfo, image) for image in document.get("images", [])
+        }
+        undescribed: dict[str, dict[str | None, RowInfo]] = {}
+        for cell in cells:
+            images.setdefault(cell.image, ImageInfo(cell.image))
+            if cell.case not in cases:
+                rows = undescribed.setdefault(cell.case, {None: RowInfo(None)})
+                rows.setdefault(cell.workaround, RowInfo(cell.workaround, remedy=True))
+        cases |= {n: CaseInfo(n, n, rows=tuple(rows.values())) for n, rows in undescribed.items()}
+        return cls(tuple(cases.values()), tuple(images.values()), cells)

@@ -1,0 +1,1 @@
+"""Searches with no I/O: over ordered releases, and over sets of differences."""

@@ -1,0 +1,29 @@
+"""Whether a boundary follows the bisected package, or something that moved with it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Literal
+
+from fixedin.search.minimise import Flips, smallest
+
+Finding = Literal["alone", "follows", "needed", "companions", "entangled"]
+
+
+def control(package: str, differing: Sequence[str], flips: Flips) -> tuple[Finding, list[str]]:
+    """Whether a boundary follows the package, and the libraries that it does follow."""
+    rest = [each for each in differing if each != package]
+    if not rest:
+        return "alone", [package]
+    (follows,) = flips([frozenset([package])])
+    if follows:
+        return "follows", [package]
+    if follows is None:
+        # The other way round: the earlier release in the later environment.
+        (without_it,) = flips([frozenset(rest)])
+        if without_it is False:
+            return "needed", [package]
+        if without_it:
+            return "companions", smallest(rest, flips)
+    cause = smallest(differing, flips)
+    return ("entangled" if follows is None and package in cause else "companions"), cause

@@ -1,0 +1,48 @@
+"""The smallest set of differences that flips a verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import combinations
+from math import comb
+
+# Runs each subset: True if the verdict flipped, False if it stayed, None if it gave neither.
+Flips = Callable[[Sequence[frozenset[str]]], Sequence[bool | None]]
+
+_MAX_EXHAUSTIVE = 200  # mixes spent on proving that no smaller set flips the verdict
+
+
+def smallest(differing: Sequence[str], flips: Flips) -> list[str]:
+    """A set that flips the verdict, from which nothing can be left out. All of them is known to."""
+    found = _minimised(list(differing), flips)
+    spent = 0
+    for size in range(1, len(found)):
+        spent += comb(len(differing), size)
+        if spent > _MAX_EXHAUSTIVE:
+            break
+        if smaller := _first_flipping([list(c) for c in combinations(differing, size)], flips):
+            return smaller
+    return found
+
+
+def _minimised(current: list[str], flips: Flips) -> list[str]:
+    """Delta debugging: try each part, then all but each part, then smaller parts."""
+    pieces = 2
+    while len(current) > 1:
+        size = len(current)
+        parts = [current[n * size // pieces : (n + 1) * size // pieces] for n in range(pieces)]
+        others = [[each for each in current if each not in part] for part in parts]
+        if found := _first_flipping(parts, flips):
+            current, pieces = found, 2
+        elif pieces > 2 and (found := _first_flipping(others, flips)):
+            current, pieces = found, pieces - 1
+        elif pieces < size:
+            pieces = min(size, pieces * 2)
+        else:
+            break
+    return current
+
+
+def _first_flipping(candidates: list[list[str]], flips: Flips) -> list[str] | None:
+    answers = flips([frozenset(each) for each in candidates])
+    return next((each for each, yes in zip(candidates, answers, strict=True) if yes), None)
