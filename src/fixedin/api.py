@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from fixedin import workflows
-from fixedin.commands.bisect import BisectRequest
-from fixedin.commands.request import Adjustments, ask
+from fixedin.commands.bisect import BisectOptions
+from fixedin.commands.request import Adjustments, read_request
 from fixedin.commands.run import run_once
 from fixedin.lab.folder import Lab
 from fixedin.monitor import Monitor
@@ -36,7 +36,7 @@ def run(
     """One verdict, as `fixedin run`. `requires` is its `--with`."""
     changes = Adjustments(workaround, image, _listed(requires), python, signature, timeout)
     with _workbench(lab, engine, None, rerun) as bench:
-        result = run_once(bench, ask(bench, case, changes), repeat)
+        result = run_once(bench, read_request(bench, case, changes), repeat)
     return _plain(workflows.run_document(result))
 
 
@@ -54,9 +54,9 @@ def matrix(
 ) -> dict[str, Any]:
     """The cells that the globs choose, as `fixedin matrix`. Unless `check`, it writes results."""
     folder = None if out is None else Path(out)
-    request = workflows.MatrixRequest(_listed(cases), _listed(images), check, folder, repeat)
+    wanted = workflows.MatrixOptions(_listed(cases), _listed(images), check, folder, repeat)
     with _workbench(lab, engine, jobs, rerun) as bench:
-        return _plain(workflows.matrix_workflow(bench, request).document)
+        return _plain(workflows.matrix_workflow(bench, wanted).document)
 
 
 def bisect(
@@ -81,10 +81,10 @@ def bisect(
 ) -> dict[str, Any]:
     """The boundaries and the pin, as `fixedin bisect`."""
     changes = Adjustments(workaround, image, _listed(requires), python, signature, timeout)
-    request = BisectRequest(package, range, bad, all, repeat)
+    wanted = BisectOptions(package, range, bad, all, repeat)
     folder = None if out is None else Path(out)
     with _workbench(lab, engine, jobs, rerun) as bench:
-        found = workflows.bisect_workflow(bench, case, changes, request, folder)
+        found = workflows.bisect_workflow(bench, case, changes, wanted, folder)
     return _plain(workflows.bisect_document(found))
 
 

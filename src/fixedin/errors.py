@@ -12,7 +12,7 @@ class Unavailable(FixedinError):
 
 
 class BadInput(FixedinError):
-    """A file or an argument is wrong. The message says where, and how to mend it."""
+    """A file or an argument is wrong. The message says where, and how to fix it."""
 
     exit_status = 2
 

@@ -158,7 +158,7 @@ class Image:
 
 @dataclass(frozen=True)
 class EnvSpec:
-    """What is asked of an environment. Dating turns it into a Lock."""
+    """What is asked of an environment. The resolver turns it into a Lock."""
 
     requires: tuple[str, ...]
     python: str | None = None  # a specifier
@@ -180,7 +180,7 @@ class Locked:
 class Lock:
     python: str
     platform: str
-    day: str | None  # of the companions
+    day: str | None  # the date as of which dependencies were resolved
     packages: tuple[Locked, ...]
 
     @cached_property
@@ -224,7 +224,7 @@ class Trial:
 
     @property
     def digest(self) -> str:
-        """Of the question that it asks, whatever the locks and the machine."""
+        """The digest names the question that the trial asks, whatever the locks and machine."""
         steps = [
             (each.step.digest, each.spec.requires, each.spec.python, each.base, each.gpu)
             for each in self.steps

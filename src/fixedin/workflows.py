@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from fixedin.commands.bisect import BisectRequest, bisect
+from fixedin.commands.bisect import BisectOptions, bisect
 from fixedin.commands.matrix import check_unused, plan_matrix, run_matrix, shard_of
-from fixedin.commands.request import Adjustments, ask, check_repeat
+from fixedin.commands.request import Adjustments, check_repeat, read_request
 from fixedin.errors import BadInput
 from fixedin.lab.placement import as_reported
 from fixedin.model import Result
@@ -31,7 +31,7 @@ from fixedin.text import shown
 
 
 @dataclass(frozen=True)
-class MatrixRequest:
+class MatrixOptions:
     cases: Sequence[str] = ()
     images: Sequence[str] = ()
     check: bool = False
@@ -61,40 +61,40 @@ def bisect_document(found: Bisection) -> dict[str, Any]:
     return found.to_json() | {"failures": [vars(each) for each, _ in distinct_failures(found)]}
 
 
-def matrix_workflow(bench: Workbench, request: MatrixRequest) -> MatrixDone:
-    folder = output_folder(request.out) or bench.lab.results
+def matrix_workflow(bench: Workbench, wanted: MatrixOptions) -> MatrixDone:
+    folder = output_folder(wanted.out) or bench.lab.results
     stored = read_results(folder)
-    bench.services.locks.writes_to_lab = not request.check
-    plan = plan_matrix(bench, request.cases, request.images)
+    bench.services.locks.writes_to_lab = not wanted.check
+    plan = plan_matrix(bench, wanted.cases, wanted.images)
     check_unused(bench, plan)
-    plan = shard_of(plan, request.shard) if request.shard is not None else plan
-    fresh = run_matrix(bench, plan, check_repeat(request.repeat))
+    plan = shard_of(plan, wanted.shard) if wanted.shard is not None else plan
+    fresh = run_matrix(bench, plan, check_repeat(wanted.repeat))
     fresh = replace(fresh, bisections=stored.bisections)
-    if not request.check:
+    if not wanted.check:
         names = bench.lab.case_paths()
         publish(folder, lambda latest: updated(latest, fresh, names))
-    whole = not (request.cases or request.images or request.shard)
-    return MatrixDone(fresh, changes(stored, fresh, whole) if request.check else None, folder)
+    whole = not (wanted.cases or wanted.images or wanted.shard)
+    return MatrixDone(fresh, changes(stored, fresh, whole) if wanted.check else None, folder)
 
 
 def bisect_workflow(
     bench: Workbench,
     case: str | Path,
     adjustments: Adjustments,
-    request: BisectRequest,
+    wanted: BisectOptions,
     out: Path | None,
 ) -> Bisection:
     """With no `out`, the answer for one of the lab's own cases is kept in its results."""
     out = output_folder(out)
-    asked = ask(bench, case, adjustments)
-    found = bisect(bench, asked, request)
+    request = read_request(bench, case, adjustments)
+    found = bisect(bench, request, wanted)
     if out is not None:
         write_whole(out / bisection_name(found, "json"), json_lines(found.to_json()))
         write_whole(out / bisection_name(found, "md"), bisect_markdown(found).encode())
         bench.monitor.note(f"wrote {shown(out / bisection_name(found, 'md'))}")
     elif (
         found.outcome != "not-reproduced"
-        and bench.lab.owns(asked.case)
+        and bench.lab.owns(request.case)
         and found.digest == as_reported(bench.lab.case(case)).digest
     ):
         publish(bench.lab.results, lambda stored: with_bisection(stored, found))

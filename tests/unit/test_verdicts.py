@@ -7,7 +7,7 @@ import pytest
 
 from fixedin.model import Limits, Outcome, Step, Trial
 from fixedin.oracles.failures import describe, propose_signature, searchable
-from fixedin.oracles.signature import is_fact, judge
+from fixedin.oracles.signature import is_cacheable, judge
 
 STEP = Step("load.py", (), (), None, False, False, (), (), Path("load.py"))
 
@@ -97,7 +97,7 @@ def test_colour_and_line_ends_do_not_hide_a_match():
 
 def test_a_time_out_is_a_fact_only_if_the_signature_covers_it():
     hang = Outcome("the bug\n", ending="timed out after 5 s")
-    facts = [is_fact(each, hang) for each in (None, "the bug", "timed out", r"bug\ntimed")]
+    facts = [is_cacheable(each, hang) for each in (None, "the bug", "timed out", r"bug\ntimed")]
     assert facts == [False, False, True, True]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from fixedin.authoring.folders import refuse_occupied, write_new
 from fixedin.authoring.reproducer import ExportedSide, reproducer_files
 from fixedin.commands.comparing import run_or_fail
-from fixedin.commands.request import Adjustments, Asked, ask
+from fixedin.commands.request import Adjustments, Request, read_request
 from fixedin.errors import FixedinError
 from fixedin.model import Trial, Verdict
 from fixedin.results.bisection import Bisection
@@ -32,27 +32,29 @@ def export(
     passing: Sequence[str],
     out: Path | None,
 ) -> Exported:
-    asked = ask(bench, case, changes)
-    folder = out or Path(f"{asked.case.name}-reproducer")
+    request = read_request(bench, case, changes)
+    folder = out or Path(f"{request.case.name}-reproducer")
     refuse_occupied(folder, "Remove it, or name another folder with --out.")
-    stored = read_results(bench.lab.results) if bench.lab.owns(asked.case) else Results()
+    stored = read_results(bench.lab.results) if bench.lab.owns(request.case) else Results()
     known = (
-        b for b in stored.bisections if (b.case, b.digest) == (asked.case.name, asked.trial.digest)
+        b
+        for b in stored.bisections
+        if (b.case, b.digest) == (request.case.name, request.trial.digest)
     )
     bisection = next(known, None)
-    trials = [each.trial for each in _failing(asked, bisection)]
+    trials = [each.trial for each in _failing(request, bisection)]
     sides = [_first_with(bench, "failing", Verdict.BUG, trials, "Name one with --with or --image")]
     if passing:
-        chosen = ask(bench, case, replace(changes, requires=[*changes.requires, *passing]))
+        chosen = read_request(bench, case, replace(changes, requires=[*changes.requires, *passing]))
         sides.append(_first_with(bench, "passing", Verdict.PASS, [chosen.trial], "Mend --passing"))
     else:
-        for candidate in _passing(asked, bisection, stored):
+        for candidate in _passing(request, bisection, stored):
             (result,) = run_or_fail(bench, [candidate.trial])
             if result.verdict is Verdict.PASS:
                 trial = candidate.trial
                 sides.append(ExportedSide("passing", trial, bench.locks(trial), result))
                 break
-    files: dict[str, str | bytes] = dict(reproducer_files(asked.case, sides, bisection))
+    files: dict[str, str | bytes] = dict(reproducer_files(request.case, sides, bisection))
     assets = {a.name: a for side in sides for each in side.trial.steps for a in each.step.files}
     for name, asset in assets.items():
         files[f"steps/{name}"] = bench.services.files.keep(asset).read_bytes()
@@ -60,33 +62,33 @@ def export(
 
 
 def _first_with(
-    bench: Workbench, name: str, verdict: Verdict, trials: Sequence[Trial], mend: str
+    bench: Workbench, name: str, verdict: Verdict, trials: Sequence[Trial], advice: str
 ) -> ExportedSide:
     for trial in trials:
         (result,) = run_or_fail(bench, [trial])
         if result.verdict is verdict:
             return ExportedSide(name, trial, bench.locks(trial), result)
     reason = f" ({result.reason})" if result.reason else ""
-    raise FixedinError(f"No {name} version to export: it gives {result.verdict}{reason}. {mend}.")
+    raise FixedinError(f"No {name} version to export: it gives {result.verdict}{reason}. {advice}.")
 
 
-def _failing(asked: Asked, bisection: Bisection | None) -> Iterator[Asked]:
+def _failing(request: Request, bisection: Bisection | None) -> Iterator[Request]:
     """The release next to the passing one where a bisect found it; else the case as it stands."""
     if bisection and bisection.pin:
         last = bisection.boundaries[-1]
-        yield _at(asked, bisection.package, last.before if last.change == "fixed" else last.after)
-    yield asked
+        yield _at(request, bisection.package, last.before if last.change == "fixed" else last.after)
+    yield request
 
 
-def _passing(asked: Asked, bisection: Bisection | None, stored: Results) -> Iterator[Asked]:
+def _passing(request: Request, bisection: Bisection | None, stored: Results) -> Iterator[Request]:
     """The bisected fix, else a column that passes after one that fails, else a workaround."""
     if bisection and bisection.pin:
         last = bisection.boundaries[-1]
-        yield _at(asked, bisection.package, last.after if last.change == "fixed" else last.before)
+        yield _at(request, bisection.package, last.after if last.change == "fixed" else last.before)
     for images in stored.families.values():
         after_bug = False
         for image in images:
-            cell = stored.cell(asked.case.name, None, image.name)
+            cell = stored.cell(request.case.name, None, image.name)
             if (
                 cell
                 and cell.verdict is Verdict.PASS
@@ -94,13 +96,13 @@ def _passing(asked: Asked, bisection: Bisection | None, stored: Results) -> Iter
                 and image.package
                 and image.version
             ):
-                yield _at(asked, image.package, image.version)
+                yield _at(request, image.package, image.version)
                 break
             after_bug = after_bug or bool(cell and cell.verdict is Verdict.BUG)
-    yield from (replace(asked, row=row) for row in asked.case.workarounds if row.remedy)
+    yield from (replace(request, row=row) for row in request.case.workarounds if row.remedy)
 
 
-def _at(asked: Asked, package: str, version: str) -> Asked:
+def _at(request: Request, package: str, version: str) -> Request:
     if package == "python":
-        return replace(asked, python=f"=={version}.*")
-    return replace(asked, requires=(*asked.requires, f"{package}=={version}"))
+        return replace(request, python=f"=={version}.*")
+    return replace(request, requires=(*request.requires, f"{package}=={version}"))

@@ -9,9 +9,9 @@ from fixedin.errors import BadInput
 from fixedin.text import shown
 
 
-def refuse_occupied(folder: Path, mend: str) -> None:
+def refuse_occupied(folder: Path, advice: str) -> None:
     if folder.is_symlink() or folder.is_file() or (folder.is_dir() and any(folder.iterdir())):
-        raise BadInput(f"{shown(folder)}: already exists. {mend}")
+        raise BadInput(f"{shown(folder)}: already exists. {advice}")
 
 
 def write_new(folder: Path, files: Mapping[str, str | bytes]) -> list[str]:

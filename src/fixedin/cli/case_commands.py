@@ -32,23 +32,23 @@ def register(commands: Commands) -> None:
 
 
 def _run(arguments: Arguments) -> int:
-    from fixedin.commands.request import ask
+    from fixedin.commands.request import read_request
     from fixedin.commands.run import run_once
     from fixedin.model import Verdict
     from fixedin.reports.terminal import run_text
     from fixedin.workflows import run_document
 
     with options.workbench(arguments) as bench:
-        asked = ask(bench, arguments.case, options.adjustments(arguments))
-        result = run_once(bench, asked, arguments.repeat)
+        request = read_request(bench, arguments.case, options.adjustments(arguments))
+        result = run_once(bench, request, arguments.repeat)
     options.emit(arguments, run_document(result), run_text(result, arguments.log))
     return LabError.exit_status if result.verdict is Verdict.ERROR else 0
 
 
 def _shell(arguments: Arguments) -> int:
-    from fixedin.commands.request import ask
+    from fixedin.commands.request import read_request
     from fixedin.commands.run import open_shell
 
     with options.workbench(arguments) as bench:
-        asked = ask(bench, arguments.case, options.adjustments(arguments))
-        return open_shell(bench, asked, arguments.step, arguments.command)
+        request = read_request(bench, arguments.case, options.adjustments(arguments))
+        return open_shell(bench, request, arguments.step, arguments.command)

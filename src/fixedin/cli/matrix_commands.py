@@ -53,9 +53,9 @@ def _matrix(arguments: Arguments) -> int:
     from fixedin.model import Verdict
     from fixedin.reports.terminal import changes_text, matrix_text
     from fixedin.text import shown
-    from fixedin.workflows import MatrixRequest, matrix_workflow
+    from fixedin.workflows import MatrixOptions, matrix_workflow
 
-    request = MatrixRequest(
+    wanted = MatrixOptions(
         arguments.case,
         arguments.image,
         arguments.check,
@@ -64,7 +64,7 @@ def _matrix(arguments: Arguments) -> int:
         arguments.shard,
     )
     with options.workbench(arguments) as bench:
-        done = matrix_workflow(bench, request)
+        done = matrix_workflow(bench, wanted)
     text = matrix_text(done.results, options.wants_colour(arguments))
     if done.changes is not None:
         text += f"\n\n{changes_text(done.changes)}"

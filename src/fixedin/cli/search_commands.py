@@ -44,23 +44,23 @@ def register(commands: Commands) -> None:
 
 
 def _bisect(arguments: Arguments) -> int:
-    from fixedin.commands.bisect import BisectRequest
+    from fixedin.commands.bisect import BisectOptions
     from fixedin.reports.bisect_answer import bisect_text
     from fixedin.workflows import bisect_document, bisect_workflow
 
-    request = BisectRequest(
+    wanted = BisectOptions(
         arguments.package, arguments.range, arguments.bad, arguments.all, arguments.repeat
     )
     with options.workbench(arguments) as bench:
         changes = options.adjustments(arguments)
-        found = bisect_workflow(bench, arguments.case, changes, request, arguments.out)
+        found = bisect_workflow(bench, arguments.case, changes, wanted, arguments.out)
     options.emit(arguments, bisect_document(found), bisect_text(found))
     return 1 if found.outcome == "not-reproduced" else 0
 
 
 def _blame(arguments: Arguments) -> int:
     from fixedin.commands.blame import blame
-    from fixedin.commands.request import ask
+    from fixedin.commands.request import read_request
     from fixedin.search.mixes import Difference
     from fixedin.text import one_line
 
@@ -68,8 +68,8 @@ def _blame(arguments: Arguments) -> int:
         return {"package": each.package, "good": each.first, "bad": each.second}
 
     with options.workbench(arguments) as bench:
-        asked = ask(bench, arguments.case, options.adjustments(arguments))
-        found = blame(bench, asked, arguments.good, arguments.bad)
+        request = read_request(bench, arguments.case, options.adjustments(arguments))
+        found = blame(bench, request, arguments.good, arguments.bad)
     cause = [f"{d.package} {d.first or 'absent'} -> {d.second or 'absent'}" for d in found.cause]
     lines = [
         f"The cause, for this reproducer: {' together with '.join(cause)}",

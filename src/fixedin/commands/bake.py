@@ -26,7 +26,7 @@ def bake_images(bench: Workbench, globs: Sequence[str]) -> list[Baked]:
     services.locks.writes_to_lab = True
     images = chosen_images(all_images(bench), globs, "images")
     services.engine()
-    oven = services.oven()
+    builder = services.image_builder()
 
     def bake(image: Image) -> Baked:
         try:
@@ -35,7 +35,9 @@ def bake_images(bench: Workbench, globs: Sequence[str]) -> list[Baked]:
         except Unavailable as reason:
             return Baked(image.name, None, str(reason))
         python = services.pythons.folder(lock.python)
-        baked = oven.bake(python, services.environments.folder(lock, image_spec(image)), image.base)
+        baked = builder.bake(
+            python, services.environments.folder(lock, image_spec(image)), image.base
+        )
         tag = f"fixedin/{re.sub(r'[^a-z0-9.]+', '-', image.name.lower()).strip('.-')}:latest"
         labels = {
             "org.opencontainers.image.title": image.name,
@@ -44,7 +46,7 @@ def bake_images(bench: Workbench, globs: Sequence[str]) -> list[Baked]:
             "fixedin.lock": lock.digest[:12],
             "fixedin.versions": " ".join(f"{k}=={v}" for k, v in lock.versions.items()),
         }
-        oven.label(baked, tag, labels)
+        builder.label(baked, tag, labels)
         return Baked(image.name, tag, versions=lock.versions)
 
     return bench.each(bake, images)

@@ -12,7 +12,7 @@ from packaging.specifiers import SpecifierSet
 from fixedin import names
 from fixedin.commands.bisect_range import PYTHON, Range, bisect_range
 from fixedin.commands.comparing import flipping, run_or_fail, side_of
-from fixedin.commands.request import Asked, check_repeat
+from fixedin.commands.request import Request, check_repeat
 from fixedin.errors import BadInput, LabError
 from fixedin.model import Result, Verdict
 from fixedin.outside import host
@@ -32,7 +32,7 @@ _CONTROL_SAYS: dict[Finding, str] = {
 
 
 @dataclass(frozen=True)
-class BisectRequest:
+class BisectOptions:
     package: str
     range: str | None = None
     bad: str | None = None
@@ -40,17 +40,17 @@ class BisectRequest:
     repeat: int = 1
 
 
-def bisect(bench: Workbench, asked: Asked, request: BisectRequest) -> Bisection:
-    if reason := asked.why_not_applicable:
-        raise BadInput(f"--image: {asked.case.name} does not run there: {reason}.")
-    span = bisect_range(bench, asked, request.package, request.range, request.bad)
-    run = _Run(bench, asked, span, check_repeat(request.repeat))
-    run.search(request.every_release)
-    if request.bad and (verdict := run.verdicts.get(span.hints[0])) not in (Verdict.BUG, None):
-        bench.monitor.note(f"--bad {request.bad} does not show the bug here: it gives {verdict}")
+def bisect(bench: Workbench, request: Request, wanted: BisectOptions) -> Bisection:
+    if reason := request.why_not_applicable:
+        raise BadInput(f"--image: {request.case.name} does not run there: {reason}.")
+    span = bisect_range(bench, request, wanted.package, wanted.range, wanted.bad)
+    run = _Run(bench, request, span, check_repeat(wanted.repeat))
+    run.search(wanted.every_release)
+    if wanted.bad and (verdict := run.verdicts.get(span.hints[0])) not in (Verdict.BUG, None):
+        bench.monitor.note(f"--bad {wanted.bad} does not show the bug here: it gives {verdict}")
     boundaries = tuple(run.boundary(a, b) for a, b in ordered.boundaries(run.verdicts))
     pin = pin_for(span.package, boundaries)
-    trial = asked.trial
+    trial = request.trial
     held = {
         text
         for placed in span.trial(trial, 0).steps
@@ -59,15 +59,15 @@ def bisect(bench: Workbench, asked: Asked, request: BisectRequest) -> Bisection:
     }
     bugs = [number for number, verdict in run.verdicts.items() if verdict is Verdict.BUG]
     return Bisection(
-        case=asked.case.name,
+        case=request.case.name,
         package=span.package,
         outcome=run.outcome,
         pin=pin,
         boundaries=boundaries,
         probes=tuple(Probe(span.releases[n].version, run.results[n]) for n in sorted(run.results)),
         releases=span.releases,
-        title=asked.case.title,
-        issue=asked.case.issue,
+        title=request.case.title,
+        issue=request.case.issue,
         digest=trial.digest,
         signature=trial.signature,
         held=tuple(sorted(t for t in held if names.pin_of(t) and names.name_of(t) != span.package)),
@@ -79,9 +79,9 @@ def bisect(bench: Workbench, asked: Asked, request: BisectRequest) -> Bisection:
 
 
 class _Run:
-    def __init__(self, bench: Workbench, asked: Asked, span: Range, repeat: int) -> None:
+    def __init__(self, bench: Workbench, request: Request, span: Range, repeat: int) -> None:
         self._bench = bench
-        self._asked = asked
+        self._request = request
         self._span = span
         self._repeat = repeat
         self.results: dict[int, Result] = {}
@@ -104,10 +104,10 @@ class _Run:
         if every_release:
             self._probe(range(size), self._repeat)
         while True:
-            if wanted := ordered.next_probes(
+            if probes := ordered.next_probes(
                 size, self.verdicts, self._span.hints, self._bench.jobs
             ):
-                self._probe(wanted, self._repeat)
+                self._probe(probes, self._repeat)
             elif (
                 sides := {n for pair in ordered.boundaries(self.verdicts) for n in pair} - confirmed
             ):
@@ -121,7 +121,7 @@ class _Run:
         backport = (releases[after].date or "9") < (releases[before].date or "")
         earlier, later = (after, before) if backport else (before, after)
         first, second = (
-            side_of(self._bench, self._span.trial(self._asked.trial, n)) for n in (earlier, later)
+            side_of(self._bench, self._span.trial(self._request.trial, n)) for n in (earlier, later)
         )
         differing = differences(first, second)
         flips = flipping(self._bench, first, second, self.results[later].verdict, self._repeat)
@@ -149,11 +149,13 @@ class _Run:
 
     def workarounds(self, bugs: list[int]) -> dict[str, dict[str, str]]:
         """Each workaround's verdict on the first and the last release that has the bug."""
-        rows = [row for row in self._asked.case.workarounds if row.remedy and not self._asked.row]
+        rows = [
+            row for row in self._request.case.workarounds if row.remedy and not self._request.row
+        ]
         library = names.library(self._span.package)
         places = []
         for row in rows:
-            trial = replace(self._asked, row=row).trial
+            trial = replace(self._request, row=row).trial
             named = {names.library_of(t) for each in trial.steps for t in each.spec.requires}
             if library in named | {PYTHON}:
                 places += [(row.name, trial, n) for n in sorted({min(bugs), max(bugs)})]
@@ -188,10 +190,10 @@ class _Run:
         ran = [number for number, verdict in self.verdicts.items() if verdict.observed]
         if not ran or self._span.package == PYTHON:
             return None
-        side = side_of(self._bench, self._span.trial(self._asked.trial, ran[-1]))
+        side = side_of(self._bench, self._span.trial(self._request.trial, ran[-1]))
         environments = self._bench.services.environments
         return environments.changelog(side.locks[side.trial.focus], self._span.package)
 
     def _probe(self, numbers: Sequence[int], repeat: int) -> None:
-        trials = [self._span.trial(self._asked.trial, number) for number in numbers]
+        trials = [self._span.trial(self._request.trial, number) for number in numbers]
         self.results |= zip(numbers, run_or_fail(self._bench, trials, repeat), strict=True)

@@ -8,7 +8,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from fixedin import names
-from fixedin.commands.request import Asked, meant_package
+from fixedin.commands.request import Request, meant_package
 from fixedin.errors import BadInput
 from fixedin.lab.placement import with_python, with_requirements
 from fixedin.model import Release, Trial
@@ -35,14 +35,14 @@ class Range:
 
 
 def bisect_range(
-    bench: Workbench, asked: Asked, word: str, within: str | None, bad: str | None
+    bench: Workbench, request: Request, word: str, within: str | None, bad: str | None
 ) -> Range:
-    trial = asked.trial
+    trial = request.trial
     requires = [text for placed in trial.steps for text in placed.spec.requires]
     package = _package(bench, word, list(map(names.name_of, requires)))
-    index = asked.image.index if asked.image else None
+    index = request.image.index if request.image else None
     if package == PYTHON:
-        releases, pins = _pythons(bench, asked)
+        releases, pins = _pythons(bench, request)
         bad = bad and names.python_specifier(bad, "--bad").strip("=.*")
     else:
         releases = bench.services.locks.releases(package, index, "PACKAGE")
@@ -81,9 +81,9 @@ def _package(bench: Workbench, word: str, named: list[str]) -> str:
     package = meant_package(word, named)
     if names.library(package) not in map(names.library, named):
         choices = list(dict.fromkeys([*named, PYTHON]))
-        mend = suggestion(package, choices) or f" They name: {', '.join(choices)}."
+        advice = suggestion(package, choices) or f" They name: {', '.join(choices)}."
         raise BadInput(
-            f"PACKAGE: no step names '{word}'.{mend} "
+            f"PACKAGE: no step names '{word}'.{advice} "
             f"To bisect a dependency of theirs, add --with {package}."
         )
     if package != names.canonical(word):
@@ -91,12 +91,12 @@ def _package(bench: Workbench, word: str, named: list[str]) -> str:
     return package
 
 
-def _pythons(bench: Workbench, asked: Asked) -> tuple[list[Release], list[str]]:
+def _pythons(bench: Workbench, request: Request) -> tuple[list[Release], list[str]]:
     """A header's `==3.9` is where the bug was seen; its `>=3.9` is what the script can run on."""
-    if asked.python:
+    if request.python:
         raise BadInput("--python: cannot be held while python is bisected. Use --bad instead.")
-    probe = with_python(asked.trial, "")
-    wanted = SpecifierSet(asked.trial.steps[probe.focus].spec.python or "")
+    probe = with_python(request.trial, "")
+    wanted = SpecifierSet(request.trial.steps[probe.focus].spec.python or "")
     known = bench.services.pythons.known()
     allowed = [each for each in known if each.version in wanted]
     if len(allowed) == 1:

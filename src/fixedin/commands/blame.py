@@ -9,7 +9,7 @@ from pathlib import Path
 from fixedin import names
 from fixedin.commands.blame_pins import Installable, installable
 from fixedin.commands.comparing import flipping, run_or_fail, side_of
-from fixedin.commands.request import Asked
+from fixedin.commands.request import Request
 from fixedin.errors import FixedinError
 from fixedin.lab.listings import Listing, read_listing
 from fixedin.model import Placed, Result, Trial, Verdict
@@ -31,11 +31,11 @@ class Blame:
     notes: list[str]
 
 
-def blame(bench: Workbench, asked: Asked, good: Path, bad: Path) -> Blame:
+def blame(bench: Workbench, request: Request, good: Path, bad: Path) -> Blame:
     listings = [read_listing(good), read_listing(bad)]
-    base = replace(asked, python=None).trial
+    base = replace(request, python=None).trial
     named = {names.name_of(text) for placed in base.steps for text in placed.spec.requires}
-    python = asked.python and asked.python.strip("=.*")
+    python = request.python and request.python.strip("=.*")
     sides = installable(bench, listings, named, python, base.steps[-1].spec.python)
     notes = _settle(bench, listings, sides, named)
     for whole in (False, True):
@@ -135,6 +135,6 @@ def _not_reproduced(listings: Sequence[Listing], results: Sequence[Result]) -> s
         for listing, result in zip(listings, results, strict=True)
     ]
     swapped = [each.verdict for each in results] == [Verdict.BUG, Verdict.PASS]
-    mend = "Swap --good and --bad." if swapped else "Check the signature, and what was dropped."
+    advice = "Swap --good and --bad." if swapped else "Check the signature, and what was dropped."
     heading = "Nothing can be blamed: the good environment must pass and the bad one show the bug."
-    return "\n".join([heading, *lines, mend])
+    return "\n".join([heading, *lines, advice])

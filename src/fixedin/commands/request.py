@@ -40,7 +40,7 @@ class Adjustments:
 
 
 @dataclass(frozen=True)
-class Asked:
+class Request:
     case: Case
     row: Workaround | None
     image: Image | None
@@ -60,7 +60,7 @@ class Asked:
         return with_python(trial, self.python) if self.python else trial
 
 
-def ask(bench: Workbench, case_name: str | Path, changes: Adjustments) -> Asked:
+def read_request(bench: Workbench, case_name: str | Path, changes: Adjustments) -> Request:
     given = tuple(
         file_asset(Path(path), inner_path(name, "--file")) for name, path in changes.files.items()
     )
@@ -70,9 +70,9 @@ def ask(bench: Workbench, case_name: str | Path, changes: Adjustments) -> Asked:
     python = changes.python and names.python_specifier(changes.python, "--python")
     row = _row(case, changes.workaround)
     image = None if changes.image is None else _image(bench, changes.image)
-    requires = tuple(_loosely(bench, case, image, text) for text in changes.requires)
+    requires = tuple(_exact_requirement(bench, case, image, text) for text in changes.requires)
     names.one_build_each(requires, "--with")
-    return Asked(case, row, image, requires, python)
+    return Request(case, row, image, requires, python)
 
 
 def check_repeat(repeat: int) -> int:
@@ -108,8 +108,8 @@ def _adjusted(case: Case, changes: Adjustments) -> Case:
 def _row(case: Case, name: str | None) -> Workaround | None:
     rows = {row.name: row for row in case.workarounds}
     if name is not None and name not in rows:
-        mend = suggestion(name, rows) or f" It has: {', '.join(rows) or 'none'}."
-        raise BadInput(f"--workaround: {case.name} has no '{name}'.{mend}")
+        advice = suggestion(name, rows) or f" It has: {', '.join(rows) or 'none'}."
+        raise BadInput(f"--workaround: {case.name} has no '{name}'.{advice}")
     return rows.get(name or "")
 
 
@@ -117,12 +117,12 @@ def _image(bench: Workbench, name: str) -> Image:
     images = {image.name: image for image in all_images(bench)}
     if name not in images:
         columns = [image.name for image in images.values() if image.family == name]
-        mend = f" Name one of its columns, such as {columns[-1]}." if columns else ""
-        raise BadInput(f"--image: there is no image '{name}'.{mend or suggestion(name, images)}")
+        advice = f" Name one of its columns, such as {columns[-1]}." if columns else ""
+        raise BadInput(f"--image: there is no image '{name}'.{advice or suggestion(name, images)}")
     return images[name]
 
 
-def _loosely(bench: Workbench, case: Case, image: Image | None, text: str) -> str:
+def _exact_requirement(bench: Workbench, case: Case, image: Image | None, text: str) -> str:
     """A `--with` requirement, where `cv2==4.6.0` means opencv-python==4.6.0.66."""
     typed = names.requirement(text, "--with")
     named = [names.name_of(each) for step in case.steps for each in step.requires]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from fixedin.commands.matrix import all_images
-from fixedin.commands.request import Asked, check_repeat
+from fixedin.commands.request import Request, check_repeat
 from fixedin.errors import BadInput
 from fixedin.model import Result, Verdict
 from fixedin.running.steps import Job
@@ -15,24 +15,24 @@ from fixedin.text import suggestion
 _SHELL = ("/bin/sh", "-c", "if [ -x /bin/bash ]; then exec /bin/bash; else exec /bin/sh; fi")
 
 
-def run_once(bench: Workbench, asked: Asked, repeat: int) -> Result:
-    if reason := asked.why_not_applicable:
+def run_once(bench: Workbench, request: Request, repeat: int) -> Result:
+    if reason := request.why_not_applicable:
         return Result(Verdict.NOT_APPLICABLE, reason)
-    if asked.image and not (asked.requires or asked.python) and bench.lab.owns(asked.case):
+    if request.image and not (request.requires or request.python) and bench.lab.owns(request.case):
         bench.services.locks.writes_to_lab = True  # a cell of the matrix: its locks are the lab's
         all_images(bench)
-    return bench.run(asked.trial, check_repeat(repeat))
+    return bench.run(request.trial, check_repeat(repeat))
 
 
-def open_shell(bench: Workbench, asked: Asked, script: str | None, command: str | None) -> int:
+def open_shell(bench: Workbench, request: Request, script: str | None, command: str | None) -> int:
     """A shell where a step would run, with the files of the steps before it."""
-    if reason := asked.why_not_applicable:
-        raise BadInput(f"--image: {asked.case.name} does not run there: {reason}.")
-    trial = asked.trial
+    if reason := request.why_not_applicable:
+        raise BadInput(f"--image: {request.case.name} does not run there: {reason}.")
+    trial = request.trial
     scripts = [placed.step.script for placed in trial.steps]
     if script is not None and script not in scripts:
-        mend = suggestion(script, scripts) or f" They are: {', '.join(scripts)}."
-        raise BadInput(f"--step: '{script}' is not one of the steps.{mend}")
+        advice = suggestion(script, scripts) or f" They are: {', '.join(scripts)}."
+        raise BadInput(f"--step: '{script}' is not one of the steps.{advice}")
     number = trial.focus if script is None else scripts.index(script)
     locks = bench.locks(trial)
     inputs = bench.runner.inputs_of(trial, locks, number)

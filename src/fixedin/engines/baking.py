@@ -15,7 +15,7 @@ from fixedin.text import one_line, read_text
 DEFAULT_DOCKERFILE = Path(__file__).with_name("Dockerfile")
 
 
-class Oven:
+class ImageBuilder:
     def __init__(self, daemon: Daemon, dockerfile: Path, cache: Cache, monitor: Monitor) -> None:
         self.recipe = read_text(dockerfile if dockerfile.is_file() else DEFAULT_DOCKERFILE)
         self._daemon = daemon

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from docker.types import Mount
 
-from fixedin.engines.baking import Oven
+from fixedin.engines.baking import ImageBuilder
 from fixedin.engines.docker_daemon import Daemon, as_root_owned
 from fixedin.engines.protocol import Container
 from fixedin.errors import BadInput
@@ -24,15 +24,15 @@ _NAMES = {"extra_hosts": {HOSTNAME: "127.0.0.1"}, "dns": ["127.0.0.1"], "dns_sea
 class BakedDocker:
     name = "docker-baked"
 
-    def __init__(self, daemon: Daemon, oven: Oven) -> None:
+    def __init__(self, daemon: Daemon, builder: ImageBuilder) -> None:
         self._daemon = daemon
-        self._oven = oven
+        self._builder = builder
 
     def base_id(self, base: str | None) -> str:
-        return digest_of(self._daemon.base_id(base), self._oven.recipe)
+        return digest_of(self._daemon.base_id(base), self._builder.recipe)
 
     def run(self, container: Container) -> Outcome:
-        image = self._oven.bake(container.python, container.environment, container.base)
+        image = self._builder.bake(container.python, container.environment, container.base)
         host = {"mounts": [Mount(inside, None) for inside in _COPIED]}  # volumes, removed with it
         with self._daemon.container(
             image, container, container.supervised, host | _NAMES, user=f"{UID}:{UID}"

@@ -75,8 +75,8 @@ def _case(name: str, table: Table, folder: CaseFolder, lines: list[str]) -> Case
     fails_in = table.get("fails_in", str)
     scripts = [step.script for step in own]
     if fails_in is not None and fails_in not in scripts:
-        mend = suggestion(fails_in, scripts) or f" Name one of: {', '.join(scripts)}."
-        raise table.bad("fails_in", f"'{fails_in}' is not one of the steps.{mend}")
+        advice = suggestion(fails_in, scripts) or f" Name one of: {', '.join(scripts)}."
+        raise table.bad("fails_in", f"'{fails_in}' is not one of the steps.{advice}")
     issue = table.get("issue", str)
     if issue is not None and not re.fullmatch(r"https?://[^\s<>\"]+", issue):
         raise table.bad("issue", f"'{issue}' is not a URL. Give the report's full address.")

@@ -1,4 +1,4 @@
-"""TOML tables, read with errors that name the file, the key and the mend."""
+"""TOML tables, read with errors that say what is wrong, where, and how to fix it."""
 
 from __future__ import annotations
 
@@ -32,16 +32,16 @@ class Table:
         try:
             return cls(tomllib.loads(text), path)
         except tomllib.TOMLDecodeError as error:
-            mend = "Mend that line."
+            advice = "Mend that line."
             if "\\" in str(error) or "hex value" in str(error):
-                mend = "Put a regular expression in 'single quotes', where \\ is plain."
+                advice = "Put a regular expression in 'single quotes', where \\ is plain."
             elif re.search("[\u2018\u2019\u201c\u201d]", text):
-                mend = "Replace curly quotes with straight ones."
+                advice = "Replace curly quotes with straight ones."
             elif "\xa0" in text:
-                mend = "Replace its non-breaking spaces with plain ones."
+                advice = "Replace its non-breaking spaces with plain ones."
             elif text.lstrip().startswith("```"):
-                mend = "Remove the Markdown fence (```) around it."
-            raise BadInput(f"{shown(path)}: not valid TOML: {error}. {mend}") from None
+                advice = "Remove the Markdown fence (```) around it."
+            raise BadInput(f"{shown(path)}: not valid TOML: {error}. {advice}") from None
 
     def where(self, key: str) -> str:
         return f"{shown(self.path)}: {self.prefix}{key}"
@@ -52,8 +52,8 @@ class Table:
     def allow(self, keys: Collection[str]) -> None:
         for key in self.values:
             if key not in keys:
-                mend = suggestion(key, keys) or f" The keys are: {', '.join(sorted(keys))}."
-                raise self.bad(key, f"unknown key.{mend}")
+                advice = suggestion(key, keys) or f" The keys are: {', '.join(sorted(keys))}."
+                raise self.bad(key, f"unknown key.{advice}")
 
     def get(self, key: str, kind: type[T]) -> T | None:
         value = self.values.get(key)

@@ -32,12 +32,12 @@ def judge(trial: Trial, step: Step, outcome: Outcome) -> tuple[Verdict, str]:
         return Verdict.OTHER, f"in {step.script}: {reason}"
     if trial.signature:
         return (Verdict.BUG if match else Verdict.OTHER), reason
-    if excuse := _never_got_going(outcome):
+    if excuse := _why_not_the_bug(outcome):
         return Verdict.OTHER, f"{excuse}: {reason}"
     return Verdict.BUG, reason
 
 
-def is_fact(signature: str | None, outcome: Outcome) -> bool:
+def is_cacheable(signature: str | None, outcome: Outcome) -> bool:
     """A time-out may be a busy machine. It is kept only where the signature expects one."""
     if not outcome.timed_out:
         return True
@@ -79,7 +79,7 @@ def _around(match: re.Match[str]) -> str:
     return text[start:end].lstrip("> ")
 
 
-def _never_got_going(outcome: Outcome) -> str | None:
+def _why_not_the_bug(outcome: Outcome) -> str | None:
     """Why a failure cannot be the bug even without a signature."""
     text = unix_lines(without_ansi(outcome.output[-200_000:]))
     if outcome.ending:

@@ -12,7 +12,7 @@ from fixedin.errors import LabError, Unavailable
 from fixedin.model import Asset, Lock, Outcome, Placed, Result, StepReport, Trial, Verdict
 from fixedin.monitor import Once
 from fixedin.oracles.failures import describe
-from fixedin.oracles.signature import combine, is_fact, judge, succeeded
+from fixedin.oracles.signature import combine, is_cacheable, judge, succeeded
 from fixedin.outside import host
 from fixedin.running.services import Services
 from fixedin.running.steps import Job, StepRunner
@@ -118,7 +118,7 @@ class Runner:
 
         def recorded() -> Outcome | None:
             outcome = services.records.get(key)
-            if outcome is None or not is_fact(trial.signature, outcome):
+            if outcome is None or not is_cacheable(trial.signature, outcome):
                 return None
             return (
                 outcome if not feeds_next or all(map(services.files.has, outcome.files)) else None
@@ -130,7 +130,7 @@ class Runner:
                 if self._rerun or recorded() is None:
                     self._fresh.add(key)
                     outcome = self.steps.run(job, f"{job.placed.step.script} of {trial.label}")
-                    if not is_fact(trial.signature, outcome):
+                    if not is_cacheable(trial.signature, outcome):
                         services.records.forget(key)
                         return outcome
                     services.records.put(key, outcome)

@@ -19,10 +19,10 @@ from fixedin.storage.files import Files
 from fixedin.storage.locks import Locks
 from fixedin.storage.pythons import Pythons
 from fixedin.storage.records import Records
-from fixedin.storage.resolver import Dating
+from fixedin.storage.resolver import Resolver
 
 if TYPE_CHECKING:
-    from fixedin.engines.baking import Oven
+    from fixedin.engines.baking import ImageBuilder
     from fixedin.engines.docker_daemon import Daemon
 
 
@@ -44,8 +44,8 @@ class Services:
         self.conda = Conda(cache.root / "conda", monitor)
         self.index = Index(self.uv.index_settings, monitor)
         self.pythons = Pythons(cache, self.conda, monitor)
-        dating = Dating(self.index, self.uv, self.pythons)
-        self.locks = Locks(lab.locks, cache, self.index, dating, monitor)
+        resolver = Resolver(self.index, self.uv, self.pythons)
+        self.locks = Locks(lab.locks, cache, self.index, resolver, monitor)
         self.environments = Environments(cache, self.uv, monitor)
         self.bases = Bases(cache, self.conda, monitor)
         self.files = Files(cache, monitor)
@@ -64,18 +64,22 @@ class Services:
 
         return self._daemon.get(None, lambda: Daemon(self.cache, self.bases, self.monitor))
 
-    def oven(self) -> Oven:
-        from fixedin.engines.baking import Oven
+    def image_builder(self) -> ImageBuilder:
+        from fixedin.engines.baking import ImageBuilder
 
         dockerfile = self.lab.root / "images" / "Dockerfile"
-        return Oven(self.daemon(), dockerfile, self.cache, self.monitor)
+        return ImageBuilder(self.daemon(), dockerfile, self.cache, self.monitor)
 
     def docker(self) -> Engine:
         daemon = self.daemon()
         from fixedin.engines.docker_baked import BakedDocker
         from fixedin.engines.docker_mounted import MountedDocker
 
-        return BakedDocker(daemon, self.oven()) if self.options.baked else MountedDocker(daemon)
+        return (
+            BakedDocker(daemon, self.image_builder())
+            if self.options.baked
+            else MountedDocker(daemon)
+        )
 
     def bubblewrap(self) -> Engine:
         from fixedin.engines.bubblewrap import Bubblewrap
@@ -95,9 +99,9 @@ class Services:
                 continue
             self.monitor.note(f"engine: {engine.name}" + "".join(f" ({p})" for p in problems))
             return engine
-        mends = {
+        advice = {
             "docker": "Start Docker" + ("" if self.options.baked else ", or use --engine bwrap"),
             "bwrap": "Or use --engine docker",
             None: "Install Docker Engine and start it, or allow bubblewrap on Linux",
         }
-        raise LabError(f"No container engine. {'. '.join(problems)}. {mends[wanted]}.")
+        raise LabError(f"No container engine. {'. '.join(problems)}. {advice[wanted]}.")

@@ -160,9 +160,9 @@ def remove_tree(folder: Path) -> None:
 
 def disk_failure(error: OSError) -> LabError:
     where = f" at {error.filename}" if error.filename else ""
-    mend = ""
+    advice = ""
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
-        mend = " Make room with `fixedin cache --prune 0`, or move the cache with FIXEDIN_CACHE."
+        advice = " Make room with `fixedin cache --prune 0`, or move the cache with FIXEDIN_CACHE."
     elif error.errno in (errno.EACCES, errno.EROFS, errno.ENOTDIR):
-        mend = " If that is the cache, point FIXEDIN_CACHE at a folder that you can write to."
-    return LabError(f"{error.strerror or error}{where}.{mend}")
+        advice = " If that is the cache, point FIXEDIN_CACHE at a folder that you can write to."
+    return LabError(f"{error.strerror or error}{where}.{advice}")

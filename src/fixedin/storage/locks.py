@@ -16,7 +16,7 @@ from fixedin.outside import host
 from fixedin.outside.index import Index
 from fixedin.storage.cache import Cache, write_whole
 from fixedin.storage.lockfile import dump_lock, dump_sweep, load_lock, load_sweep
-from fixedin.storage.resolver import Dating
+from fixedin.storage.resolver import Resolver
 from fixedin.text import shown
 
 # A set with no pin is dated today, so its lock in the cache lasts a day.
@@ -40,14 +40,14 @@ def sweep_name(family: Image) -> str:
 
 class Locks:
     def __init__(
-        self, folder: Path, cache: Cache, index: Index, dating: Dating, monitor: Monitor
+        self, folder: Path, cache: Cache, index: Index, resolver: Resolver, monitor: Monitor
     ) -> None:
         self.folder = folder
         self.writes_to_lab = False  # whether new locks go to the lab, or only to the cache
         self.upgrade = False  # whether to make every lock again
         self._cache = cache
         self._index = index
-        self._dating = dating
+        self._resolver = resolver
         self._monitor = monitor
         self._locks: Once[Lock] = Once()
         self._sizes: Once[int] = Once()
@@ -62,7 +62,7 @@ class Locks:
             with suppress(LabError, Unavailable, OSError):  # `lock` will report it
                 if (self.folder / lock_name(spec)).is_file() or self._still_good(spec):
                     return self.lock(spec).size
-                return self._dating.pinned_size(spec)
+                return self._resolver.pinned_size(spec)
             return 0
 
         return self._sizes.get(spec, find)
@@ -95,8 +95,8 @@ class Locks:
             self._monitor.note(f"the index does not answer; using the last list of {package}")
             return load_sweep(last)
         if project is None:
-            mend = names.suggest_package(package) or " Check its spelling."
-            raise BadInput(f"{where}: the index has no package '{package}'.{mend}")
+            advice = names.suggest_package(package) or " Check its spelling."
+            raise BadInput(f"{where}: the index has no package '{package}'.{advice}")
         releases = [each.release for each in project.values()]
         write_whole(path, dump_sweep(Sweep(package, "", "release"), releases))
         return releases
@@ -141,7 +141,7 @@ class Locks:
         refusal = path.with_suffix(".refused")
         try:
             with self._monitor.task(f"resolving {' '.join(spec.requires) or 'Python'}"):
-                lock = self._dating.lock(spec)
+                lock = self._resolver.lock(spec)
         except Unavailable as reason:
             write_whole(refusal, str(reason).encode())
             raise

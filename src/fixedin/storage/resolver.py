@@ -21,7 +21,7 @@ from fixedin.storage.pythons import Python, Pythons
 _MONTHS_LATER = (6, 12, 24, 48)
 
 
-class Dating:
+class Resolver:
     def __init__(self, index: Index, uv: Uv, pythons: Pythons) -> None:
         self._index = index
         self._uv = uv
@@ -43,7 +43,7 @@ class Dating:
             if day and query.day != day:
                 query = replace(query, preferences=self._newest_by(day, packages, query))
                 packages = self._uv.resolve(query)
-            packages = self._with_older_companions(query, packages, day)
+            packages = self._with_older_dependencies(query, packages, day)
             when = day or datetime.now(UTC)
             lock = Lock(query.python, query.platform, when.date().isoformat(), packages)
             if unmet := names.unmet(spec.requires, lock.versions):
@@ -148,7 +148,7 @@ class Dating:
                     break
         return preferences
 
-    def _with_older_companions(
+    def _with_older_dependencies(
         self, query: Query, packages: tuple[Locked, ...], day: datetime | None
     ) -> tuple[Locked, ...]:
         """Prefers what each older named package was released with; the oldest has its way."""
@@ -197,13 +197,13 @@ def _check_exists(spec: EnvSpec, text: str, project: dict[str, Published] | None
     where = dict(spec.origins).get(name)
     if project is None:
         problem = f"the index has no package '{name}'."
-        mend = names.suggest_package(name) or " Check its spelling, and your uv index settings."
+        advice = names.suggest_package(name) or " Check its spelling, and your uv index settings."
     elif not any(wanted.contains(version, True) for version in project):
         problem = f"{name} has no release {names.pin_of(text) or wanted}."
-        mend = names.suggest_version(names.pin_of(text) or "", list(project))
+        advice = names.suggest_version(names.pin_of(text) or "", list(project))
     else:
         return
-    raise BadInput(f"{where}: {problem}{mend}") if where else Unavailable(problem.rstrip("."))
+    raise BadInput(f"{where}: {problem}{advice}") if where else Unavailable(problem.rstrip("."))
 
 
 def _span(pythons: list[Python]) -> str:
