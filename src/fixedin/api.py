@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from fixedin import workflows
+from fixedin.commands import bisect as bisect_command
+from fixedin.commands import matrix as matrix_command
 from fixedin.commands.bisect import BisectOptions
+from fixedin.commands.documents import bisect_document, matrix_document
 from fixedin.commands.request import Adjustments, read_request
 from fixedin.commands.run import run_once
 from fixedin.lab.folder import Lab
 from fixedin.monitor import Monitor
+from fixedin.results.run_json import run_json
 from fixedin.running.services import Options
 from fixedin.running.workbench import Workbench
 
@@ -36,8 +39,8 @@ def run(
     """One verdict, as `fixedin run`. `requires` is its `--with`."""
     changes = Adjustments(workaround, image, _listed(requires), python, signature, timeout)
     with _workbench(lab, engine, None, rerun) as bench:
-        result = run_once(bench, read_request(bench, case, changes), repeat)
-    return _plain(workflows.run_document(result))
+        result = run_once(bench.context, read_request(bench.context, case, changes), repeat)
+    return _plain(run_json(result))
 
 
 def matrix(
@@ -54,9 +57,9 @@ def matrix(
 ) -> dict[str, Any]:
     """The cells that the globs choose, as `fixedin matrix`. Unless `check`, it writes results."""
     folder = None if out is None else Path(out)
-    wanted = workflows.MatrixOptions(_listed(cases), _listed(images), check, folder, repeat)
+    wanted = matrix_command.MatrixOptions(_listed(cases), _listed(images), check, folder, repeat)
     with _workbench(lab, engine, jobs, rerun) as bench:
-        return _plain(workflows.matrix_workflow(bench, wanted).document)
+        return _plain(matrix_document(matrix_command.matrix(bench.context, wanted)))
 
 
 def bisect(
@@ -84,8 +87,9 @@ def bisect(
     wanted = BisectOptions(package, range, bad, all, repeat)
     folder = None if out is None else Path(out)
     with _workbench(lab, engine, jobs, rerun) as bench:
-        found = workflows.bisect_workflow(bench, case, changes, wanted, folder)
-    return _plain(workflows.bisect_document(found))
+        request = read_request(bench.context, case, changes)
+        found = bisect_command.bisect(bench.context, request, wanted, folder)
+    return _plain(bisect_document(found))
 
 
 def _workbench(
@@ -98,6 +102,6 @@ def _listed(value: Names) -> tuple[str, ...]:
     return (value,) if isinstance(value, str) else tuple(value)
 
 
-def _plain(document: dict[str, Any]) -> dict[str, Any]:
+def _plain(document: Mapping[str, object]) -> dict[str, Any]:
     """Lists for tuples, and nothing shared with the lab's own objects."""
     return dict(json.loads(json.dumps({"format": 1, **document})))

@@ -5,24 +5,15 @@ from __future__ import annotations
 import hashlib
 import json
 import shlex
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
-
-T = TypeVar("T")
 
 
 def digest_of(*parts: object) -> str:
     """A stable name for JSON-like content."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
-
-
-def from_fields(kind: type[T], values: dict[str, Any]) -> T:
-    """A dataclass from JSON, with lists as tuples. Keys that it does not know are passed over."""
-    known = {each.name for each in fields(kind)}  # type: ignore[arg-type]
-    return kind(**{k: tuple(v) if type(v) is list else v for k, v in values.items() if k in known})
 
 
 class Verdict(StrEnum):
@@ -243,6 +234,17 @@ class Trial:
         return moved[-1] if moved else len(self.steps) - 1
 
 
+class Stop(StrEnum):
+    """Why a step did not exit by itself."""
+
+    SIGNAL = "signal"
+    TIMEOUT = "timeout"
+    MEMORY = "memory"
+    OUTPUT = "output"
+    PROCESSES = "processes"
+    DISK = "disk"
+
+
 @dataclass(frozen=True)
 class Outcome:
     """How one run of one step ended. It knows nothing of signatures."""
@@ -252,10 +254,11 @@ class Outcome:
     ending: str | None = None  # when it did not exit: "killed by SIGSEGV", "out of memory", ...
     files: tuple[Asset, ...] = ()
     seconds: float = 0
+    stop: Stop | None = None  # what `ending` says in words
 
     @property
     def timed_out(self) -> bool:
-        return self.ending is not None and self.ending.startswith("timed out")
+        return self.stop is Stop.TIMEOUT
 
     @property
     def status(self) -> str:
@@ -300,25 +303,3 @@ class Result:
     counts: dict[str, int] = field(default_factory=dict)
     failures: tuple[Failure, ...] = ()
     where: str | None = None
-
-    def to_json(self) -> dict[str, object]:
-        return {
-            "verdict": self.verdict.value,
-            "reason": self.reason,
-            "cached": self.cached,
-            "versions": self.versions,
-            "steps": [vars(step) for step in self.steps],
-            "counts": self.counts,
-            "where": self.where,
-        }
-
-    @classmethod
-    def from_json(cls, values: dict[str, Any]) -> Result:
-        return cls(
-            verdict=Verdict(values["verdict"]),
-            reason=str(values.get("reason") or ""),
-            versions=dict(values.get("versions") or {}),
-            steps=tuple(from_fields(StepReport, step) for step in values.get("steps", [])),
-            counts=dict(values.get("counts", {})),
-            where=values.get("where"),
-        )

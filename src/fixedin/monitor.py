@@ -32,8 +32,8 @@ class Monitor:
         """A trial has its result, and is number `done` of its batch."""
 
     @contextmanager
-    def task(self, text: str) -> Iterator[Callable[[str], None]]:
-        """Something that takes time. Yields a function that takes news of it."""
+    def task(self, text: str, announce: bool = True) -> Iterator[Callable[[str], None]]:
+        """Shows work that takes time, and yields a function that takes news of it."""
         yield lambda _news: None
 
     def stop(self) -> None:

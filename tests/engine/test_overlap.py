@@ -19,7 +19,7 @@ def test_a_cell_runs_while_another_resolves(lab, index, bwrap):
     held = index.held_pages["companion"] = threading.Event()
     process = lab.start("matrix", "--engine", bwrap, "--json")
     assert any("demo in widget-1.0: pass" in line for line in process.stderr)
-    assert not [name for name in lab.files("images/locks") if name.startswith("widget-2.0")]
+    assert not list(lab.cache.glob("locks/*/widget-2.0*.lock"))
     held.set()
     assert lab.finish(process).cells() == {"demo@widget-1.0": "pass", "demo@widget-2.0": "pass"}
 

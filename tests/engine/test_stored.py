@@ -7,7 +7,9 @@ import shutil
 from support.labs import REPOSITORY
 
 from fixedin.monitor import Monitor
+from fixedin.results.bisection_json import bisection_json
 from fixedin.results.folder import read_results
+from fixedin.results.matrix_json import matrix_json
 from fixedin.storage.cache import Cache
 from fixedin.storage.records import Records
 
@@ -29,9 +31,13 @@ def test_a_format_1_lab_runs_from_its_locks_and_agrees_with_its_results(lab, qui
 
 def test_format_1_results_open_whole():
     results = read_results(FORMAT_1 / "results")
-    for name, opened in (("matrix.json", results), ("bisect/demo.six.json", results.bisections[0])):
+    documents = {
+        "matrix.json": matrix_json(results),
+        "bisect/demo.six.json": bisection_json(results.bisections[0]),
+    }
+    for name, opened in documents.items():
         stored = json.loads((FORMAT_1 / "results" / name).read_text())
-        assert contains(json.loads(json.dumps(opened.to_json())), stored)
+        assert contains(opened, stored)
     assert "six.moves" in results.cells[0].result.log
 
 

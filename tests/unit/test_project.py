@@ -18,7 +18,7 @@ PACKAGE = REPOSITORY / "src/fixedin"
 LAYERS = [
     *("errors", "model", "monitor", "text", "names", "oracles", "lab", "search", "outside"),
     *("storage", "engines", "results", "running", "axes", "reports", "commands", "authoring"),
-    *("workflows", "api", "cli"),
+    *("api", "cli"),
 ]
 
 
@@ -40,7 +40,7 @@ def test_guest_scripts_and_steps_parse_on_the_oldest_python():
 
 
 def test_start_up_imports_nothing_heavy():
-    code = "import sys, fixedin.cli.main, fixedin.workflows; print(*sys.modules)"
+    code = "import sys, fixedin.cli.main, fixedin.api; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     heavy = {"docker", "rattler", "pypi_simple", "requests", "rich", "jinja2", "distributed"}
     assert not heavy & set(loaded)

@@ -186,7 +186,9 @@ def test_results_are_read_back_whole(tmp_path):
     fix = bisection({"1.1.0": "b", "1.1.1": "p"}, ("fixed", "1.1.0", "1.1.1"))
     written = publish(tmp_path, lambda _: replace(results("bpoun", w="ppppp"), bisections=(fix,)))
     assert read_results(tmp_path) == written
-    assert read_results(tmp_path).bisections[0].to_json() == fix.to_json()
+    assert read_results(tmp_path).bisections[0] == replace(
+        fix, probes=tuple(replace(p, result=replace(p.result, log="")) for p in fix.probes)
+    )
 
 
 def test_the_page_is_the_same_whatever_state_its_compiled_template_is_in(tmp_path, monkeypatch):

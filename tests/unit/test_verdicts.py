@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from fixedin.model import Limits, Outcome, Step, Trial
+from fixedin.model import Limits, Outcome, Step, Stop, Trial
 from fixedin.oracles.failures import describe, propose_signature, searchable
 from fixedin.oracles.signature import is_cacheable, judge
 
@@ -30,7 +30,7 @@ def failure(tmp_path):
         done = subprocess.run(command, capture_output=True, text=True, env=env, cwd=tmp_path)
         output = done.stderr.replace(f"{tmp_path}/load.py", "/case/load.py")
         if done.returncode < 0:
-            return Outcome(output, ending="killed by SIGABRT")
+            return Outcome(output, ending="killed by SIGABRT", stop=Stop.SIGNAL)
         return Outcome(output, done.returncode)
 
     return run
@@ -96,7 +96,7 @@ def test_colour_and_line_ends_do_not_hide_a_match():
 
 
 def test_a_time_out_is_a_fact_only_if_the_signature_covers_it():
-    hang = Outcome("the bug\n", ending="timed out after 5 s")
+    hang = Outcome("the bug\n", ending="timed out after 5 s", stop=Stop.TIMEOUT)
     facts = [is_cacheable(each, hang) for each in (None, "the bug", "timed out", r"bug\ntimed")]
     assert facts == [False, False, True, True]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,11 +11,11 @@ from fixedin.authoring.reproducer import ExportedSide, reproducer_files
 from fixedin.commands.comparing import run_or_fail
 from fixedin.commands.request import Adjustments, Request, read_request
 from fixedin.errors import FixedinError
-from fixedin.model import Trial, Verdict
+from fixedin.model import Asset, Trial, Verdict
 from fixedin.results.bisection import Bisection
 from fixedin.results.folder import read_results
 from fixedin.results.matrix import Results
-from fixedin.running.workbench import Workbench
+from fixedin.running.context import Context
 
 
 @dataclass(frozen=True)
@@ -26,16 +26,17 @@ class Exported:
 
 
 def export(
-    bench: Workbench,
+    context: Context,
     case: str | Path,
     changes: Adjustments,
     passing: Sequence[str],
     out: Path | None,
+    stored_copy: Callable[[Asset], Path],
 ) -> Exported:
-    request = read_request(bench, case, changes)
+    request = read_request(context, case, changes)
     folder = out or Path(f"{request.case.name}-reproducer")
     refuse_occupied(folder, "Remove it, or name another folder with --out.")
-    stored = read_results(bench.lab.results) if bench.lab.owns(request.case) else Results()
+    stored = read_results(context.lab.results) if context.lab.owns(request.case) else Results()
     known = (
         b
         for b in stored.bisections
@@ -43,31 +44,35 @@ def export(
     )
     bisection = next(known, None)
     trials = [each.trial for each in _failing(request, bisection)]
-    sides = [_first_with(bench, "failing", Verdict.BUG, trials, "Name one with --with or --image")]
+    sides = [
+        _first_with(context, "failing", Verdict.BUG, trials, "Name one with --with or --image")
+    ]
     if passing:
-        chosen = read_request(bench, case, replace(changes, requires=[*changes.requires, *passing]))
-        sides.append(_first_with(bench, "passing", Verdict.PASS, [chosen.trial], "Mend --passing"))
+        chosen = read_request(
+            context, case, replace(changes, requires=[*changes.requires, *passing])
+        )
+        sides.append(_first_with(context, "passing", Verdict.PASS, [chosen.trial], "Fix --passing"))
     else:
         for candidate in _passing(request, bisection, stored):
-            (result,) = run_or_fail(bench, [candidate.trial])
+            (result,) = run_or_fail(context, [candidate.trial])
             if result.verdict is Verdict.PASS:
                 trial = candidate.trial
-                sides.append(ExportedSide("passing", trial, bench.locks(trial), result))
+                sides.append(ExportedSide("passing", trial, context.runs.locks(trial), result))
                 break
     files: dict[str, str | bytes] = dict(reproducer_files(request.case, sides, bisection))
     assets = {a.name: a for side in sides for each in side.trial.steps for a in each.step.files}
     for name, asset in assets.items():
-        files[f"steps/{name}"] = bench.services.files.keep(asset).read_bytes()
+        files[f"steps/{name}"] = stored_copy(asset).read_bytes()
     return Exported(folder, sorted(write_new(folder, files)), sides)
 
 
 def _first_with(
-    bench: Workbench, name: str, verdict: Verdict, trials: Sequence[Trial], advice: str
+    context: Context, name: str, verdict: Verdict, trials: Sequence[Trial], advice: str
 ) -> ExportedSide:
     for trial in trials:
-        (result,) = run_or_fail(bench, [trial])
+        (result,) = run_or_fail(context, [trial])
         if result.verdict is verdict:
-            return ExportedSide(name, trial, bench.locks(trial), result)
+            return ExportedSide(name, trial, context.runs.locks(trial), result)
     reason = f" ({result.reason})" if result.reason else ""
     raise FixedinError(f"No {name} version to export: it gives {result.verdict}{reason}. {advice}.")
 

@@ -24,7 +24,7 @@ from fixedin.lab.casefile import load_case
 from fixedin.lab.folder import Lab
 from fixedin.lab.script import read_script, script_text, third_party, with_header
 from fixedin.lab.tables import plain_name
-from fixedin.outside.index import Index
+from fixedin.running.context import Catalog
 from fixedin.text import one_line, read_text, without_ansi
 
 _SCRIPT = "reproduce.py"
@@ -87,7 +87,7 @@ def from_script(path: Path) -> Draft:
     return Draft(files, settings, todo, list(step.requires))
 
 
-def from_report(path: Path, index: Index) -> Draft:
+def from_report(path: Path, catalog: Catalog) -> Draft:
     text = without_ansi(read_text(path)).replace("\xa0", " ").replace("\0", "")
     found = find_code(text)
     error = quoted_error(text, found.lines)
@@ -101,7 +101,7 @@ def from_report(path: Path, index: Index) -> Draft:
     draft = Draft({}, {}, list(found.todo), versions=versions, error=error)
     builds = {names.library(name): name for name in (*imported, *versions) if name != "python"}
     for name in sorted(builds.values()):
-        draft.requires.append(_requirement(draft, name, index))
+        draft.requires.append(_requirement(draft, name, catalog))
     if signature is None:
         draft.todo.append(f"The report quotes no error. {_NO_SIGNATURE}")
     python = re.match(r"3\.(?:[6-9]|\d\d)\b", versions.get("python", [""])[0])
@@ -117,7 +117,7 @@ def from_report(path: Path, index: Index) -> Draft:
     return draft
 
 
-def _requirement(draft: Draft, name: str, index: Index) -> str:
+def _requirement(draft: Draft, name: str, catalog: Catalog) -> str:
     same = (v for each, v in draft.versions.items() if names.library(each) == names.library(name))
     stated = list(dict.fromkeys(version for versions in same for version in versions))
     if not stated:
@@ -129,7 +129,7 @@ def _requirement(draft: Draft, name: str, index: Index) -> str:
             f"The versions of {name} disagree: {', '.join(stated)}. {version} was taken."
         )
     try:
-        project = index.project(name) or {}
+        project = catalog.project(name) or {}
     except LabError:
         draft.todo.append(f"The index did not answer. Check that {name} {version} is a release.")
         return f"{name}=={version}"

@@ -122,7 +122,7 @@ def _shortcomings(code: str) -> list[str]:
     except IndentationError:
         todo.append("The code has lost its indentation. Restore it.")
     except (SyntaxError, ValueError, RecursionError) as error:
-        todo.append(f"The code does not parse ({getattr(error, 'msg', error)}). Mend it.")
+        todo.append(f"The code does not parse ({getattr(error, 'msg', error)}). Fix it.")
     uncommented = re.sub(r"(?m)^\s*#.*", "", code)
     for fetched in dict.fromkeys(_FETCHES.findall(uncommented)):
         todo.append(

@@ -64,7 +64,7 @@ def _new(arguments: Arguments) -> int:
     with options.workbench(arguments) as bench:
         folder = new_case.case_folder(bench.lab, arguments.case)
         if arguments.from_report:
-            draft = new_case.from_report(arguments.from_report, bench.services.index)
+            draft = new_case.from_report(arguments.from_report, bench.context.catalog)
         else:
             draft = new_case.from_script(arguments.script) if arguments.script else new_case.blank()
         new_case.write_case(folder, draft)
@@ -90,7 +90,14 @@ def _export(arguments: Arguments) -> int:
 
     with options.workbench(arguments) as bench:
         changes = options.adjustments(arguments)
-        done = export(bench, arguments.case, changes, arguments.passing, arguments.out)
+        done = export(
+            bench.context,
+            arguments.case,
+            changes,
+            arguments.passing,
+            arguments.out,
+            bench.services.files.keep,
+        )
     lines = [f"Wrote {done.folder}. Its ISSUE.md is the text to post, and says how to run it."]
     for side in done.sides:
         step = side.result.steps[side.trial.focus]

@@ -36,12 +36,12 @@ def _run(arguments: Arguments) -> int:
     from fixedin.commands.run import run_once
     from fixedin.model import Verdict
     from fixedin.reports.terminal import run_text
-    from fixedin.workflows import run_document
+    from fixedin.results.run_json import run_json
 
     with options.workbench(arguments) as bench:
-        request = read_request(bench, arguments.case, options.adjustments(arguments))
-        result = run_once(bench, request, arguments.repeat)
-    options.emit(arguments, run_document(result), run_text(result, arguments.log))
+        request = read_request(bench.context, arguments.case, options.adjustments(arguments))
+        result = run_once(bench.context, request, arguments.repeat)
+    options.emit(arguments, run_json(result), run_text(result, arguments.log))
     return LabError.exit_status if result.verdict is Verdict.ERROR else 0
 
 
@@ -50,5 +50,5 @@ def _shell(arguments: Arguments) -> int:
     from fixedin.commands.run import open_shell
 
     with options.workbench(arguments) as bench:
-        request = read_request(bench, arguments.case, options.adjustments(arguments))
-        return open_shell(bench, request, arguments.step, arguments.command)
+        request = read_request(bench.context, arguments.case, options.adjustments(arguments))
+        return open_shell(bench.shell, bench.monitor, request, arguments.step, arguments.command)

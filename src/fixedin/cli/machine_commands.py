@@ -29,13 +29,14 @@ def register(commands: Commands) -> None:
 
 
 def _list(arguments: Arguments) -> int:
-    from fixedin.commands.matrix import all_images
+    from fixedin.commands.plan import all_images
     from fixedin.reports.terminal import wrapped
     from fixedin.results.matrix import CaseInfo, ImageInfo, Results
+    from fixedin.results.matrix_json import matrix_json
 
     with options.workbench(arguments) as bench:
         cases = tuple(CaseInfo.of(case, "") for case in bench.lab.cases())
-        images = all_images(bench)
+        images = all_images(bench.context)
     lab = Results(cases, tuple(map(ImageInfo.of, images)))
     lines = ["Cases"]
     for case in cases:
@@ -49,13 +50,15 @@ def _list(arguments: Arguments) -> int:
         if not image.family:
             gpu = " (needs a GPU)" if image.gpu else ""
             lines.append(wrapped(f"  {image.name}: {', '.join(image.requires)}{gpu}", " " * 6))
-    document = lab.to_json()
-    options.emit(arguments, {key: document[key] for key in ("cases", "images")}, "\n".join(lines))
+    described = matrix_json(lab)
+    document = {"cases": described["cases"], "images": described["images"]}
+    options.emit(arguments, document, "\n".join(lines))
     return 0
 
 
 def _doctor(arguments: Arguments) -> int:
     from fixedin.commands.doctor import can_run, examine
+    from fixedin.commands.documents import doctor_document
     from fixedin.text import one_line
 
     with options.workbench(arguments) as bench:
@@ -64,7 +67,7 @@ def _doctor(arguments: Arguments) -> int:
     ready = can_run(checks)
     needs = "The lab needs room, the index, conda-forge, and one of the two engines."
     lines.append("This machine can run the lab." if ready else needs)
-    options.emit(arguments, {"ok": ready, "checks": [vars(c) for c in checks]}, "\n".join(lines))
+    options.emit(arguments, doctor_document(checks), "\n".join(lines))
     return 0 if ready else LabError.exit_status
 
 

@@ -50,10 +50,11 @@ def register(commands: Commands) -> None:
 
 
 def _matrix(arguments: Arguments) -> int:
+    from fixedin.commands.documents import matrix_document
+    from fixedin.commands.matrix import MatrixOptions, matrix
     from fixedin.model import Verdict
     from fixedin.reports.terminal import changes_text, matrix_text
     from fixedin.text import shown
-    from fixedin.workflows import MatrixOptions, matrix_workflow
 
     wanted = MatrixOptions(
         arguments.case,
@@ -64,37 +65,42 @@ def _matrix(arguments: Arguments) -> int:
         arguments.shard,
     )
     with options.workbench(arguments) as bench:
-        done = matrix_workflow(bench, wanted)
+        done = matrix(bench.context, wanted)
     text = matrix_text(done.results, options.wants_colour(arguments))
     if done.changes is not None:
         text += f"\n\n{changes_text(done.changes)}"
     else:
         text += f"\n\nWith links to the logs: {shown(done.folder / 'matrix.md')}, and index.html"
-    options.emit(arguments, done.document, text)
+    options.emit(arguments, matrix_document(done), text)
     if any(cell.verdict is Verdict.ERROR for cell in done.results.cells):
         return LabError.exit_status
     return 1 if done.changes else 0
 
 
 def _lock(arguments: Arguments) -> int:
+    from fixedin.commands.documents import lock_document
     from fixedin.commands.locking import lock_lab
     from fixedin.reports.terminal import wrapped
 
     with options.workbench(arguments) as bench:
-        done = lock_lab(bench, arguments.upgrade)
+        done = lock_lab(bench.context)
     groups = {"added": done.added, "changed": done.changed, "removed": done.removed}
     lines = [f"{what} {name}" for what, names in groups.items() for name in names]
     lines += [wrapped(f"unavailable {what}: {why}") for what, why in done.unavailable.items()]
-    options.emit(arguments, vars(done), "\n".join([*lines, f"{done.unchanged} locks unchanged"]))
+    options.emit(
+        arguments, lock_document(done), "\n".join([*lines, f"{done.unchanged} locks unchanged"])
+    )
     return 0
 
 
 def _images(arguments: Arguments) -> int:
     from fixedin.commands.bake import bake_images
+    from fixedin.commands.documents import images_document
     from fixedin.reports.terminal import wrapped
+    from fixedin.running.services import TaggedImages
 
     with options.workbench(arguments) as bench:
-        baked = bake_images(bench, arguments.globs)
+        baked = bake_images(bench.context, arguments.globs, TaggedImages(bench.services))
     lines = [each.tag or wrapped(f"{each.image}: unavailable: {each.reason}") for each in baked]
-    options.emit(arguments, {"images": [vars(each) for each in baked]}, "\n".join(lines))
+    options.emit(arguments, images_document(baked), "\n".join(lines))
     return 0 if all(each.tag for each in baked) else 1

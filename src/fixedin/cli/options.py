@@ -6,8 +6,8 @@ import argparse
 import json
 import os
 import sys
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NoReturn
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, NoReturn
 
 from fixedin.errors import BadInput
 
@@ -142,7 +142,7 @@ def adjustments(arguments: Arguments) -> Adjustments:
     )
 
 
-def emit(arguments: Arguments, document: dict[str, Any], text: str) -> None:
+def emit(arguments: Arguments, document: Mapping[str, object], text: str) -> None:
     """With --json, the document on stdout and the words on stderr."""
     if arguments.json:
         print(text, file=sys.stderr)

@@ -28,8 +28,8 @@ class PlainProgress(Monitor):
             self.note(f"{f'[{done}/{total}] ' if total > 1 else ''}{trial.label}: {result.verdict}")
 
     @contextmanager
-    def task(self, text: str) -> Iterator[Callable[[str], None]]:
-        if not text.startswith("running"):  # each run gets its line when it ends
+    def task(self, text: str, announce: bool = True) -> Iterator[Callable[[str], None]]:
+        if announce:
             self.note(text)
         yield lambda news: self.note(f"  {news}")
 
@@ -55,7 +55,7 @@ class LiveProgress(Monitor):
         self._count = one_line(f"{done}/{total} done; {trial.label}: {result.verdict}")
 
     @contextmanager
-    def task(self, text: str) -> Iterator[Callable[[str], None]]:
+    def task(self, text: str, announce: bool = True) -> Iterator[Callable[[str], None]]:
         key, began = object(), time.monotonic()
 
         def news(latest: str) -> None:

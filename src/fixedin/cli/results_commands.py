@@ -55,7 +55,6 @@ def _report(arguments: Arguments) -> int:
     from fixedin.results import folder
     from fixedin.results.changes import changes
     from fixedin.storage.cache import write_whole
-    from fixedin.workflows import output_folder
 
     source = arguments.source or Lab.at(arguments.lab).results
     results = folder.existing_results(source)
@@ -74,7 +73,7 @@ def _report(arguments: Arguments) -> int:
     if arguments.format and not arguments.out:
         sys.stdout.buffer.write(writers[arguments.format](results).encode())
         return 0
-    out = output_folder(arguments.out) or (source if source.is_dir() else source.parent)
+    out = folder.output_folder(arguments.out) or (source if source.is_dir() else source.parent)
     for name in [arguments.format] if arguments.format else _FILES:
         write_whole(out / _FILES[name], writers[name](results).encode())
         print(f"wrote {out / _FILES[name]}")
@@ -84,19 +83,20 @@ def _report(arguments: Arguments) -> int:
 
 
 def _merge(arguments: Arguments) -> int:
+    from fixedin.commands.documents import merge_document
+    from fixedin.commands.merge import merge
     from fixedin.lab.folder import Lab
     from fixedin.reports.terminal import wrapped
     from fixedin.text import shown
-    from fixedin.workflows import merge_workflow
 
     out = arguments.out or Lab.at(arguments.lab).results
-    results, conflicts = merge_workflow(arguments.sources, out)
+    results, conflicts = merge(arguments.sources, out)
     lines = [f"{shown(out)} now holds {len(results.cells)} cells."]
     for each in conflicts:
         row = "/".join(filter(None, [each.case, each.workaround]))
         lines.append(
             wrapped(f"not taken from {each.source}: {row} in {each.image}: {each.problem}")
         )
-    document = results.to_json() | {"conflicts": [vars(each) for each in conflicts]}
+    document = merge_document(results, conflicts)
     options.emit(arguments, document, "\n".join(lines))
     return 1 if conflicts else 0

@@ -44,32 +44,30 @@ def register(commands: Commands) -> None:
 
 
 def _bisect(arguments: Arguments) -> int:
-    from fixedin.commands.bisect import BisectOptions
+    from fixedin.commands.bisect import BisectOptions, bisect
+    from fixedin.commands.documents import bisect_document
+    from fixedin.commands.request import read_request
     from fixedin.reports.bisect_answer import bisect_text
-    from fixedin.workflows import bisect_document, bisect_workflow
 
     wanted = BisectOptions(
         arguments.package, arguments.range, arguments.bad, arguments.all, arguments.repeat
     )
     with options.workbench(arguments) as bench:
-        changes = options.adjustments(arguments)
-        found = bisect_workflow(bench, arguments.case, changes, wanted, arguments.out)
+        request = read_request(bench.context, arguments.case, options.adjustments(arguments))
+        found = bisect(bench.context, request, wanted, arguments.out)
     options.emit(arguments, bisect_document(found), bisect_text(found))
     return 1 if found.outcome == "not-reproduced" else 0
 
 
 def _blame(arguments: Arguments) -> int:
     from fixedin.commands.blame import blame
+    from fixedin.commands.documents import blame_document
     from fixedin.commands.request import read_request
-    from fixedin.search.mixes import Difference
     from fixedin.text import one_line
 
-    def as_json(each: Difference) -> dict[str, str | None]:
-        return {"package": each.package, "good": each.first, "bad": each.second}
-
     with options.workbench(arguments) as bench:
-        request = read_request(bench, arguments.case, options.adjustments(arguments))
-        found = blame(bench, request, arguments.good, arguments.bad)
+        request = read_request(bench.context, arguments.case, options.adjustments(arguments))
+        found = blame(bench.context, request, arguments.good, arguments.bad)
     cause = [f"{d.package} {d.first or 'absent'} -> {d.second or 'absent'}" for d in found.cause]
     lines = [
         f"The cause, for this reproducer: {' together with '.join(cause)}",
@@ -78,12 +76,5 @@ def _blame(arguments: Arguments) -> int:
         f"alone. Of what the script needs, {len(found.compared)} differ.",
         *(f"  A file gives no exact {name}, so its version is assumed." for name in found.unlisted),
     ]
-    document = {
-        "cause": list(map(as_json, found.cause)),
-        "differences": list(map(as_json, found.compared)),
-        "signature": found.signature,
-        "reason": found.reason,
-        "notes": found.notes,
-    }
-    options.emit(arguments, document, "\n".join(lines))
+    options.emit(arguments, blame_document(found), "\n".join(lines))
     return 0

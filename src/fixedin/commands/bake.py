@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
-from fixedin.commands.matrix import all_images, chosen_images
+from fixedin.commands.plan import all_images, chosen_images
 from fixedin.errors import Unavailable
 from fixedin.lab.placement import image_spec
-from fixedin.model import Image
-from fixedin.running.workbench import Workbench
+from fixedin.model import EnvSpec, Image, Lock
+from fixedin.running.context import Context
 
 
 @dataclass(frozen=True)
@@ -21,23 +22,27 @@ class Baked:
     versions: dict[str, str] = field(default_factory=dict)
 
 
-def bake_images(bench: Workbench, globs: Sequence[str]) -> list[Baked]:
-    services = bench.services
-    services.locks.writes_to_lab = True
-    images = chosen_images(all_images(bench), globs, "images")
-    services.engine()
-    builder = services.image_builder()
+class Builder(Protocol):
+    def check_base(self, base: str | None) -> None:
+        """Raises Unavailable if Docker lacks the base."""
+
+    def build(
+        self, lock: Lock, spec: EnvSpec, base: str | None, tag: str, labels: dict[str, str]
+    ) -> None:
+        """Builds the environment as a Docker image with this tag."""
+
+
+def bake_images(context: Context, globs: Sequence[str], builder: Builder) -> list[Baked]:
+    images = chosen_images(all_images(context), globs, "images")
 
     def bake(image: Image) -> Baked:
+        spec = image_spec(image)
         try:
-            services.daemon().base_id(image.base)
-            lock = services.locks.lock(image_spec(image))
+            builder.check_base(image.base)
+            lock = context.catalog.lock(spec)
         except Unavailable as reason:
             return Baked(image.name, None, str(reason))
-        python = services.pythons.folder(lock.python)
-        baked = builder.bake(
-            python, services.environments.folder(lock, image_spec(image)), image.base
-        )
+        context.catalog.commit([spec])
         tag = f"fixedin/{re.sub(r'[^a-z0-9.]+', '-', image.name.lower()).strip('.-')}:latest"
         labels = {
             "org.opencontainers.image.title": image.name,
@@ -46,7 +51,7 @@ def bake_images(bench: Workbench, globs: Sequence[str]) -> list[Baked]:
             "fixedin.lock": lock.digest[:12],
             "fixedin.versions": " ".join(f"{k}=={v}" for k, v in lock.versions.items()),
         }
-        builder.label(baked, tag, labels)
+        builder.build(lock, spec, image.base, tag, labels)
         return Baked(image.name, tag, versions=lock.versions)
 
-    return bench.each(bake, images)
+    return context.runs.each(bake, images)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 from packaging.specifiers import SpecifierSet
@@ -14,13 +15,21 @@ from fixedin.commands.bisect_range import PYTHON, Range, bisect_range
 from fixedin.commands.comparing import flipping, run_or_fail, side_of
 from fixedin.commands.request import Request, check_repeat
 from fixedin.errors import BadInput, LabError
+from fixedin.lab.placement import as_reported
 from fixedin.model import Result, Verdict
 from fixedin.outside import host
+from fixedin.reports.bisect_answer import bisect_markdown
+from fixedin.reports.publish import publish
 from fixedin.results.bisection import Bisection, Boundary, Probe, pin_for
-from fixedin.running.workbench import Workbench
+from fixedin.results.bisection_json import bisection_json
+from fixedin.results.changes import with_bisection
+from fixedin.results.folder import bisection_name, json_lines, output_folder
+from fixedin.running.context import Context
 from fixedin.search import ordered
 from fixedin.search.control import Finding, control
 from fixedin.search.mixes import differences
+from fixedin.storage.cache import write_whole
+from fixedin.text import shown
 
 _CONTROL_SAYS: dict[Finding, str] = {
     "alone": "nothing else differs between the two",
@@ -40,14 +49,33 @@ class BisectOptions:
     repeat: int = 1
 
 
-def bisect(bench: Workbench, request: Request, wanted: BisectOptions) -> Bisection:
+def bisect(
+    context: Context, request: Request, wanted: BisectOptions, out: Path | None
+) -> Bisection:
+    """With no `out`, the answer for one of the lab's own cases is kept in its results."""
+    output_folder(out)
+    found = _search(context, request, wanted)
+    if out is not None:
+        write_whole(out / bisection_name(found, "json"), json_lines(bisection_json(found)))
+        write_whole(out / bisection_name(found, "md"), bisect_markdown(found).encode())
+        context.monitor.note(f"wrote {shown(out / bisection_name(found, 'md'))}")
+    elif (
+        found.outcome != "not-reproduced"
+        and context.lab.owns(request.case)
+        and found.digest == as_reported(context.lab.case(request.case.name)).digest
+    ):
+        publish(context.lab.results, lambda stored: with_bisection(stored, found))
+    return found
+
+
+def _search(context: Context, request: Request, wanted: BisectOptions) -> Bisection:
     if reason := request.why_not_applicable:
         raise BadInput(f"--image: {request.case.name} does not run there: {reason}.")
-    span = bisect_range(bench, request, wanted.package, wanted.range, wanted.bad)
-    run = _Run(bench, request, span, check_repeat(wanted.repeat))
+    span = bisect_range(context, request, wanted.package, wanted.range, wanted.bad)
+    run = _Run(context, request, span, check_repeat(wanted.repeat))
     run.search(wanted.every_release)
     if wanted.bad and (verdict := run.verdicts.get(span.hints[0])) not in (Verdict.BUG, None):
-        bench.monitor.note(f"--bad {wanted.bad} does not show the bug here: it gives {verdict}")
+        context.monitor.note(f"--bad {wanted.bad} does not show the bug here: it gives {verdict}")
     boundaries = tuple(run.boundary(a, b) for a, b in ordered.boundaries(run.verdicts))
     pin = pin_for(span.package, boundaries)
     trial = request.trial
@@ -79,8 +107,8 @@ def bisect(bench: Workbench, request: Request, wanted: BisectOptions) -> Bisecti
 
 
 class _Run:
-    def __init__(self, bench: Workbench, request: Request, span: Range, repeat: int) -> None:
-        self._bench = bench
+    def __init__(self, context: Context, request: Request, span: Range, repeat: int) -> None:
+        self._context = context
         self._request = request
         self._span = span
         self._repeat = repeat
@@ -105,7 +133,7 @@ class _Run:
             self._probe(range(size), self._repeat)
         while True:
             if probes := ordered.next_probes(
-                size, self.verdicts, self._span.hints, self._bench.jobs
+                size, self.verdicts, self._span.hints, self._context.runs.jobs
             ):
                 self._probe(probes, self._repeat)
             elif (
@@ -121,10 +149,11 @@ class _Run:
         backport = (releases[after].date or "9") < (releases[before].date or "")
         earlier, later = (after, before) if backport else (before, after)
         first, second = (
-            side_of(self._bench, self._span.trial(self._request.trial, n)) for n in (earlier, later)
+            side_of(self._context, self._span.trial(self._request.trial, n))
+            for n in (earlier, later)
         )
         differing = differences(first, second)
-        flips = flipping(self._bench, first, second, self.results[later].verdict, self._repeat)
+        flips = flipping(self._context, first, second, self.results[later].verdict, self._repeat)
         finding, libraries = control(names.library(self._span.package), list(differing), flips)
         changes = {
             each.package: (each.second, each.first) if backport else (each.first, each.second)
@@ -145,6 +174,7 @@ class _Run:
             ),
             differences=changes,
             backport=backport,
+            finding=finding,
         )
 
     def workarounds(self, bugs: list[int]) -> dict[str, dict[str, str]]:
@@ -161,7 +191,7 @@ class _Run:
                 places += [(row.name, trial, n) for n in sorted({min(bugs), max(bugs)})]
         trials = [self._span.trial(trial, number) for _, trial, number in places]
         found: dict[str, dict[str, str]] = {}
-        for (name, _, n), result in zip(places, run_or_fail(self._bench, trials), strict=True):
+        for (name, _, n), result in zip(places, run_or_fail(self._context, trials), strict=True):
             found.setdefault(name, {})[self._span.releases[n].version] = result.verdict.value
         return found
 
@@ -170,8 +200,7 @@ class _Run:
         if pin is None or self._span.package == PYTHON:
             return ()
         with suppress(LabError):  # offline, this detail is left out
-            services = self._bench.services
-            project = services.index.project(self._span.package, self._span.index) or {}
+            project = self._context.catalog.project(self._span.package, self._span.index) or {}
             fixed = [project[v] for v in SpecifierSet(pin).filter(project) if not project[v].yanked]
             buggy = [
                 project[self._span.releases[n].version]
@@ -180,7 +209,7 @@ class _Run:
             ]
             return tuple(
                 python.minor
-                for python in services.pythons.known()
+                for python in self._context.catalog.pythons()
                 if any(each.fits(python.version) for each in buggy)
                 and not any(each.fits(python.version) for each in fixed)
             )
@@ -190,10 +219,9 @@ class _Run:
         ran = [number for number, verdict in self.verdicts.items() if verdict.observed]
         if not ran or self._span.package == PYTHON:
             return None
-        side = side_of(self._bench, self._span.trial(self._request.trial, ran[-1]))
-        environments = self._bench.services.environments
-        return environments.changelog(side.locks[side.trial.focus], self._span.package)
+        side = side_of(self._context, self._span.trial(self._request.trial, ran[-1]))
+        return self._context.catalog.changelog(side.locks[side.trial.focus], self._span.package)
 
     def _probe(self, numbers: Sequence[int], repeat: int) -> None:
         trials = [self._span.trial(self._request.trial, number) for number in numbers]
-        self.results |= zip(numbers, run_or_fail(self._bench, trials, repeat), strict=True)
+        self.results |= zip(numbers, run_or_fail(self._context, trials, repeat), strict=True)

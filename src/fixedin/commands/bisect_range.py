@@ -12,7 +12,7 @@ from fixedin.commands.request import Request, meant_package
 from fixedin.errors import BadInput
 from fixedin.lab.placement import with_python, with_requirements
 from fixedin.model import Release, Trial
-from fixedin.running.workbench import Workbench
+from fixedin.running.context import Context
 from fixedin.text import suggestion
 
 PYTHON = "python"
@@ -35,17 +35,17 @@ class Range:
 
 
 def bisect_range(
-    bench: Workbench, request: Request, word: str, within: str | None, bad: str | None
+    context: Context, request: Request, word: str, within: str | None, bad: str | None
 ) -> Range:
     trial = request.trial
     requires = [text for placed in trial.steps for text in placed.spec.requires]
-    package = _package(bench, word, list(map(names.name_of, requires)))
+    package = _package(context, word, list(map(names.name_of, requires)))
     index = request.image.index if request.image else None
     if package == PYTHON:
-        releases, pins = _pythons(bench, request)
+        releases, pins = _pythons(context, request)
         bad = bad and names.python_specifier(bad, "--bad").strip("=.*")
     else:
-        releases = bench.services.locks.releases(package, index, "PACKAGE")
+        releases = context.catalog.releases(package, index, "PACKAGE")
         own = (text for text in requires if names.library_of(text) == names.library(package))
         pins = [pin for pin in map(names.pin_of, own) if pin]
     known = [each.version for each in releases]
@@ -55,7 +55,7 @@ def bisect_range(
             near = names.suggest_version(bad, known)
             raise BadInput(f"--bad: {package} has no release {bad}.{near}")
         if meant != bad:
-            bench.monitor.note(f"taking {bad} to mean {meant}")
+            context.monitor.note(f"taking {bad} to mean {meant}")
         bad = meant
     wanted = SpecifierSet(_loose_range(within or "", known))
     if bad is not None and not wanted.contains(bad, prereleases=True):
@@ -73,7 +73,7 @@ def bisect_range(
     return Range(package, chosen, tuple(versions.index(each) for each in hinted if each), index)
 
 
-def _package(bench: Workbench, word: str, named: list[str]) -> str:
+def _package(context: Context, word: str, named: list[str]) -> str:
     if names.canonical(word) in (PYTHON, "cpython", "python3"):
         return PYTHON
     if "=" in word or "<" in word or ">" in word:
@@ -87,17 +87,17 @@ def _package(bench: Workbench, word: str, named: list[str]) -> str:
             f"To bisect a dependency of theirs, add --with {package}."
         )
     if package != names.canonical(word):
-        bench.monitor.note(f"taking {word} to mean {package}")
+        context.monitor.note(f"taking {word} to mean {package}")
     return package
 
 
-def _pythons(bench: Workbench, request: Request) -> tuple[list[Release], list[str]]:
+def _pythons(context: Context, request: Request) -> tuple[list[Release], list[str]]:
     """A header's `==3.9` is where the bug was seen; its `>=3.9` is what the script can run on."""
     if request.python:
         raise BadInput("--python: cannot be held while python is bisected. Use --bad instead.")
     probe = with_python(request.trial, "")
     wanted = SpecifierSet(request.trial.steps[probe.focus].spec.python or "")
-    known = bench.services.pythons.known()
+    known = context.catalog.pythons()
     allowed = [each for each in known if each.version in wanted]
     if len(allowed) == 1:
         return [Release(each.minor, each.released) for each in known], [allowed[0].minor]

@@ -13,7 +13,7 @@ from fixedin.commands.request import Request
 from fixedin.errors import FixedinError
 from fixedin.lab.listings import Listing, read_listing
 from fixedin.model import Placed, Result, Trial, Verdict
-from fixedin.running.workbench import Workbench
+from fixedin.running.context import Context
 from fixedin.search.minimise import smallest
 from fixedin.search.mixes import Difference, differences, mix
 from fixedin.text import shown
@@ -31,29 +31,31 @@ class Blame:
     notes: list[str]
 
 
-def blame(bench: Workbench, request: Request, good: Path, bad: Path) -> Blame:
+def blame(context: Context, request: Request, good: Path, bad: Path) -> Blame:
     listings = [read_listing(good), read_listing(bad)]
     base = replace(request, python=None).trial
     named = {names.name_of(text) for placed in base.steps for text in placed.spec.requires}
     python = request.python and request.python.strip("=.*")
-    sides = installable(bench, listings, named, python, base.steps[-1].spec.python)
-    notes = _settle(bench, listings, sides, named)
+    sides = installable(context, listings, named, python, base.steps[-1].spec.python)
+    notes = _settle(context, listings, sides, named)
     for whole in (False, True):
         trials = [_in(base, sides, number, whole) for number in (0, 1)]
-        trials, results = _run_ends(bench, trials)
+        trials, results = _run_ends(context, trials)
         if [each.verdict for each in results] == [Verdict.PASS, Verdict.BUG]:
             break
         needed = {names.library(name) for each in results for name in each.versions}
         if whole or all(needed >= set(side.requires) for side in sides):
             raise FixedinError(_not_reproduced(listings, results))
-        bench.monitor.note("what the script needs does not show it; installing all that is listed")
-    first, second = (side_of(bench, trial) for trial in trials)
+        context.monitor.note(
+            "what the script needs does not show it; installing all that is listed"
+        )
+    first, second = (side_of(context, trial) for trial in trials)
     differing = differences(first, second)
     if not differing:
         raise FixedinError("The verdicts differ, but no listed version does: nothing to blame.")
-    cause = smallest(list(differing), flipping(bench, first, second, Verdict.BUG, 1))
+    cause = smallest(list(differing), flipping(context, first, second, Verdict.BUG, 1))
     if len(cause) < len(differing):
-        (again,) = run_or_fail(bench, [mix(first, second, frozenset(cause))], _RUNS)
+        (again,) = run_or_fail(context, [mix(first, second, frozenset(cause))], _RUNS)
         if again.verdict is not Verdict.BUG:
             raise FixedinError(f"The script is flaky ({again.reason}), so nothing can be blamed.")
     return Blame(
@@ -73,7 +75,7 @@ def blame(bench: Workbench, request: Request, good: Path, bad: Path) -> Blame:
 
 
 def _settle(
-    bench: Workbench, listings: Sequence[Listing], sides: Sequence[Installable], named: set[str]
+    context: Context, listings: Sequence[Listing], sides: Sequence[Installable], named: set[str]
 ) -> list[str]:
     """Echoes what was understood, and holds still whatever one side cannot say."""
     notes = []
@@ -86,7 +88,7 @@ def _settle(
         read = f"read {len(listing.wanted)} packages; Python {side.python}{said}"
         notes += [f"{shown(listing.path)}: {note}" for note in (read, *listing.notes)]
     for note in notes:
-        bench.monitor.note(note)
+        context.monitor.note(note)
     for listing, side in zip(listings, sides, strict=True):
         for library in sorted(set(map(names.library, named)) & set(side.dropped)):
             raise FixedinError(
@@ -118,15 +120,15 @@ def _in(base: Trial, sides: Sequence[Installable], number: int, whole: bool) -> 
     return replace(base, label=label, steps=tuple(map(moved, base.steps)))
 
 
-def _run_ends(bench: Workbench, trials: list[Trial]) -> tuple[list[Trial], list[Result]]:
+def _run_ends(context: Context, trials: list[Trial]) -> tuple[list[Trial], list[Result]]:
     """With no signature, the bad side's own failure becomes it: a mix may fail in other ways."""
-    results = run_or_fail(bench, trials, _RUNS)
+    results = run_or_fail(context, trials, _RUNS)
     failures = results[1].failures
     if trials[1].signature or len(failures) != 1 or results[0].verdict is not Verdict.PASS:
         return trials, results
-    bench.monitor.note(f"no signature given; looking for: {failures[0].signature}")
+    context.monitor.note(f"no signature given; looking for: {failures[0].signature}")
     trials = [replace(trial, signature=failures[0].signature) for trial in trials]
-    return trials, run_or_fail(bench, trials, _RUNS)
+    return trials, run_or_fail(context, trials, _RUNS)
 
 
 def _not_reproduced(listings: Sequence[Listing], results: Sequence[Result]) -> str:

@@ -12,7 +12,7 @@ from packaging.version import Version
 from fixedin import names
 from fixedin.lab.listings import Listing
 from fixedin.outside.index import Published
-from fixedin.running.workbench import Workbench
+from fixedin.running.context import Context
 
 
 @dataclass(frozen=True)
@@ -23,21 +23,22 @@ class Installable:
 
 
 def installable(
-    bench: Workbench,
+    context: Context,
     listings: Sequence[Listing],
     named: set[str],
     python: str | None,
     allowed: str | None,
 ) -> list[Installable]:
     """`named` are the script's packages, and `allowed` its Pythons. Notes go to each listing."""
-    index = bench.services.index
-    bench.each(index.project, sorted({name for each in listings for name in each.wanted}))
-    found = [_releases(bench, listing, named) for listing in listings]
+    context.runs.each(
+        context.catalog.project, sorted({name for each in listings for name in each.wanted})
+    )
+    found = [_releases(context, listing, named) for listing in listings]
     shared = python or next((each.python for each in listings if each.python), None)
     shared = shared or _likeliest_python(
-        bench, allowed, [p for each in found for p in each[1].values()]
+        context, allowed, [p for each in found for p in each[1].values()]
     )
-    full = {each.minor: each.version for each in bench.services.pythons.known()}
+    full = {each.minor: each.version for each in context.catalog.pythons()}
     sides = []
     for listing, (requires, releases, dropped) in zip(listings, found, strict=True):
         minor = python or listing.python or shared
@@ -50,13 +51,13 @@ def installable(
 
 
 def _releases(
-    bench: Workbench, listing: Listing, named: set[str]
+    context: Context, listing: Listing, named: set[str]
 ) -> tuple[dict[str, str], dict[str, Published], dict[str, str]]:
     requires: dict[str, str] = {}
     releases, dropped = {}, {}
     for name in sorted(listing.wanted, key=lambda name: (name not in named, name)):
         library, text = names.library(name), name + listing.wanted[name]
-        project, pin = bench.services.index.project(name), names.pin_of(text)
+        project, pin = context.catalog.project(name), names.pin_of(text)
         if library in requires:
             listing.notes.append(f"dropped {name}: {requires[library]} is another build of it")
         elif project is None:
@@ -78,7 +79,7 @@ def _nearest(pin: str, known: list[str]) -> str | None:
     return names.match_version(pin, known) or names.match_version(pin.partition("+")[0], known)
 
 
-def _likeliest_python(bench: Workbench, allowed: str | None, releases: list[Published]) -> str:
+def _likeliest_python(context: Context, allowed: str | None, releases: list[Published]) -> str:
     """The one with wheels for the most pins; of those, the newest that was out by their day."""
     days: list[datetime] = [each.day for each in releases if each.day]
     day = max(days).date().isoformat() if days else "9"
@@ -88,6 +89,6 @@ def _likeliest_python(bench: Workbench, allowed: str | None, releases: list[Publ
         minor = Version(version).minor
         return sum(each.fits(version) for each in releases), out, minor if out else -minor
 
-    known = bench.services.pythons.known()
+    known = context.catalog.pythons()
     known = [each for each in known if each.version in SpecifierSet(allowed or "")] or known
     return max(known, key=lambda each: likelihood(each.version, each.released)).minor

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from fixedin.commands.matrix import plan_matrix
+from fixedin.commands.plan import plan_matrix
 from fixedin.errors import Unavailable
 from fixedin.lab.placement import image_spec
 from fixedin.model import EnvSpec
 from fixedin.outside import host
-from fixedin.running.workbench import Workbench
+from fixedin.running.context import Context
 from fixedin.storage.locks import lock_name, sweep_name
 
 
@@ -22,29 +22,31 @@ class LockChanges:
     unavailable: dict[str, str]
 
 
-def lock_lab(bench: Workbench, upgrade: bool) -> LockChanges:
-    locks = bench.services.locks
-    locks.writes_to_lab, locks.upgrade = True, upgrade
+def lock_lab(context: Context) -> LockChanges:
+    folder = context.lab.locks
 
     def contents() -> dict[str, bytes]:
-        return {path.name: path.read_bytes() for path in sorted(locks.folder.glob("*.lock"))}
+        return {path.name: path.read_bytes() for path in sorted(folder.glob("*.lock"))}
 
     def refusal(spec: EnvSpec) -> str | None:
         try:
-            locks.lock(spec)
+            context.catalog.lock(spec)
         except Unavailable as reason:
             return str(reason)
         return None
 
     before = contents()
-    plan = plan_matrix(bench, (), ())
-    in_cells = (placed.spec for trial in plan.trials.values() for placed in trial.steps)
-    specs = list(dict.fromkeys([*map(image_spec, plan.images), *in_cells]))
-    refusals = bench.each(refusal, specs)
-    needed = {*map(lock_name, specs), *(sweep_name(i) for i in bench.lab.image_files() if i.sweep)}
+    plan = plan_matrix(context, (), ())
+    specs = list(dict.fromkeys([*map(image_spec, plan.images), *plan.specs]))
+    refusals = context.runs.each(refusal, specs)
+    context.catalog.commit(specs)
+    needed = {
+        *map(lock_name, specs),
+        *(sweep_name(i) for i in context.lab.image_files() if i.sweep),
+    }
     for name in before.keys() - needed:
         if name.endswith((".sweep.lock", f".{host.architecture()}.lock")):
-            (locks.folder / name).unlink()
+            (folder / name).unlink()
     after = contents()
     return LockChanges(
         added=[name for name in after if name not in before],

@@ -1,119 +1,66 @@
-"""The matrix: every row of every case in every image."""
+"""`matrix`: runs the planned cells, and stores them or checks them against the stored ones."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from fixedin.errors import BadInput, LabError, Unavailable
-from fixedin.lab.folder import matches, select
-from fixedin.lab.placement import as_reported, image_spec, in_image, subjects, why_not_applicable
-from fixedin.model import Case, EnvSpec, Image, Result, Trial, Verdict
-from fixedin.results.matrix import CaseInfo, Cell, CellKey, ImageInfo, Results
-from fixedin.running.workbench import Workbench
-from fixedin.storage.locks import lock_name
-from fixedin.text import shown
+from fixedin.commands.plan import Plan, check_unused, plan_matrix, shard_of
+from fixedin.commands.request import check_repeat
+from fixedin.lab.placement import as_reported
+from fixedin.model import Result, Verdict
+from fixedin.reports.publish import publish
+from fixedin.results.changes import Change, changes, updated
+from fixedin.results.folder import output_folder, read_results
+from fixedin.results.matrix import CaseInfo, Cell, ImageInfo, Results
+from fixedin.running.context import Context
 
 
 @dataclass(frozen=True)
-class Plan:
-    cases: list[Case]
-    images: list[Image]  # all of the lab's, chosen or not
-    cells: dict[CellKey, Trial | str]  # a trial, or why the cell does not apply
-
-    @cached_property
-    def trials(self) -> dict[CellKey, Trial]:
-        return {key: cell for key, cell in self.cells.items() if isinstance(cell, Trial)}
-
-
-def all_images(bench: Workbench) -> list[Image]:
-    expanded = bench.each(bench.services.locks.columns, bench.lab.image_files())
-    images: dict[str, Image] = {}
-    for image in (image for columns in expanded for image in columns):
-        if image.name in images:
-            raise BadInput(
-                f"{shown(image.source)}: gives the image '{image.name}', and so does "
-                f"{shown(images[image.name].source)}. Rename one of the files."
-            )
-        if not subjects(image):
-            raise BadInput(
-                f"{shown(image.source)}: packages: nothing is pinned, so no step would run here. "
-                "Pin a package with ==, or add a sweep."
-            )
-        images[image.name] = image
-    return list(images.values())
+class MatrixOptions:
+    cases: Sequence[str] = ()
+    images: Sequence[str] = ()
+    check: bool = False
+    out: Path | None = None
+    repeat: int = 1
+    shard: str | None = None
 
 
-def chosen_images(images: list[Image], globs: Sequence[str], option: str) -> list[Image]:
-    """A family's name stands for all its columns."""
-    select([*(i.name for i in images), *{i.family for i in images if i.family}], globs, option)
-    return [
-        image
-        for image in images
-        if not globs or matches(image.name, globs) or (image.family or "") in globs
-    ]
+@dataclass(frozen=True)
+class MatrixDone:
+    results: Results  # the cells that were asked for
+    changes: list[Change] | None  # under --check
+    folder: Path
 
 
-def plan_matrix(bench: Workbench, case_globs: Sequence[str], image_globs: Sequence[str]) -> Plan:
-    cases = bench.lab.cases(case_globs)
-    images = all_images(bench)
-    columns = chosen_images(images, image_globs, "--image")
-    cells: dict[CellKey, Trial | str] = {}
-    for case in cases:
-        for note in case.assumed:
-            bench.monitor.note(note)
-        for row in case.rows:
-            trial = as_reported(case, row)
-            for image in columns:
-                key = case.name, row.name if row else None, image.name
-                cells[key] = why_not_applicable(case, row, image) or in_image(trial, image)
-    return Plan(cases, images, cells)
+def matrix(context: Context, wanted: MatrixOptions) -> MatrixDone:
+    folder = output_folder(wanted.out) or context.lab.results
+    stored = read_results(folder)
+    plan = plan_matrix(context, wanted.cases, wanted.images)
+    locked = check_unused(context, plan)
+    if wanted.shard is not None:
+        plan = shard_of(plan, wanted.shard)
+    fresh = _run(context, plan, check_repeat(wanted.repeat))
+    fresh = replace(fresh, bisections=stored.bisections)
+    if wanted.check:
+        whole = not (wanted.cases or wanted.images or wanted.shard)
+        return MatrixDone(fresh, changes(stored, fresh, whole), folder)
+    context.catalog.commit([*locked, *plan.specs])
+    names = context.lab.case_paths()
+    publish(folder, lambda latest: updated(latest, fresh, names))
+    return MatrixDone(fresh, None, folder)
 
 
-def check_unused(bench: Workbench, plan: Plan) -> None:
-    """A misspelt package would only make cells `n/a`. Locking what no cell uses finds it."""
-    used = {name for case, _, image in plan.trials for name in (case, image)}
-    chosen = {image for _, _, image in plan.cells}
-    idle = (i for i in plan.images if i.name in chosen - used and not (i.family or i.gpu))
-    specs = list(map(image_spec, idle))
-    for case in plan.cases:
-        if case.name not in used and all(why_not_applicable(case, None, i) for i in plan.images):
-            specs += [placed.spec for placed in as_reported(case).steps if not placed.gpu]
-
-    def check(spec: EnvSpec) -> None:
-        with suppress(Unavailable, LabError):
-            bench.services.locks.lock(spec)
-
-    bench.each(check, specs)
-
-
-def shard_of(plan: Plan, text: str) -> Plan:
-    """Part I of N. Cells that share their environment are in one part."""
-    match = re.fullmatch(r"(\d+)/(\d+)", text.strip())
-    if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise BadInput(f"--shard: '{text}' is not I/N with I from 1 to N. Write e.g. 1/4.")
-    environments = {key: lock_name(t.steps[t.focus].spec) for key, t in plan.trials.items()}
-    mine = set(sorted(set(environments.values()))[int(match[1]) - 1 :: int(match[2])])
-    is_first = int(match[1]) == 1  # it takes the cells that do not apply
-    cells = {
-        key: cell
-        for key, cell in plan.cells.items()
-        if (environments[key] in mine if key in environments else is_first)
-    }
-    return Plan(plan.cases, plan.images, cells)
-
-
-def run_matrix(bench: Workbench, plan: Plan, repeat: int = 1) -> Results:
-    ran = dict(zip(plan.trials, bench.run_all(list(plan.trials.values()), repeat), strict=True))
-    cells = (
-        Cell(*key, Result(Verdict.NOT_APPLICABLE, cell))
-        if isinstance(cell, str)
-        else Cell(*key, ran[key], cell.digest)
-        for key, cell in plan.cells.items()
-    )
+def _run(context: Context, plan: Plan, repeat: int) -> Results:
+    results = context.runs.run_all(list(plan.trials.values()), repeat)
+    ran = dict(zip(plan.trials, results, strict=True))
+    cells = []
+    for key, planned in plan.cells.items():
+        if isinstance(planned, str):
+            cells.append(Cell(*key, Result(Verdict.NOT_APPLICABLE, planned)))
+        else:
+            cells.append(Cell(*key, ran[key], planned.digest))
     return Results(
         cases=tuple(CaseInfo.of(case, as_reported(case).digest) for case in plan.cases),
         images=tuple(map(ImageInfo.of, plan.images)),

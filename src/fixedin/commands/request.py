@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from fixedin import names
-from fixedin.commands.matrix import all_images
+from fixedin.commands.plan import all_images
 from fixedin.errors import BadInput, LabError
 from fixedin.lab.casefile import MAX_MEMORY_MB, MAX_TIMEOUT, MIN_MEMORY_MB
 from fixedin.lab.placement import (
@@ -21,7 +21,7 @@ from fixedin.lab.steps import file_asset
 from fixedin.lab.tables import inner_path
 from fixedin.model import Case, Image, Trial, Workaround
 from fixedin.oracles.patterns import check_signature
-from fixedin.running.workbench import Workbench
+from fixedin.running.context import Context
 from fixedin.text import suggestion
 
 MAX_REPEAT = 1000
@@ -60,17 +60,17 @@ class Request:
         return with_python(trial, self.python) if self.python else trial
 
 
-def read_request(bench: Workbench, case_name: str | Path, changes: Adjustments) -> Request:
+def read_request(context: Context, case_name: str | Path, changes: Adjustments) -> Request:
     given = tuple(
         file_asset(Path(path), inner_path(name, "--file")) for name, path in changes.files.items()
     )
-    case = _adjusted(bench.lab.case(case_name, given), changes)
+    case = _adjusted(context.lab.case(case_name, given), changes)
     for note in case.assumed:
-        bench.monitor.note(note)
+        context.monitor.note(note)
     python = changes.python and names.python_specifier(changes.python, "--python")
     row = _row(case, changes.workaround)
-    image = None if changes.image is None else _image(bench, changes.image)
-    requires = tuple(_exact_requirement(bench, case, image, text) for text in changes.requires)
+    image = None if changes.image is None else _image(context, changes.image)
+    requires = tuple(_exact_requirement(context, case, image, text) for text in changes.requires)
     names.one_build_each(requires, "--with")
     return Request(case, row, image, requires, python)
 
@@ -113,8 +113,8 @@ def _row(case: Case, name: str | None) -> Workaround | None:
     return rows.get(name or "")
 
 
-def _image(bench: Workbench, name: str) -> Image:
-    images = {image.name: image for image in all_images(bench)}
+def _image(context: Context, name: str) -> Image:
+    images = {image.name: image for image in all_images(context)}
     if name not in images:
         columns = [image.name for image in images.values() if image.family == name]
         advice = f" Name one of its columns, such as {columns[-1]}." if columns else ""
@@ -122,7 +122,7 @@ def _image(bench: Workbench, name: str) -> Image:
     return images[name]
 
 
-def _exact_requirement(bench: Workbench, case: Case, image: Image | None, text: str) -> str:
+def _exact_requirement(context: Context, case: Case, image: Image | None, text: str) -> str:
     """A `--with` requirement, where `cv2==4.6.0` means opencv-python==4.6.0.66."""
     typed = names.requirement(text, "--with")
     named = [names.name_of(each) for step in case.steps for each in step.requires]
@@ -130,10 +130,10 @@ def _exact_requirement(bench: Workbench, case: Case, image: Image | None, text: 
     meant = name + typed.removeprefix(names.name_of(typed))
     if pin := names.pin_of(meant):
         try:
-            version = bench.services.locks.release_meant(name, pin, image.index if image else None)
+            version = context.catalog.release_meant(name, pin, image.index if image else None)
         except (BadInput, LabError):
             version = pin  # locking it gives the fuller message
         meant = meant.replace(f"=={pin}", f"=={version}", 1)
     if meant != typed:
-        bench.monitor.note(f"taking {text} to mean {meant}")
+        context.monitor.note(f"taking {text} to mean {meant}")
     return meant

@@ -2,29 +2,35 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Callable
 
-from fixedin.commands.matrix import all_images
 from fixedin.commands.request import Request, check_repeat
 from fixedin.errors import BadInput
-from fixedin.model import Result, Verdict
-from fixedin.running.steps import Job
-from fixedin.running.workbench import Workbench
+from fixedin.model import Result, Trial, Verdict
+from fixedin.monitor import Monitor
+from fixedin.running.context import Context
+from fixedin.running.steps import command_of
 from fixedin.text import suggestion
+
+Shell = Callable[[Trial, int, tuple[str, ...]], int]  # the step's number, and what runs instead
 
 _SHELL = ("/bin/sh", "-c", "if [ -x /bin/bash ]; then exec /bin/bash; else exec /bin/sh; fi")
 
 
-def run_once(bench: Workbench, request: Request, repeat: int) -> Result:
+def run_once(context: Context, request: Request, repeat: int) -> Result:
     if reason := request.why_not_applicable:
         return Result(Verdict.NOT_APPLICABLE, reason)
-    if request.image and not (request.requires or request.python) and bench.lab.owns(request.case):
-        bench.services.locks.writes_to_lab = True  # a cell of the matrix: its locks are the lab's
-        all_images(bench)
-    return bench.run(request.trial, check_repeat(repeat))
+    trial = request.trial
+    (result,) = context.runs.run_all([trial], check_repeat(repeat))
+    is_cell = request.image and not request.requires and not request.python
+    if is_cell and context.lab.owns(request.case):
+        context.catalog.commit([placed.spec for placed in trial.steps])
+    return result
 
 
-def open_shell(bench: Workbench, request: Request, script: str | None, command: str | None) -> int:
+def open_shell(
+    shell: Shell, monitor: Monitor, request: Request, script: str | None, command: str | None
+) -> int:
     """A shell where a step would run, with the files of the steps before it."""
     if reason := request.why_not_applicable:
         raise BadInput(f"--image: {request.case.name} does not run there: {reason}.")
@@ -34,12 +40,7 @@ def open_shell(bench: Workbench, request: Request, script: str | None, command: 
         advice = suggestion(script, scripts) or f" They are: {', '.join(scripts)}."
         raise BadInput(f"--step: '{script}' is not one of the steps.{advice}")
     number = trial.focus if script is None else scripts.index(script)
-    locks = bench.locks(trial)
-    inputs = bench.runner.inputs_of(trial, locks, number)
-    job = Job(trial.steps[number], locks[number], inputs, trial.limits)
-    engine = bench.services.engine()
-    with bench.runner.steps.container(job) as container:
-        if command is None:
-            bench.monitor.note(f"to run the step: python {' '.join(container.command[1:])}")
-        inside = _SHELL if command is None else ("/bin/sh", "-c", command)
-        return engine.shell(replace(container, command=inside))
+    if command is not None:
+        return shell(trial, number, ("/bin/sh", "-c", command))
+    monitor.note(f"to run the step: python {' '.join(command_of(trial.steps[number].step))}")
+    return shell(trial, number, _SHELL)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Protocol
 
 from fixedin.errors import LabError
-from fixedin.model import Limits, Outcome
+from fixedin.model import Limits, Outcome, Stop
 from fixedin.storage import environments, pythons
 from fixedin.storage.base import HOME
 from fixedin.text import clipped, one_line
@@ -105,25 +105,27 @@ class Capture:
         output = self._output.decode(errors="replace")
         if self.flooded:
             ending = f"output limit of {MAX_OUTPUT_MB} MiB exceeded"
-            return Outcome(clipped(output, 1 << 20), ending=ending)
+            return Outcome(clipped(output, 1 << 20), ending=ending, stop=Stop.OUTPUT)
         if out_of_memory:
-            return Outcome(output, ending="out of memory")
+            return Outcome(output, ending="out of memory", stop=Stop.MEMORY)
         report = self._report.decode(errors="replace")
+        if unstarted := re.search(r"^fixedin-unstarted (.*)", report, re.M):
+            raise LabError(f"The container cannot start the step: {one_line(unstarted[1])}")
         match = re.search(r"^fixedin-report (\w+) (\d+)\n\Z", report, re.M)
-        if match is None or "cannot start the step" in report:
+        if match is None:
             detail = one_line(report or output[-400:]) or "it was stopped from outside"
             raise LabError(f"The container ended without a result: {detail}")
         kind, number = match[1], int(match[2])
         if kind == "exit":
             return Outcome(output, exit_code=number)
         endings = {
-            "signal": f"killed by {_signal_name(number)}",
-            "timeout": f"timed out after {limits.timeout:g} s",
-            "memory": "out of memory",
-            "processes": f"process limit of {MAX_PROCESSES} exceeded",
-            "disk": f"file limit of {MAX_DISK_MB} MiB or {MAX_FILES} files exceeded",
+            Stop.SIGNAL: f"killed by {_signal_name(number)}",
+            Stop.TIMEOUT: f"timed out after {limits.timeout:g} s",
+            Stop.MEMORY: "out of memory",
+            Stop.PROCESSES: f"process limit of {MAX_PROCESSES} exceeded",
+            Stop.DISK: f"file limit of {MAX_DISK_MB} MiB or {MAX_FILES} files exceeded",
         }
-        return Outcome(output, ending=endings[kind])
+        return Outcome(output, ending=endings[Stop(kind)], stop=Stop(kind))
 
 
 def _signal_name(number: int) -> str:

@@ -32,7 +32,7 @@ class Table:
         try:
             return cls(tomllib.loads(text), path)
         except tomllib.TOMLDecodeError as error:
-            advice = "Mend that line."
+            advice = "Fix that line."
             if "\\" in str(error) or "hex value" in str(error):
                 advice = "Put a regular expression in 'single quotes', where \\ is plain."
             elif re.search("[\u2018\u2019\u201c\u201d]", text):

@@ -1,14 +1,13 @@
-"""The answer of a bisect, as data, and its JSON form."""
+"""The answer of a bisect, as data."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
-from fixedin.model import Release, Result, Verdict, from_fields
-
-FORMAT = 1
+from fixedin.model import Release, Result, Verdict
+from fixedin.search.control import Finding
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,7 @@ class Boundary:
     control: str = ""  # what the control showed, as a sentence
     differences: dict[str, tuple[str | None, str | None]] = field(default_factory=dict)
     backport: bool = False  # `after` was uploaded before `before`
+    finding: Finding | None = None  # `control` as a key; None where none was run or recorded
 
 
 def pin_for(package: str, boundaries: Sequence[Boundary]) -> str | None:
@@ -66,28 +66,3 @@ class Bisection:
 
     def versions_with(self, verdict: Verdict) -> list[str]:
         return [each.version for each in self.probes if each.result.verdict is verdict]
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "format": FORMAT,
-            **vars(self),
-            "boundaries": [vars(each) for each in self.boundaries],
-            "probes": [{"version": each.version, **each.result.to_json()} for each in self.probes],
-            "releases": [vars(each) for each in self.releases],
-        }
-
-    @classmethod
-    def from_json(cls, document: dict[str, Any]) -> Bisection:
-        boundaries = (
-            from_fields(
-                Boundary,
-                each | {"differences": {k: tuple(v) for k, v in each["differences"].items()}},
-            )
-            for each in document["boundaries"]
-        )
-        nested = {
-            "boundaries": list(boundaries),
-            "probes": [Probe(p["version"], Result.from_json(p)) for p in document["probes"]],
-            "releases": [from_fields(Release, each) for each in document["releases"]],
-        }
-        return from_fields(cls, document | nested)

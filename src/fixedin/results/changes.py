@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from fixedin.model import Verdict
 from fixedin.results.bisection import Bisection
 from fixedin.results.matrix import Cell, CellKey, Results
 
+Kind = Literal["newly fixed", "newly broken", "failing differently", "new", "gone"]
+
 
 @dataclass(frozen=True)
 class Change:
-    kind: str
+    kind: Kind
     old: Cell | None
     new: Cell | None
 
@@ -21,12 +24,6 @@ class Change:
         cell = self.new or self.old
         assert cell
         return cell
-
-    def to_json(self) -> dict[str, object]:
-        case, workaround, image = self.cell.key
-        old, new = (each and each.verdict.value for each in (self.old, self.new))
-        place = {"case": case, "workaround": workaround, "image": image}
-        return {**place, "change": self.kind, "was": old, "now": new}
 
 
 def changes(stored: Results, fresh: Results, whole: bool) -> list[Change]:
@@ -55,7 +52,7 @@ def _forerunner(stored: Results, fresh: Results, cell: Cell) -> Cell | None:
     return None
 
 
-def _kind(old: Cell | None, new: Cell) -> str:
+def _kind(old: Cell | None, new: Cell) -> Kind:
     if not new.verdict.observed:
         return "gone"
     if old is None or not old.verdict.observed:

@@ -6,7 +6,7 @@ import fcntl
 import json
 import os
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +17,10 @@ from fixedin.lab.tables import plain_name
 from fixedin.model import Verdict
 from fixedin.oracles.failures import scrubbed
 from fixedin.results.bisection import Bisection
-from fixedin.results.matrix import FORMAT, Cell, Results
+from fixedin.results.bisection_json import bisection_json, read_bisection
+from fixedin.results.matrix import Cell, Results
+from fixedin.results.matrix_json import matrix_json, read_matrix
+from fixedin.results.run_json import FORMAT
 from fixedin.storage.cache import write_whole
 from fixedin.text import clipped, printable, shown
 
@@ -29,12 +32,12 @@ _MAX_STORED_LOG = 20_000
 def read_results(place: Path) -> Results:
     """From a results folder, or a matrix.json by any name. A folder without one has no cells."""
     path = place if place.is_file() else place / "matrix.json"
-    results = _read(path, Results.from_json) if path.exists() else Results()
+    results = _read(path, read_matrix) if path.exists() else Results()
     for cell in results.cells:  # these become paths
         for name in filter(None, cell.key):
             plain_name(name, f"{shown(path)}: cells")
     files = sorted((path.parent / "bisect").glob("*.json"))
-    bisections = tuple(_read(each, Bisection.from_json) for each in files)
+    bisections = tuple(_read(each, read_bisection) for each in files)
     for file, bisection in zip(files, bisections, strict=True):
         plain_name(bisection.case, f"{shown(file)}: case")
         plain_name(bisection.package, f"{shown(file)}: package")
@@ -58,7 +61,7 @@ def committed(place: Path) -> Results:
         raise BadInput(
             f"--check: git has no {shown(path)} at HEAD. Name the older results: --check OLD."
         ) from None
-    return _read(path, Results.from_json, data)
+    return _read(path, read_matrix, data)
 
 
 def update_results(
@@ -73,13 +76,19 @@ def update_results(
         for bisection in results.bisections:
             write_whole(folder / "bisect" / bisection_name(bisection, "json"), _stable(bisection))
         if results.cases:
-            write_whole(folder / "matrix.json", json_lines(results.to_json()))
+            write_whole(folder / "matrix.json", json_lines(matrix_json(results)))
             for page, text in pages(results).items():
                 write_whole(folder / page, text.encode())
         for name in {c.log_file for c in stored.cells} - {c.log_file for c in results.cells}:
             if name:
                 _remove(folder, folder / name)
     return results
+
+
+def output_folder(out: Path | None) -> Path | None:
+    if out is not None and any(path.is_file() for path in (out, *out.parents)):
+        raise BadInput(f"--out: {shown(out)} is a file, or under one. Name a folder.")
+    return out
 
 
 def write_logs(folder: Path, results: Results) -> None:
@@ -92,7 +101,7 @@ def bisection_name(bisection: Bisection, suffix: str) -> str:
     return f"{bisection.case}.{bisection.package}.{suffix}"
 
 
-def json_lines(document: dict[str, Any]) -> bytes:
+def json_lines(document: Mapping[str, object]) -> bytes:
     """JSON with one list item a line, so that a changed cell is a one-line diff."""
 
     def value(item: object) -> str:
@@ -105,8 +114,10 @@ def json_lines(document: dict[str, Any]) -> bytes:
 
 
 def _stable(bisection: Bisection) -> bytes:
-    document = bisection.to_json()
-    return json_lines(document | {"probes": [p | {"cached": False} for p in document["probes"]]})
+    document = bisection_json(bisection)
+    for probe in document["probes"]:
+        probe["cached"] = False
+    return json_lines(document)
 
 
 def _as_stored(cell: Cell) -> Cell:

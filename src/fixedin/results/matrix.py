@@ -1,16 +1,14 @@
-"""The matrix as data, and its JSON form. Every report is made from this alone."""
+"""The matrix as data. Every report is made from this alone."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 from fixedin.lab.placement import subjects
-from fixedin.model import Case, Image, Result, Verdict, from_fields
+from fixedin.model import Case, Image, Result, Verdict
 from fixedin.results.bisection import Bisection
 
-FORMAT = 1
 CellKey = tuple[str, str | None, str]
 
 
@@ -54,12 +52,14 @@ class ImageInfo:
 
     @classmethod
     def of(cls, image: Image) -> ImageInfo:
-        release = vars(image.release) if image.release else {}
+        release = image.release
         return cls(
-            image.name,
-            image.family,
-            image.package,
-            **release,
+            name=image.name,
+            family=image.family,
+            package=image.package,
+            version=release.version if release else None,
+            date=release.date if release else None,
+            yanked=release.yanked if release else False,
             subjects=tuple(sorted(subjects(image))),
         )
 
@@ -94,15 +94,6 @@ class Cell:
         """Where the log of a failing cell is, from the results folder."""
         return f"logs/{self.row}/{self.image}.log" if self.verdict.failed else None
 
-    def to_json(self) -> dict[str, object]:
-        place = {"case": self.case, "workaround": self.workaround, "image": self.image}
-        return {**place, **self.result.to_json(), "digest": self.digest, "log_file": self.log_file}
-
-    @classmethod
-    def from_json(cls, cell: dict[str, Any]) -> Cell:
-        result = Result.from_json(cell)
-        return cls(cell["case"], cell["workaround"], cell["image"], result, cell.get("digest", ""))
-
 
 @dataclass(frozen=True)
 class Results:
@@ -130,33 +121,3 @@ class Results:
 
     def bisections_of(self, case: CaseInfo) -> list[Bisection]:
         return [b for b in self.bisections if (b.case, b.digest) == (case.name, case.digest)]
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "format": FORMAT,
-            "cases": [vars(c) | {"rows": [vars(row) for row in c.rows]} for c in self.cases],
-            "images": [vars(image) for image in self.images],
-            "cells": [cell.to_json() for cell in self.cells],
-        }
-
-    @classmethod
-    def from_json(cls, document: dict[str, Any]) -> Results:
-        """Needs only the keys of the public contract; what else is absent is derived."""
-        cells = tuple(Cell.from_json(cell) for cell in document["cells"])
-        cases = {
-            case["name"]: from_fields(
-                CaseInfo, case | {"rows": tuple(from_fields(RowInfo, row) for row in case["rows"])}
-            )
-            for case in document.get("cases", [])
-        }
-        images = {
-            image["name"]: from_fields(ImageInfo, image) for image in document.get("images", [])
-        }
-        undescribed: dict[str, dict[str | None, RowInfo]] = {}
-        for cell in cells:
-            images.setdefault(cell.image, ImageInfo(cell.image))
-            if cell.case not in cases:
-                rows = undescribed.setdefault(cell.case, {None: RowInfo(None)})
-                rows.setdefault(cell.workaround, RowInfo(cell.workaround, remedy=True))
-        cases |= {n: CaseInfo(n, n, rows=tuple(rows.values())) for n, rows in undescribed.items()}
-        return cls(tuple(cases.values()), tuple(images.values()), cells)

@@ -28,7 +28,7 @@ def _security_for(dask: Any, address: str) -> Any:
     except OSError as error:
         raise BadInput(
             f"--scheduler: cannot read a file that DASK_DISTRIBUTED__COMM__TLS__* names: {error}. "
-            f"Mend the path or the file; {_TLS_HELP}."
+            f"Fix the path or the file; {_TLS_HELP}."
         ) from None
     if address.startswith("tls://") and not has_certificate:
         raise BadInput(

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING
 from fixedin.engines.protocol import Engine
 from fixedin.errors import LabError
 from fixedin.lab.folder import Lab
+from fixedin.model import EnvSpec, Lock
 from fixedin.monitor import LATE_IMPORT, Monitor, Once
 from fixedin.outside.conda import Conda
 from fixedin.outside.index import Index
 from fixedin.outside.uv import Uv
 from fixedin.storage.base import Bases
 from fixedin.storage.cache import Cache, cache_root
+from fixedin.storage.catalog import StoredCatalog
 from fixedin.storage.environments import Environments
 from fixedin.storage.files import Files
 from fixedin.storage.locks import Locks
@@ -33,6 +35,7 @@ class Options:
     rerun: bool = False
     baked: bool = False
     scheduler: str | None = None
+    upgrade: bool = False  # make every lock again
 
 
 class Services:
@@ -45,8 +48,9 @@ class Services:
         self.index = Index(self.uv.index_settings, monitor)
         self.pythons = Pythons(cache, self.conda, monitor)
         resolver = Resolver(self.index, self.uv, self.pythons)
-        self.locks = Locks(lab.locks, cache, self.index, resolver, monitor)
+        self.locks = Locks(lab.locks, cache, self.index, resolver, monitor, options.upgrade)
         self.environments = Environments(cache, self.uv, monitor)
+        self.catalog = StoredCatalog(self.index, self.pythons, self.locks, self.environments)
         self.bases = Bases(cache, self.conda, monitor)
         self.files = Files(cache, monitor)
         self.records = Records(cache)
@@ -105,3 +109,23 @@ class Services:
             None: "Install Docker Engine and start it, or allow bubblewrap on Linux",
         }
         raise LabError(f"No container engine. {'. '.join(problems)}. {advice[wanted]}.")
+
+
+class TaggedImages:
+    """Builds Docker images for people, from the store's Pythons and environments."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._builder: Once[ImageBuilder] = Once()
+
+    def check_base(self, base: str | None) -> None:
+        self._services.engine()  # where Docker does not answer, this says what to do
+        self._services.daemon().base_id(base)
+
+    def build(
+        self, lock: Lock, spec: EnvSpec, base: str | None, tag: str, labels: dict[str, str]
+    ) -> None:
+        builder = self._builder.get(None, self._services.image_builder)
+        python = self._services.pythons.folder(lock.python)
+        environment = self._services.environments.folder(lock, spec)
+        builder.label(builder.bake(python, environment, base), tag, labels)

@@ -68,7 +68,8 @@ class StepRunner:
             if not services.options.baked:
                 self._compile_imports(container)
             began = time.monotonic()
-            with services.monitor.task(f"running {label}"):
+            # Each run gets its line when it ends.
+            with services.monitor.task(f"running {label}", announce=False):
                 outcome = services.engine().run(container)
             outcome = replace(outcome, seconds=round(time.monotonic() - began, 3))
             # A step that met a full disk may have failed, or passed, for that reason alone.

@@ -16,8 +16,10 @@ from fixedin.model import Lock, Result, Trial
 from fixedin.monitor import Monitor
 from fixedin.outside import host
 from fixedin.running.batch import Batch
+from fixedin.running.context import Context
 from fixedin.running.runner import Runner, result_of, step_report
 from fixedin.running.services import Options, Services
+from fixedin.running.steps import Job
 from fixedin.storage.cache import disk_failure
 
 if TYPE_CHECKING:
@@ -52,6 +54,10 @@ class Workbench:
 
             self._cluster = cluster.Cluster(options.scheduler, options, self.services)
             self.jobs = options.jobs or self._cluster.threads or 1
+
+    @property
+    def context(self) -> Context:
+        return Context(self.lab, self, self.services.catalog, self.monitor)
 
     def __enter__(self) -> Workbench:
         self._umask = os.umask(0o022)  # a container's user must be able to read the store
@@ -89,9 +95,6 @@ class Workbench:
                 raise error
         return [future.result() for future in futures]
 
-    def run(self, trial: Trial, repeat: int = 1) -> Result:
-        return self.run_all([trial], repeat)[0]
-
     def run_all(self, trials: Sequence[Trial], repeat: int = 1) -> list[Result]:
         # Cheapest first. The size of the wheels stands for both download and import time.
         # Finding it checks every name and pin, so bad input is refused before anything runs.
@@ -117,6 +120,15 @@ class Workbench:
         if trial.needs_gpu and not self._has_gpu:
             raise Unavailable("needs a GPU")
         return [self.services.locks.lock(placed.spec) for placed in trial.steps]
+
+    def shell(self, trial: Trial, number: int, command: tuple[str, ...]) -> int:
+        """Runs `command` on the terminal in place of step `number`, and returns its status."""
+        locks = self.locks(trial)
+        inputs = self.runner.inputs_of(trial, locks, number)
+        job = Job(trial.steps[number], locks[number], inputs, trial.limits)
+        engine = self.services.engine()
+        with self.runner.steps.container(job) as container:
+            return engine.shell(replace(container, command=command))
 
     @cached_property
     def _has_gpu(self) -> bool:

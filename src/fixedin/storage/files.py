@@ -85,7 +85,7 @@ class Files:
                 if found != asset.sha256:
                     raise BadInput(
                         f'{shown(asset.source)}: files."{asset.name}".sha256: the download has '
-                        f"the hash {found}. Mend the url, or the hash if you trust that file."
+                        f"the hash {found}. Fix the url, or the hash if you trust that file."
                     )
             elif _sha256(shutil.copyfile(asset.source, draft)) != asset.sha256:
                 raise LabError(f"{shown(asset.source)} changed while the lab ran. Run again.")

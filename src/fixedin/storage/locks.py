@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -40,11 +41,18 @@ def sweep_name(family: Image) -> str:
 
 class Locks:
     def __init__(
-        self, folder: Path, cache: Cache, index: Index, resolver: Resolver, monitor: Monitor
+        self,
+        folder: Path,
+        cache: Cache,
+        index: Index,
+        resolver: Resolver,
+        monitor: Monitor,
+        upgrade: bool,
     ) -> None:
         self.folder = folder
-        self.writes_to_lab = False  # whether new locks go to the lab, or only to the cache
-        self.upgrade = False  # whether to make every lock again
+        self._upgrade = upgrade  # whether to make every lock again
+        self._new_locks: dict[EnvSpec, Lock] = {}
+        self._new_sweeps: dict[Path, bytes] = {}
         self._cache = cache
         self._index = index
         self._resolver = resolver
@@ -71,17 +79,24 @@ class Locks:
         path = self.folder / lock_name(spec)
         return _checked(spec, path) if path.is_file() else None
 
+    def commit(self, specs: Sequence[EnvSpec]) -> None:
+        """Writes to the lab the locks that were made for these, and every family's columns."""
+        for path, content in self._new_sweeps.items():
+            write_whole(path, content)
+        for spec in dict.fromkeys(specs):
+            if spec in self._new_locks:
+                write_whole(self.folder / lock_name(spec), dump_lock(spec, self._new_locks[spec]))
+
     def columns(self, image: Image) -> list[Image]:
         """The images that an image file gives."""
         if image.sweep is None:
             return [image]
         path = self.folder / sweep_name(image)
-        if path.is_file() and not self.upgrade:
+        if path.is_file() and not self._upgrade:
             return columns(image, load_sweep(path))
         where = f"{shown(image.source)}: sweep.package"
         releases = swept_releases(image, self.releases(image.sweep.package, image.index, where))
-        if self.writes_to_lab:
-            write_whole(path, dump_sweep(image.sweep, releases))
+        self._new_sweeps[path] = dump_sweep(image.sweep, releases)
         return columns(image, releases)
 
     def releases(self, package: str, index: str | None, where: str) -> list[Release]:
@@ -90,7 +105,7 @@ class Locks:
         try:
             project = self._index.project(package, index)
         except LabError:
-            if self.upgrade or not (last := self._last(path)):
+            if self._upgrade or not (last := self._last(path)):
                 raise
             self._monitor.note(f"the index does not answer; using the last list of {package}")
             return load_sweep(last)
@@ -113,20 +128,19 @@ class Locks:
         return self._cache_path(f"{package}-{digest_of(index)[:10]}.releases")
 
     def _find(self, spec: EnvSpec) -> Lock:
-        if not self.upgrade and (found := self.committed(spec)):
+        if not self._upgrade and (found := self.committed(spec)):
             return found
         committed = self.folder / lock_name(spec)
         lock = self._cached(spec)
-        if self.writes_to_lab:
-            if committed.is_file() and load_lock(committed).digest == lock.digest:
-                return load_lock(committed)  # only its day would change
-            write_whole(committed, dump_lock(spec, lock))
+        if committed.is_file() and load_lock(committed).digest == lock.digest:
+            return load_lock(committed)  # only its day would change
+        self._new_locks[spec] = lock
         return lock
 
     def _still_good(self, spec: EnvSpec) -> Lock | None:
         """The cache's lock, unless it is damaged or out of date."""
         path = self._cache_path(lock_name(spec))
-        if self.upgrade or not path.is_file():
+        if self._upgrade or not path.is_file():
             return None
         is_dated = any(map(names.pin_of, spec.requires))
         if is_dated or time.time() - path.stat().st_mtime < _TODAY_SECONDS:
@@ -147,7 +161,7 @@ class Locks:
             raise
         except LabError:
             # Offline, the last answer serves. Online it is always asked again.
-            if self.upgrade:
+            if self._upgrade:
                 raise
             if last := self._last(path):
                 return _checked(spec, last)

@@ -6,11 +6,21 @@ import gzip
 import json
 import zlib
 from pathlib import Path
+from typing import Any
 
-from fixedin.model import Asset, Outcome
+from fixedin.model import Asset, Outcome, Stop
 from fixedin.storage.cache import Cache, write_whole
 
 FORMAT = 1
+# A record without "stop" has only the ending's words. The first of them tells the kind.
+_STOP_BY_FIRST_WORD = {
+    "killed": Stop.SIGNAL,
+    "timed": Stop.TIMEOUT,
+    "out": Stop.MEMORY,
+    "output": Stop.OUTPUT,
+    "process": Stop.PROCESSES,
+    "file": Stop.DISK,
+}
 
 
 class Records:
@@ -28,6 +38,7 @@ class Records:
                 ending=record["ending"],
                 files=tuple(Asset(*each) for each in record["files"]),
                 seconds=record["seconds"],
+                stop=_stop(record),
             )
         except (OSError, EOFError, ValueError, KeyError, TypeError, zlib.error):
             return None  # absent, or cut short by a power failure: the step runs again
@@ -40,6 +51,7 @@ class Records:
             "ending": outcome.ending,
             "files": [asset.key for asset in outcome.files],
             "seconds": outcome.seconds,
+            "stop": outcome.stop,
         }
         write_whole(self._path(key), gzip.compress(json.dumps(record).encode(), 1))
 
@@ -48,3 +60,11 @@ class Records:
 
     def _path(self, key: str) -> Path:
         return self._folder / key[:2] / f"{key}.json.gz"
+
+
+def _stop(record: dict[str, Any]) -> Stop | None:
+    if record["ending"] is None:
+        return None
+    if "stop" in record:
+        return Stop(record["stop"])
+    return _STOP_BY_FIRST_WORD[record["ending"].partition(" ")[0]]

@@ -30,7 +30,7 @@ def start(command: "list[str]", disk_bytes: int) -> int:
         resource.setrlimit(resource.RLIMIT_FSIZE, (disk_bytes + 1, disk_bytes + 1))
         os.execv(command[0], command)
     except Exception as error:
-        os.write(report, "cannot start the step: {}\n".format(error).encode())
+        os.write(report, "fixedin-unstarted {}\n".format(error).encode())
     finally:
         os._exit(127)
 

@@ -1,0 +1,138 @@
+"""The JSON of a bisect's answer, key by key."""
+
+from __future__ import annotations
+
+from typing import Any, TypedDict
+
+from fixedin.model import Release
+from fixedin.results.bisection import Bisection, Boundary, Probe
+from fixedin.results.run_json import FORMAT, ResultJson, read_result, result_json
+
+
+class BoundaryJson(TypedDict):
+    change: str
+    before: str
+    after: str
+    untested: list[str]
+    cause: list[str]
+    control: str
+    differences: dict[str, list[str | None]]
+    backport: bool
+    finding: str | None
+
+
+class ProbeJson(ResultJson):
+    version: str
+
+
+class ReleaseJson(TypedDict):
+    version: str
+    date: str | None
+    yanked: bool
+
+
+class BisectionJson(TypedDict):
+    format: int
+    case: str
+    package: str
+    outcome: str
+    pin: str | None
+    boundaries: list[BoundaryJson]
+    probes: list[ProbeJson]
+    releases: list[ReleaseJson]
+    title: str
+    issue: str | None
+    digest: str
+    signature: str | None
+    held: list[str]
+    platform: str
+    pythons_without_fix: list[str]
+    workarounds: dict[str, dict[str, str]]
+    changelog: str | None
+
+
+def bisection_json(found: Bisection) -> BisectionJson:
+    return {
+        "format": FORMAT,
+        "case": found.case,
+        "package": found.package,
+        "outcome": found.outcome,
+        "pin": found.pin,
+        "boundaries": [_boundary_json(boundary) for boundary in found.boundaries],
+        "probes": [_probe_json(probe) for probe in found.probes],
+        "releases": [_release_json(release) for release in found.releases],
+        "title": found.title,
+        "issue": found.issue,
+        "digest": found.digest,
+        "signature": found.signature,
+        "held": list(found.held),
+        "platform": found.platform,
+        "pythons_without_fix": list(found.pythons_without_fix),
+        "workarounds": found.workarounds,
+        "changelog": found.changelog,
+    }
+
+
+def read_bisection(document: dict[str, Any]) -> Bisection:
+    return Bisection(
+        case=document["case"],
+        package=document["package"],
+        outcome=document["outcome"],
+        pin=document["pin"],
+        boundaries=tuple(_read_boundary(boundary) for boundary in document["boundaries"]),
+        probes=tuple(_read_probe(probe) for probe in document["probes"]),
+        releases=tuple(_read_release(release) for release in document["releases"]),
+        title=document.get("title", ""),
+        issue=document.get("issue"),
+        digest=document.get("digest", ""),
+        signature=document.get("signature"),
+        held=tuple(document.get("held", ())),
+        platform=document.get("platform", ""),
+        pythons_without_fix=tuple(document.get("pythons_without_fix", ())),
+        workarounds=document.get("workarounds", {}),
+        changelog=document.get("changelog"),
+    )
+
+
+def _boundary_json(boundary: Boundary) -> BoundaryJson:
+    return {
+        "change": boundary.change,
+        "before": boundary.before,
+        "after": boundary.after,
+        "untested": list(boundary.untested),
+        "cause": list(boundary.cause),
+        "control": boundary.control,
+        "differences": {name: list(pair) for name, pair in boundary.differences.items()},
+        "backport": boundary.backport,
+        "finding": boundary.finding,
+    }
+
+
+def _probe_json(probe: Probe) -> ProbeJson:
+    return {"version": probe.version, **result_json(probe.result)}
+
+
+def _release_json(release: Release) -> ReleaseJson:
+    return {"version": release.version, "date": release.date, "yanked": release.yanked}
+
+
+def _read_boundary(values: dict[str, Any]) -> Boundary:
+    return Boundary(
+        change=values["change"],
+        before=values["before"],
+        after=values["after"],
+        untested=tuple(values.get("untested", ())),
+        cause=tuple(values.get("cause", ())),
+        control=values.get("control", ""),
+        differences={name: (was, now) for name, (was, now) in values["differences"].items()},
+        backport=values.get("backport", False),
+        finding=values.get("finding"),
+    )
+
+
+def _read_probe(values: dict[str, Any]) -> Probe:
+    return Probe(values["version"], read_result(values))
+
+
+def _read_release(values: dict[str, Any]) -> Release:
+    return Release(values["version"], values.get("date"), values.get("yanked", False))

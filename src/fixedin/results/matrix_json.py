@@ -1,0 +1,182 @@
+"""The JSON of the matrix, key by key."""
+
+from __future__ import annotations
+
+from typing import Any, TypedDict
+
+from fixedin.results.changes import Change
+from fixedin.results.matrix import CaseInfo, Cell, ImageInfo, Results, RowInfo
+from fixedin.results.merging import Conflict
+from fixedin.results.run_json import FORMAT, ResultJson, read_result, result_json
+
+
+class RowJson(TypedDict):
+    name: str | None
+    about: str
+    signature: str | None
+    remedy: bool
+
+
+class CaseJson(TypedDict):
+    name: str
+    title: str
+    issue: str | None
+    digest: str
+    rows: list[RowJson]
+
+
+class ImageJson(TypedDict):
+    name: str
+    family: str | None
+    package: str | None
+    version: str | None
+    date: str | None
+    yanked: bool
+    subjects: list[str]
+
+
+class PlaceJson(TypedDict):
+    case: str
+    workaround: str | None
+    image: str
+
+
+class CellJson(PlaceJson, ResultJson):
+    digest: str
+    log_file: str | None
+
+
+class ChangeJson(PlaceJson):
+    change: str
+    was: str | None
+    now: str | None
+
+
+class ConflictJson(PlaceJson):
+    source: str
+    problem: str
+
+
+class MatrixJson(TypedDict):
+    format: int
+    cases: list[CaseJson]
+    images: list[ImageJson]
+    cells: list[CellJson]
+
+
+def matrix_json(results: Results) -> MatrixJson:
+    return {
+        "format": FORMAT,
+        "cases": [_case_json(case) for case in results.cases],
+        "images": [_image_json(image) for image in results.images],
+        "cells": [cell_json(cell) for cell in results.cells],
+    }
+
+
+def cell_json(cell: Cell) -> CellJson:
+    return {
+        **_place_json(cell),
+        **result_json(cell.result),
+        "digest": cell.digest,
+        "log_file": cell.log_file,
+    }
+
+
+def change_json(change: Change) -> ChangeJson:
+    return {
+        **_place_json(change.cell),
+        "change": change.kind,
+        "was": change.old.verdict.value if change.old else None,
+        "now": change.new.verdict.value if change.new else None,
+    }
+
+
+def conflict_json(conflict: Conflict) -> ConflictJson:
+    return {"source": conflict.source, **_place_json(conflict), "problem": conflict.problem}
+
+
+def read_matrix(document: dict[str, Any]) -> Results:
+    """Only the cells are needed. A case or an image that is not described gets its bare name."""
+    cells = tuple(_read_cell(cell) for cell in document["cells"])
+    cases = {case["name"]: _read_case(case) for case in document.get("cases", [])}
+    images = {image["name"]: _read_image(image) for image in document.get("images", [])}
+    undescribed: dict[str, dict[str | None, RowInfo]] = {}
+    for cell in cells:
+        images.setdefault(cell.image, ImageInfo(cell.image))
+        if cell.case not in cases:
+            rows = undescribed.setdefault(cell.case, {None: RowInfo(None)})
+            rows.setdefault(cell.workaround, RowInfo(cell.workaround, remedy=True))
+    for name, rows in undescribed.items():
+        cases[name] = CaseInfo(name, name, rows=tuple(rows.values()))
+    return Results(tuple(cases.values()), tuple(images.values()), cells)
+
+
+def _place_json(place: Cell | Conflict) -> PlaceJson:
+    return {"case": place.case, "workaround": place.workaround, "image": place.image}
+
+
+def _case_json(case: CaseInfo) -> CaseJson:
+    return {
+        "name": case.name,
+        "title": case.title,
+        "issue": case.issue,
+        "digest": case.digest,
+        "rows": [_row_json(row) for row in case.rows],
+    }
+
+
+def _row_json(row: RowInfo) -> RowJson:
+    return {"name": row.name, "about": row.about, "signature": row.signature, "remedy": row.remedy}
+
+
+def _image_json(image: ImageInfo) -> ImageJson:
+    return {
+        "name": image.name,
+        "family": image.family,
+        "package": image.package,
+        "version": image.version,
+        "date": image.date,
+        "yanked": image.yanked,
+        "subjects": list(image.subjects),
+    }
+
+
+def _read_cell(values: dict[str, Any]) -> Cell:
+    return Cell(
+        case=values["case"],
+        workaround=values["workaround"],
+        image=values["image"],
+        result=read_result(values),
+        digest=values.get("digest", ""),
+    )
+
+
+def _read_case(values: dict[str, Any]) -> CaseInfo:
+    return CaseInfo(
+        name=values["name"],
+        title=values["title"],
+        issue=values.get("issue"),
+        digest=values.get("digest", ""),
+        rows=tuple(_read_row(row) for row in values["rows"]),
+    )
+
+
+def _read_row(values: dict[str, Any]) -> RowInfo:
+    return RowInfo(
+        name=values["name"],
+        about=values.get("about", ""),
+        signature=values.get("signature"),
+        remedy=values.get("remedy", False),
+    )
+
+
+def _read_image(values: dict[str, Any]) -> ImageInfo:
+    return ImageInfo(
+        name=values["name"],
+        family=values.get("family"),
+        package=values.get("package"),
+        version=values.get("version"),
+        date=values.get("date"),
+        yanked=values.get("yanked", False),
+        subjects=tuple(values.get("subjects", ())),
+    )

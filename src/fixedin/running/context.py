@@ -1,0 +1,67 @@
+"""What a command is handed. Tests hand it fakes, so that it runs with no engine and no index."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from fixedin.lab.folder import Lab
+from fixedin.model import EnvSpec, Image, Lock, Release, Result, Trial
+from fixedin.monitor import Monitor
+from fixedin.outside.index import Published
+from fixedin.storage.pythons import Python
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Runs(Protocol):
+    """Runs trials."""
+
+    jobs: int
+
+    def run_all(self, trials: Sequence[Trial], repeat: int = 1) -> list[Result]:
+        """Returns each trial's result over at least `repeat` runs."""
+
+    def locks(self, trial: Trial) -> list[Lock]:
+        """Returns each step's lock, or raises Unavailable."""
+
+    def each(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        """Does `work` on every item, in parallel."""
+
+
+class Catalog(Protocol):
+    """Knows which releases and Pythons exist, and locks sets of them."""
+
+    def releases(self, package: str, index: str | None, where: str) -> list[Release]:
+        """Returns the releases, oldest first. `where` starts the error for an unknown name."""
+
+    def release_meant(self, package: str, version: str, index: str | None) -> str:
+        """Returns the release that a version, perhaps cut short, names."""
+
+    def project(self, package: str, index: str | None = None) -> dict[str, Published] | None:
+        """Returns the releases with their wheels, or None for an unknown name."""
+
+    def pythons(self) -> list[Python]:
+        """Returns every Python minor, oldest first."""
+
+    def columns(self, image: Image) -> list[Image]:
+        """Returns the images that an image file gives."""
+
+    def lock(self, spec: EnvSpec) -> Lock:
+        """Returns the lock, or raises Unavailable."""
+
+    def commit(self, specs: Sequence[EnvSpec]) -> None:
+        """Writes to the lab the locks that were made for these, and every family's columns."""
+
+    def changelog(self, lock: Lock, package: str) -> str | None:
+        """Returns the address of an installed package's changelog."""
+
+
+@dataclass(frozen=True)
+class Context:
+    lab: Lab
+    runs: Runs
+    catalog: Catalog
+    monitor: Monitor

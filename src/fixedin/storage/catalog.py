@@ -1,0 +1,45 @@
+"""The catalog that commands are handed, from the real indexes and the store."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from fixedin.model import EnvSpec, Image, Lock, Release
+from fixedin.outside.index import Index, Published
+from fixedin.storage.environments import Environments
+from fixedin.storage.locks import Locks
+from fixedin.storage.pythons import Python, Pythons
+
+
+class StoredCatalog:
+    def __init__(
+        self, index: Index, pythons: Pythons, locks: Locks, environments: Environments
+    ) -> None:
+        self._index = index
+        self._pythons = pythons
+        self._locks = locks
+        self._environments = environments
+
+    def releases(self, package: str, index: str | None, where: str) -> list[Release]:
+        return self._locks.releases(package, index, where)
+
+    def release_meant(self, package: str, version: str, index: str | None) -> str:
+        return self._locks.release_meant(package, version, index)
+
+    def project(self, package: str, index: str | None = None) -> dict[str, Published] | None:
+        return self._index.project(package, index)
+
+    def pythons(self) -> list[Python]:
+        return self._pythons.known()
+
+    def columns(self, image: Image) -> list[Image]:
+        return self._locks.columns(image)
+
+    def lock(self, spec: EnvSpec) -> Lock:
+        return self._locks.lock(spec)
+
+    def commit(self, specs: Sequence[EnvSpec]) -> None:
+        self._locks.commit(specs)
+
+    def changelog(self, lock: Lock, package: str) -> str | None:
+        return self._environments.changelog(lock, package)
