@@ -14,6 +14,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"seed", "browser"} & set(item.fixturenames):
+            item.add_marker("real")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def spare_the_users_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

@@ -73,3 +73,7 @@ def bisection(probes, *boundaries, text="the bug", unprobed=()):
         digest="d",
         platform="linux-x86_64",
     )
+
+
+def letters(made):
+    return "".join(cell.verdict[0] for cell in made.cells)

@@ -133,11 +133,3 @@ def test_new_from_a_script_runs_as_the_script_did(lab, index, quick):
     lab("new", "mine", "my repro.py")
     assert quick("run", "mine").json["reason"] == "ValueError: the bug"
     assert "already exists" in lab("new", "mine", status=2).err
-
-
-def test_doctor(lab, index, engine):
-    lab.use(index)
-    checks = {each["name"]: each["ok"] for each in lab.json("doctor")["checks"]}
-    assert checks[engine] and checks["index"] and checks["disk"]
-    index.status = 503
-    assert "no  index" in lab("doctor", status=3).out

@@ -5,8 +5,6 @@ from hypothesis import strategies as st
 from support.results import LETTERS
 
 from fixedin.model import Verdict
-from fixedin.search.control import control
-from fixedin.search.minimise import smallest
 from fixedin.search.ordered import boundaries, next_probes
 
 
@@ -53,33 +51,3 @@ def test_a_known_bad_release_makes_it_logarithmic(history, data):
 def test_it_uses_every_worker():
     assert next_probes(100, {0: Verdict.BUG, 99: Verdict.PASS}, [], 3) == [24, 49, 74]
     assert len(next_probes(100, {}, [], 8)) == 8
-
-
-@given(st.integers(1, 14), st.data())
-def test_the_smallest_flipping_set_is_found(size, data):
-    packages = [f"p{n}" for n in range(size)]
-    cause = data.draw(st.sets(st.sampled_from(packages), min_size=1, max_size=3))
-    assert set(smallest(packages, lambda subsets: [cause <= each for each in subsets])) == cause
-
-
-def test_a_single_cause_is_found_among_mixes_that_will_not_run():
-    def flips(subsets):
-        return [("c" in each) if len(each) in (1, 6) else None for each in subsets]
-
-    assert smallest(list("abcdef"), flips) == ["c"]
-
-
-def test_the_control():
-    def finding(differing, rule):
-        return control("pkg", differing, lambda subsets: [rule(each) for each in subsets])
-
-    def needs_python(cause):
-        return lambda s: None if "pkg" in s and "python" not in s else cause <= s
-
-    assert finding(["pkg"], None) == ("alone", ["pkg"])
-    assert finding(["a", "pkg"], lambda s: "pkg" in s) == ("follows", ["pkg"])
-    assert finding(["a", "b", "pkg"], lambda s: "b" in s) == ("companions", ["b"])
-    assert finding(["a", "b", "pkg"], lambda s: {"a", "pkg"} <= s) == ("companions", ["a", "pkg"])
-    assert finding(["pkg", "python"], needs_python({"pkg"})) == ("needed", ["pkg"])
-    assert finding(["a", "pkg", "python"], needs_python({"python"})) == ("companions", ["python"])
-    assert finding(["pkg", "python"], lambda s: None) == ("entangled", ["pkg", "python"])

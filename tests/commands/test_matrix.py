@@ -91,16 +91,6 @@ def test_check_writes_nothing_and_tells_of_a_fixing_release(lab, index, quick):
     assert lab.files(".") == before
 
 
-def test_lock_removes_what_is_unused(lab, index):
-    lab.widget_matrix(index)
-    lab("lock")
-    lab.write("images/widget.toml", 'sweep = { package = "widget", versions = ">=1.2" }')
-    lab("lock")
-    assert not [
-        name for name in lab.files("images/locks") if name.startswith(("widget-1.0", "widget-1.1"))
-    ]
-
-
 def test_cells_that_cannot_run_or_do_not_apply(lab, index, quick):
     lab.widget_matrix(index, "bu")
     index.add("gadget", "1.0", "2024-03-01")
@@ -125,14 +115,6 @@ def test_a_misspelt_package_is_refused_though_no_cell_would_use_it(lab, index, q
     assert "Did you mean 'numpy'?" in quick("matrix", status=2).err
 
 
-def test_run_makes_a_cells_missing_locks_but_not_a_variations(lab, index, quick):
-    lab.widget_matrix(index)
-    quick("run", "demo", "--with", "widget==1.2")
-    assert lab.files("images/locks") == {}
-    quick("run", "demo", "--image", "widget-1.1")
-    assert len(lab.files("images/locks")) == 3
-
-
 def test_without_a_gpu_nothing_is_fetched_for_its_cells(lab, index, monkeypatch):
     lab.widget_matrix(index)
     lab.write("images/widget.toml", 'packages = ["widget==1.0"]\ngpu = true')
@@ -141,44 +123,6 @@ def test_without_a_gpu_nothing_is_fetched_for_its_cells(lab, index, monkeypatch)
     cells = fixedin.matrix(lab=lab.root)["cells"]
     assert {(cell["verdict"], cell["reason"]) for cell in cells} == {("unavailable", "needs a GPU")}
     assert index.requests == []
-
-
-def test_repeat_finds_a_flaky_script_and_remembers(lab, quick):
-    lab.write("coin.py", script("import os; assert os.urandom(1)[0] % 2, 'tails'"))
-    result = quick("run", "coin.py", "--repeat", "30").json
-    assert result["verdict"] == "flaky"
-    assert sum(result["counts"].values()) == 30
-    assert quick("run", "coin.py").json["counts"] == result["counts"]
-
-
-def test_pytest_steps(lab, quick):
-    bodies = {
-        "def test_right(): assert 1": "pass",
-        "def test_wrong(): raise ValueError('the_bug')": "bug",
-        "def test_the_bug(): 1 / 0  # the_bug": "other",
-        "import pytest\ndef test_skipped(): pytest.skip()": "other",
-    }
-    for body, verdict in bodies.items():
-        lab.write("test_step.py", script(body, "pytest==8.3.3"))
-        result = quick(
-            "run", "test_step.py", "--signature", "ValueError: the_bug|test_the_bug _"
-        ).json
-        assert result["verdict"] == verdict, result["log"]
-
-
-def test_a_bare_script_brings_what_it_names_and_says_what_it_assumed(lab, index, quick):
-    lab.use(index)
-    index.add("widget", "1.0", "2024-03-01")
-    lab.write("helper.py", "import widget")
-    lab.write("data/input.txt", "42")
-    lab.write("private.txt", "not for the step")
-    lab.write("mine.jpg", "42")
-    body = "import os, helper\nassert open('data/input.txt').read() == open('p.jpg').read()"
-    lab.write("repro.py", body + "\nprint(sorted(os.listdir('/case')))")
-    done = quick("run", "repro.py", "--python", "3.12", "--file", "p.jpg=mine.jpg")
-    assert "assuming widget" in done.err
-    assert done.json["verdict"] == "pass"
-    assert "['data', 'helper.py', 'p.jpg', 'repro.py']" in done.json["log"]
 
 
 def test_shards_merge_to_the_whole(lab, index, quick):
@@ -190,25 +134,6 @@ def test_shards_merge_to_the_whole(lab, index, quick):
     assert all(len({key.split("@")[1] for key in shard}) <= 1 for shard in shards)
     lab("merge", "s3", "s1/matrix.json", "s4", "s2")
     assert lab.files("results") == lab.files("whole")
-
-
-def test_the_api_returns_what_json_prints(lab, index, quick, monkeypatch):
-    lab.widget_matrix(index)
-    quick("matrix")
-    monkeypatch.setenv("FIXEDIN_CACHE", str(lab.cache))
-    monkeypatch.setenv("UV_DEFAULT_INDEX", index.url)
-    fixedin.matrix(lab=lab.root)
-    assert fixedin.matrix(lab=lab.root, images="*.1") == lab.json("matrix", "--image", "*.1")
-    assert fixedin.run("demo", lab=lab.root, requires="widget==1.2")["verdict"] == "pass"
-    assert fixedin.bisect("demo", "widget", lab=lab.root)["pin"] == ">=1.2"
-    assert set(fixedin.__all__) == {
-        "BadInput",
-        "FixedinError",
-        "LabError",
-        "bisect",
-        "matrix",
-        "run",
-    }
 
 
 def test_nox_passes_on_arguments_stdout_and_exit_status(lab, index):

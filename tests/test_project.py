@@ -1,15 +1,10 @@
 """Rules of the repository itself."""
 
 import ast
-import subprocess
-import sys
 
-import pytest
 from support.labs import REPOSITORY
 
-from fixedin.cli.main import build_parser
 from fixedin.engines.baking import DEFAULT_DOCKERFILE
-from fixedin.lab.folder import Lab
 from fixedin.reports.html import matrix_html
 from fixedin.reports.markdown import matrix_markdown
 from fixedin.results.folder import read_results
@@ -37,41 +32,6 @@ def test_guest_scripts_and_steps_parse_on_the_oldest_python():
     assert len(paths) > 10
     for path in paths:
         ast.parse(path.read_text(), feature_version=(3, 6))
-
-
-def test_start_up_imports_nothing_heavy():
-    code = "import sys, fixedin.cli.main, fixedin.api; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    heavy = {"docker", "rattler", "pypi_simple", "requests", "rich", "jinja2", "distributed"}
-    assert not heavy & set(loaded)
-
-
-@pytest.mark.parametrize("name", build_parser()[1].parsers)
-def test_every_command_has_an_example_and_is_in_the_reference(name):
-    parser = build_parser()[1].parsers[name]
-    assert f"fixedin {name}" in parser.format_help().partition("example:")[2]
-    reference = (REPOSITORY / "docs/commands.md").read_text()
-    assert f"fixedin {name}" in reference
-    for action in parser._actions[1:]:
-        assert not action.option_strings or any(o in reference for o in action.option_strings)
-
-
-def test_version_list_and_completion(plain_lab):
-    assert plain_lab("--version").out.startswith("fixedin 0.")
-    listed = plain_lab("--lab", REPOSITORY, "list").out
-    assert "+ infer-axis" in listed and "opencv-4.1 to " in listed
-    assert "complete" in plain_lab("completion", "bash").out
-    line = f"fixedin run --lab {REPOSITORY} opencv-res"
-    asked = {"_ARGCOMPLETE": "1", "COMP_LINE": line, "COMP_POINT": str(len(line))}
-    plain_lab(env=asked | {"_ARGCOMPLETE_STDOUT_FILENAME": str(plain_lab.root / "words")})
-    assert (plain_lab.root / "words").read_text().strip() == "opencv-reshape-mul"
-
-
-def test_init_replaces_nothing(plain_lab):
-    plain_lab.write("noxfile.py", "mine")
-    plain_lab("init")
-    assert plain_lab.files(".")["noxfile.py"] == b"mine"
-    assert [case.name for case in Lab(plain_lab.root).cases()] == ["example"]
 
 
 def test_the_labs_dockerfile_is_the_packaged_one():

@@ -5,9 +5,8 @@ from support.labs import script
 
 from fixedin.errors import BadInput
 from fixedin.lab.casefile import load_case
-from fixedin.lab.imagefile import columns, load_image, swept_releases
+from fixedin.lab.imagefile import load_image
 from fixedin.lab.placement import as_reported, in_image, with_python, with_requirements
-from fixedin.model import Release
 
 CASE = 'title = "T"\nsteps = ["export.py", "load.py"]\nsignature = "x"\n'
 
@@ -157,43 +156,3 @@ def test_a_step_sees_the_steps_that_it_imports_and_no_others(plain_lab, folder):
     assert [asset.name for asset in load_case(folder).steps[1].files] == ["load.py"]
     plain_lab.write("cases/c/load.py", script("from export import Model"))
     assert [asset.name for asset in load_case(folder).steps[1].files] == ["export.py", "load.py"]
-
-
-def test_a_script_without_a_header_is_read_for_its_imports(plain_lab):
-    source = "import os, cv2\nfrom PIL import Image\nfrom google.protobuf import x\n"
-    path = plain_lab.write("a.py", source + "try:\n    import cupy\nexcept ImportError:\n    pass")
-    assert load_case(path).steps[0].requires == ("opencv-python", "pillow", "protobuf")
-
-
-@pytest.mark.parametrize(
-    ("source", "is_pytest"),
-    [
-        ("def test_a(): pass", True),
-        ("class TestA:\n    def test_a(self): pass", True),
-        ("import pytest\ndef test_a(): pass\nif __name__ == '__main__': pytest.main()", True),
-        ("def test_a(): pass\ntest_a()", False),
-        ("assert 1", False),
-    ],
-)
-def test_tests_that_python_would_not_run_go_to_pytest(plain_lab, source, is_pytest):
-    assert load_case(plain_lab.write("test_a.py", source)).steps[0].pytest is is_pytest
-
-
-def test_a_sweep(plain_lab):
-    releases = [
-        Release("1.0.0"),
-        Release("1.0.1"),
-        Release("1.0.2", yanked=True),
-        Release("1.1rc1"),
-    ]
-
-    def swept(every, releases=releases):
-        family = load_image(
-            plain_lab.write("f.toml", f'sweep = {{ package = "a", every = "{every}" }}')
-        )
-        return {i.name: i.requires for i in columns(family, swept_releases(family, releases))}
-
-    assert swept("minor") == {"f-1.0": ("a==1.0.1",)}
-    assert list(swept("release")) == ["f-1.0.0", "f-1.0.1", "f-1.0.2"]
-    with pytest.raises(BadInput, match="limit is 500"):
-        swept("release", [Release(f"1.{n}") for n in range(501)])

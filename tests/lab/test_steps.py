@@ -1,0 +1,23 @@
+import pytest
+
+from fixedin.lab.casefile import load_case
+
+
+def test_a_script_without_a_header_is_read_for_its_imports(plain_lab):
+    source = "import os, cv2\nfrom PIL import Image\nfrom google.protobuf import x\n"
+    path = plain_lab.write("a.py", source + "try:\n    import cupy\nexcept ImportError:\n    pass")
+    assert load_case(path).steps[0].requires == ("opencv-python", "pillow", "protobuf")
+
+
+@pytest.mark.parametrize(
+    ("source", "is_pytest"),
+    [
+        ("def test_a(): pass", True),
+        ("class TestA:\n    def test_a(self): pass", True),
+        ("import pytest\ndef test_a(): pass\nif __name__ == '__main__': pytest.main()", True),
+        ("def test_a(): pass\ntest_a()", False),
+        ("assert 1", False),
+    ],
+)
+def test_tests_that_python_would_not_run_go_to_pytest(plain_lab, source, is_pytest):
+    assert load_case(plain_lab.write("test_a.py", source)).steps[0].pytest is is_pytest

@@ -1,0 +1,63 @@
+import csv
+import io
+from xml.etree import ElementTree
+
+from markdown_it import MarkdownIt
+from support.results import HOSTILE, bisection, result, results
+
+from fixedin.reports.bisect_answer import bisect_markdown, bisect_text
+from fixedin.reports.html import matrix_html
+from fixedin.reports.markdown import matrix_markdown
+from fixedin.reports.tabular import matrix_csv, matrix_junit
+from fixedin.reports.terminal import matrix_text, run_text
+
+
+def test_a_grid_fits_100_columns_and_hides_empty_rows():
+    text = matrix_text(results("bp" * 40, case="long-" * 15, hidden="n" * 80, shown="p" * 80))
+    grid = text.split("\n\n", 1)[1]
+    assert max(map(len, grid.split("\n"))) <= 100
+    assert grid.count("B") == 41
+    assert "hidden" not in text and "+ shown" in grid
+
+
+def test_hostile_text_stays_text():
+    made = results("boue", HOSTILE, fix="pppp")
+    found = bisection({"1.0": "b"}, text=HOSTILE)
+    for text in (matrix_text(made), run_text(result("b", text=HOSTILE)), bisect_text(found)):
+        assert "[bold]x[/bold]" in text
+        assert text.replace("\n", "").isprintable()
+    for text in (matrix_markdown(made), bisect_markdown(found)):
+        page = MarkdownIt().enable("table").render(text)
+        assert "<script" not in page and "a|b `c` red" in page
+    assert page.count("<td") == 4
+    failure = ElementTree.fromstring(matrix_junit(made).encode()).find(".//failure")
+    assert "<script>" in failure.get("message") and "]]>" in failure.text
+    row = next(csv.DictReader(io.StringIO(matrix_csv(made))))
+    assert row["reason"].startswith("'=1+1 <script>") and row["title"].startswith("'=")
+
+
+def test_junit_counts():
+    root = ElementTree.fromstring(matrix_junit(results("pbofuen")).encode())
+    assert root.attrib == {
+        "name": "fixedin",
+        "tests": "6",
+        "failures": "3",
+        "errors": "1",
+        "skipped": "1",
+    }
+
+
+def test_the_page_is_the_same_whatever_state_its_compiled_template_is_in(tmp_path, monkeypatch):
+    made = results("bop", text=HOSTILE)
+    monkeypatch.setenv("FIXEDIN_CACHE", str(tmp_path))
+    page = matrix_html(made)
+    (compiled,) = tmp_path.glob("notes/page-*")
+    whole = compiled.read_bytes()
+    with monkeypatch.context() as patch:
+        patch.delattr("jinja2.Environment.compile")
+        assert matrix_html(made) == page
+    for length in (0, 20, len(whole) // 2):
+        compiled.write_bytes(whole[:length])
+        assert matrix_html(made) == page
+    monkeypatch.setenv("FIXEDIN_CACHE", str(compiled / "under-a-file"))
+    assert matrix_html(made) == page
