@@ -11,7 +11,18 @@ from fixedin.results.folder import read_results
 
 PACKAGE = REPOSITORY / "src/fixedin"
 LAYERS = [
-    *("errors", "model", "monitor", "text", "names", "oracles", "lab", "search", "outside"),
+    *(
+        "errors",
+        "model",
+        "outcomes",
+        "monitor",
+        "text",
+        "names",
+        "oracles",
+        "lab",
+        "search",
+        "outside",
+    ),
     *("storage", "engines", "results", "running", "axes", "reports", "commands", "authoring"),
     *("api", "cli"),
 ]

@@ -13,6 +13,7 @@ from fixedin.commands.bisect import BisectOptions
 from fixedin.commands.documents import bisect_document, matrix_document
 from fixedin.commands.request import Adjustments, read_request
 from fixedin.commands.run import run_once
+from fixedin.envelope import enveloped
 from fixedin.lab.folder import Lab
 from fixedin.monitor import Monitor
 from fixedin.results.run_json import run_json
@@ -35,12 +36,15 @@ def run(
     repeat: int = 1,
     engine: str | None = None,
     rerun: bool = False,
+    bad_output: str | None = None,
 ) -> dict[str, Any]:
     """One verdict, as `fixedin run`. `requires` is its `--with`."""
-    changes = Adjustments(workaround, image, _listed(requires), python, signature, timeout)
+    changes = Adjustments(
+        workaround, image, _listed(requires), python, signature, timeout, bad_output=bad_output
+    )
     with _workbench(lab, engine, None, rerun) as bench:
         result = run_once(bench.context, read_request(bench.context, case, changes), repeat)
-    return _plain(run_json(result))
+    return _plain(bench, run_json(result))
 
 
 def matrix(
@@ -59,7 +63,7 @@ def matrix(
     folder = None if out is None else Path(out)
     wanted = matrix_command.MatrixOptions(_listed(cases), _listed(images), check, folder, repeat)
     with _workbench(lab, engine, jobs, rerun) as bench:
-        return _plain(matrix_document(matrix_command.matrix(bench.context, wanted)))
+        return _plain(bench, matrix_document(matrix_command.matrix(bench.context, wanted)))
 
 
 def bisect(
@@ -81,15 +85,18 @@ def bisect(
     engine: str | None = None,
     jobs: int | None = None,
     rerun: bool = False,
+    bad_output: str | None = None,
 ) -> dict[str, Any]:
     """The boundaries and the pin, as `fixedin bisect`."""
-    changes = Adjustments(workaround, image, _listed(requires), python, signature, timeout)
+    changes = Adjustments(
+        workaround, image, _listed(requires), python, signature, timeout, bad_output=bad_output
+    )
     wanted = BisectOptions(package, range, bad, all, repeat)
     folder = None if out is None else Path(out)
     with _workbench(lab, engine, jobs, rerun) as bench:
-        request = read_request(bench.context, case, changes)
+        request = read_request(bench.context, case, changes, package)
         found = bisect_command.bisect(bench.context, request, wanted, folder)
-    return _plain(bisect_document(found))
+    return _plain(bench, bisect_document(found))
 
 
 def _workbench(
@@ -102,6 +109,6 @@ def _listed(value: Names) -> tuple[str, ...]:
     return (value,) if isinstance(value, str) else tuple(value)
 
 
-def _plain(document: Mapping[str, object]) -> dict[str, Any]:
+def _plain(bench: Workbench, document: Mapping[str, object]) -> dict[str, Any]:
     """Lists for tuples, and nothing shared with the lab's own objects."""
-    return dict(json.loads(json.dumps({"format": 1, **document})))
+    return dict(json.loads(json.dumps(enveloped(document, bench.monitor.warnings))))

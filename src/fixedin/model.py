@@ -1,4 +1,4 @@
-"""The lab's nouns, as plain immutable data."""
+"""What the lab is asked to run, as plain immutable data."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ import hashlib
 import json
 import shlex
 from dataclasses import dataclass, field
-from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
+
+TODAY = "today"
 
 
 def digest_of(*parts: object) -> str:
@@ -16,28 +17,9 @@ def digest_of(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 
-class Verdict(StrEnum):
-    PASS = "pass"
-    BUG = "bug"
-    OTHER = "other"
-    FLAKY = "flaky"
-    UNAVAILABLE = "unavailable"
-    NOT_APPLICABLE = "n/a"
-    ERROR = "error"
-
-    @property
-    def decisive(self) -> bool:
-        """Whether it says that the bug is there, or is not."""
-        return self in (Verdict.PASS, Verdict.BUG)
-
-    @property
-    def failed(self) -> bool:
-        """Whether a step ran and failed."""
-        return self in (Verdict.BUG, Verdict.OTHER, Verdict.FLAKY)
-
-    @property
-    def observed(self) -> bool:
-        return self.failed or self is Verdict.PASS
+def if_set(**parts: object) -> list[object]:
+    """Parts of a digest that count only when set, so that format 1's names stay as they are."""
+    return [[name, value] for name, value in parts.items() if value]
 
 
 @dataclass(frozen=True)
@@ -58,10 +40,22 @@ class Asset:
     executable: bool = False
     source: Path | None = field(default=None, compare=False)
     url: str | None = field(default=None, compare=False)
+    # A small file as it was when hashed, so that a log that grows meanwhile does no harm.
+    content: bytes | None = field(default=None, compare=False, repr=False)
 
     @property
     def key(self) -> tuple[str, str, bool]:
         return self.name, self.sha256, self.executable
+
+
+@dataclass(frozen=True)
+class UvTable:
+    """What a script's own `[tool.uv]` asks of the resolver."""
+
+    as_of: str | None = None
+    index: str | None = None
+    overrides: tuple[str, ...] = ()
+    constraints: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -75,6 +69,10 @@ class Step:
     files: tuple[Asset, ...]  # read-only, beside the script
     seeds: tuple[Asset, ...]  # copied into the working folder
     source: Path = field(compare=False)
+    folders: tuple[str, ...] = ()  # made in the working folder
+    hold: bool = False  # it stays as reported wherever the others move
+    uv: UvTable = UvTable()
+    notes: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def label(self) -> str:
@@ -83,7 +81,7 @@ class Step:
     @cached_property
     def digest(self) -> str:
         assets = [[asset.key for asset in group] for group in (self.files, self.seeds)]
-        return digest_of(self.script, self.args, self.pytest, assets)
+        return digest_of(self.script, self.args, self.pytest, assets, *if_set(folders=self.folders))
 
 
 @dataclass(frozen=True)
@@ -94,6 +92,7 @@ class Workaround:
     signature: str | None = None
     remedy: bool = True  # False for a row that only shows another face of the bug
     images: tuple[str, ...] = ("*",)
+    bad_output: str | None = None
 
 
 @dataclass(frozen=True)
@@ -109,6 +108,7 @@ class Case:
     workarounds: tuple[Workaround, ...] = ()
     images: tuple[str, ...] = ("*",)
     assumed: tuple[str, ...] = ()  # what was guessed, to be told to the user
+    bad_output: str | None = None
 
     @property
     def rows(self) -> tuple[Workaround | None, ...]:
@@ -153,10 +153,13 @@ class EnvSpec:
 
     requires: tuple[str, ...]
     python: str | None = None  # a specifier
-    index: str | None = None
+    index: str | None = None  # asked first; several are separated by spaces, as in UV_INDEX
     foreign_base: bool = False
     overrides: tuple[str, ...] = ()  # versions forced on whatever turns out to be needed
     origins: tuple[tuple[str, str], ...] = field(default=(), compare=False)  # package, file and key
+    constraints: tuple[str, ...] = ()  # as overrides, but no package's metadata is overruled
+    as_of: str | None = None  # a time, or TODAY: resolve as an installer would have then
+    python_from_file: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -173,6 +176,8 @@ class Lock:
     platform: str
     day: str | None  # the date as of which dependencies were resolved
     packages: tuple[Locked, ...]
+    undated: tuple[str, ...] = ()  # packages whose index gave no upload times
+    notes: tuple[str, ...] = field(default=(), compare=False)
 
     @cached_property
     def digest(self) -> str:
@@ -212,16 +217,25 @@ class Trial:
     signature: str | None
     fails_in: str | None
     limits: Limits
+    bad_output: str | None = None
+    notes: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def digest(self) -> str:
         """The digest names the question that the trial asks, whatever the locks and machine."""
         steps = [
-            (each.step.digest, each.spec.requires, each.spec.python, each.base, each.gpu)
-            for each in self.steps
+            (placed.step.digest, placed.spec.requires, placed.spec.python, placed.base, placed.gpu)
+            for placed in self.steps
         ]
         limits = float(self.limits.timeout), self.limits.memory_mb, self.limits.threads
-        return digest_of(steps, self.signature, self.fails_in, limits)[:12]
+        dates = [placed.spec.as_of for placed in self.steps if placed.spec.as_of]
+        later = if_set(bad_output=self.bad_output, as_of=dates)
+        return digest_of(steps, self.signature, self.fails_in, limits, *later)[:12]
+
+    @property
+    def assets(self) -> list[Asset]:
+        steps = [placed.step for placed in self.steps]
+        return [asset for step in steps for asset in (*step.seeds, *step.files)]
 
     @property
     def needs_gpu(self) -> bool:
@@ -232,74 +246,3 @@ class Trial:
         """The index of the step whose versions stand for the trial."""
         moved = [index for index, placed in enumerate(self.steps) if placed.moved]
         return moved[-1] if moved else len(self.steps) - 1
-
-
-class Stop(StrEnum):
-    """Why a step did not exit by itself."""
-
-    SIGNAL = "signal"
-    TIMEOUT = "timeout"
-    MEMORY = "memory"
-    OUTPUT = "output"
-    PROCESSES = "processes"
-    DISK = "disk"
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """How one run of one step ended. It knows nothing of signatures."""
-
-    output: str
-    exit_code: int | None = None
-    ending: str | None = None  # when it did not exit: "killed by SIGSEGV", "out of memory", ...
-    files: tuple[Asset, ...] = ()
-    seconds: float = 0
-    stop: Stop | None = None  # what `ending` says in words
-
-    @property
-    def timed_out(self) -> bool:
-        return self.stop is Stop.TIMEOUT
-
-    @property
-    def status(self) -> str:
-        return self.ending or f"exit {self.exit_code}"
-
-    @property
-    def text(self) -> str:
-        """The output, ended by the lab's own line where the step did not exit."""
-        if self.ending is None:
-            return self.output
-        gap = "\n" if self.output and not self.output.endswith("\n") else ""
-        return f"{self.output}{gap}{self.ending}\n"
-
-
-@dataclass(frozen=True)
-class StepReport:
-    step: str
-    moved: bool
-    lock: str  # the digest that names the environment
-    lock_file: str
-    day: str | None
-    versions: dict[str, str]  # Python, and the packages that were asked for
-    status: str | None  # None: an earlier step failed
-
-
-@dataclass(frozen=True)
-class Failure:
-    """One distinct way in which a trial failed."""
-
-    line: str
-    signature: str  # proposed
-
-
-@dataclass(frozen=True)
-class Result:
-    verdict: Verdict
-    reason: str = ""
-    cached: bool = False
-    versions: dict[str, str] = field(default_factory=dict)
-    steps: tuple[StepReport, ...] = ()
-    log: str = ""
-    counts: dict[str, int] = field(default_factory=dict)
-    failures: tuple[Failure, ...] = ()
-    where: str | None = None

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from typing import Generic, TypeVar
 
 from fixedin.errors import Interrupted
-from fixedin.model import Result, Trial
+from fixedin.model import Trial
+from fixedin.outcomes import Result
 
 T = TypeVar("T")
 
@@ -24,9 +25,18 @@ class Monitor:
         self._stopped = threading.Event()
         self._guard = threading.Lock()
         self._on_stop: list[Callable[[], object]] = []
+        self.warnings: list[str] = []
 
     def note(self, text: str) -> None:
-        """Something that the user should read."""
+        """Tells the user what the lab is doing."""
+
+    def warn(self, text: str) -> None:
+        """Tells the user, once, of something that bears on the answer. It joins `notes` too."""
+        with self._guard:
+            if text in self.warnings:
+                return
+            self.warnings.append(text)
+        self.note(text)
 
     def finished(self, trial: Trial, result: Result, done: int, total: int) -> None:
         """A trial has its result, and is number `done` of its batch."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
@@ -27,8 +28,8 @@ _BUILDS = [
 ]
 _GROUP = {name: group for group in _BUILDS for name in group}
 
-# Import names and everyday names that are not the name of the package.
-ALIASES = {
+# Import names that are not the name of the package.
+_IMPORT_NAMES = {
     "absl": "absl-py",
     "attr": "attrs",
     "bs4": "beautifulsoup4",
@@ -39,15 +40,25 @@ ALIASES = {
     "grpc": "grpcio",
     "jwt": "pyjwt",
     "mpl-toolkits": "matplotlib",
-    "onnx-runtime": "onnxruntime",
-    "opencv": "opencv-python",
-    "ort": "onnxruntime",
     "pil": "pillow",
     "pkg-resources": "setuptools",
-    "pytorch": "torch",
     "skimage": "scikit-image",
     "sklearn": "scikit-learn",
     "yaml": "pyyaml",
+}
+_EVERYDAY_NAMES = {
+    "onnx-runtime": "onnxruntime",
+    "opencv": "opencv-python",
+    "ort": "onnxruntime",
+    "pytorch": "torch",
+}
+ALIASES = _IMPORT_NAMES | _EVERYDAY_NAMES
+# In the standard library of some Python that the lab runs, if not in this one's.
+_STDLIB = sys.stdlib_module_names | {
+    *("aifc", "annotationlib", "asynchat", "asyncore", "audioop", "binhex", "cgi", "cgitb"),
+    *("chunk", "compression", "crypt", "distutils", "formatter", "imghdr", "imp", "lib2to3"),
+    *("nntplib", "parser", "pipes", "smtpd", "sndhdr", "symbol", "telnetlib", "uu", "xdrlib"),
+    "__main__",
 }
 _WELL_KNOWN = {
     *_GROUP,
@@ -64,6 +75,15 @@ def canonical(name: str) -> str:
 def package_for(word: str) -> str:
     """The package that a loosely typed name means."""
     return ALIASES.get(canonical(word), canonical(word))
+
+
+def package_of_module(module: str) -> str:
+    """The package that most likely installs this top-level module."""
+    return _IMPORT_NAMES.get(canonical(module), canonical(module))
+
+
+def is_standard(module: str) -> bool:
+    return module in _STDLIB
 
 
 def library(name: str) -> str:
@@ -153,22 +173,33 @@ def specifier(text: str, where: str) -> str:
 
 
 def python_specifier(text: str, where: str) -> str:
-    """`3.9` as a specifier. The lab runs the last patch of each minor."""
-    match = re.fullmatch(r"(?:python|py|==)?\s*3\.(\d+)(?:\.(?:\d+|\*))?", text.strip())
+    """`3.9` means its last patch, and `3.9.7` exactly that."""
+    match = re.fullmatch(r"(?:python|py|==)?\s*3\.(\d+)(?:\.(\d+|\*))?", text.strip())
     if not match or int(match[1]) < 6:
         raise BadInput(f"{where}: '{text}' is not a Python from 3.6 on. Write e.g. '3.10'.")
-    return f"==3.{match[1]}.*"
+    return f"==3.{match[1]}.{match[2] or '*'}"
+
+
+def exact_python(specifier: str | None) -> str | None:
+    """The patch release that a specifier asks for, if it asks for one."""
+    match = re.fullmatch(r"==(3\.\d+\.\d+)", specifier or "")
+    return match[1] if match else None
+
+
+def minor_of(version: str) -> str:
+    return ".".join(version.split(".")[:2])
 
 
 def match_version(wanted: str, known: Sequence[str]) -> str | None:
-    """The release that `wanted` names: itself, or the last that it is the start of."""
+    """The release that `wanted` names: itself, a local build of it, or the last that it starts."""
     try:
         target = Version(wanted)
     except InvalidVersion:
         return None
-    exact = [each for each in known if target in (Version(each), Version(Version(each).public))]
-    longer = [each for each in known if each.startswith(f"{target}.")]
-    return max(exact or longer, key=Version, default=None)
+    exact = [version for version in known if Version(version) == target]
+    local = [version for version in known if Version(Version(version).public) == target]
+    longer = [version for version in known if version.startswith(f"{target}.")]
+    return max(exact or local or longer, key=Version, default=None)
 
 
 def suggest_version(wanted: str, known: Sequence[str]) -> str:

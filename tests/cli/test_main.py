@@ -4,11 +4,11 @@ import sys
 import pytest
 from support.labs import REPOSITORY
 
-from fixedin.cli.main import build_parser
+from fixedin.cli.dispatch import build_parser
 
 
 def test_start_up_imports_nothing_heavy():
-    code = "import sys, fixedin.cli.main, fixedin.api; print(*sys.modules)"
+    code = "import sys, fixedin.cli.dispatch, fixedin.api; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     heavy = {"docker", "rattler", "pypi_simple", "requests", "rich", "jinja2", "distributed"}
     assert not heavy & set(loaded)

@@ -5,15 +5,16 @@ from pathlib import Path
 
 import pytest
 
-from fixedin.model import Limits, Outcome, Step, Stop, Trial
+from fixedin.model import Limits, Step, Trial
 from fixedin.oracles.failures import describe, propose_signature, searchable
-from fixedin.oracles.signature import is_cacheable, judge
+from fixedin.oracles.judging import is_cacheable, judge
+from fixedin.outcomes import Outcome, Stop
 
 STEP = Step("load.py", (), (), None, False, False, (), (), Path("load.py"))
 
 
 def verdict(outcome, signature=None, fails_in=None):
-    return judge(Trial("", (), signature, fails_in, Limits()), STEP, outcome)[0]
+    return judge(Trial("", (), signature, fails_in, Limits()), STEP, outcome).verdict
 
 
 @pytest.fixture
@@ -97,7 +98,10 @@ def test_colour_and_line_ends_do_not_hide_a_match():
 
 def test_a_time_out_is_a_fact_only_if_the_signature_covers_it():
     hang = Outcome("the bug\n", ending="timed out after 5 s", stop=Stop.TIMEOUT)
-    facts = [is_cacheable(each, hang) for each in (None, "the bug", "timed out", r"bug\ntimed")]
+    facts = [
+        is_cacheable(Trial("", (), each, None, Limits()), hang)
+        for each in (None, "the bug", "timed out", r"bug\ntimed")
+    ]
     assert facts == [False, False, True, True]
 
 

@@ -3,42 +3,44 @@ import threading
 import pytest
 
 from fixedin.errors import Interrupted
-from fixedin.model import Limits
 from fixedin.monitor import Monitor
-from fixedin.running.admission import Admission
+from fixedin.running.admission import Admission, Claim
 
 
 @pytest.mark.parametrize(
-    ("limits", "gpu", "admitted"),
+    ("needs", "available_mb", "admitted"),
     [
-        (Limits(memory_mb=100), False, True),
-        (Limits(memory_mb=600), False, False),
-        (Limits(memory_mb=5000), False, False),
-        (Limits(memory_mb=100, threads=3), False, False),
-        (Limits(memory_mb=100), True, False),
+        ((1, 100), 1000, True),
+        ((1, 100), 50, False),
+        ((1, 600), 1000, False),
+        ((1, 5000), 1000, False),
+        ((3, 100), 1000, False),
+        ((1, 100, True), 1000, False),
     ],
 )
-def test_a_second_step_is_admitted_only_if_both_fit(limits, gpu, admitted):
+def test_a_second_step_is_admitted_only_if_both_fit(needs, available_mb, admitted):
     monitor = Monitor()
     monitor.stop()  # so that a step that would have to wait raises instead
-    admission = Admission(4, 1000, monitor)
-    with admission.admit(limits, gpu):
+    admission = Admission(4, 1000, lambda: available_mb, monitor)
+    first = Claim(*needs)
+    with admission.admit(first):
         try:
-            with admission.admit(limits, gpu):
+            with admission.admit(Claim(*needs)):
                 entered = True
         except Interrupted:
             entered = False
     assert entered is admitted
+    assert first.had_company is admitted
 
 
 def test_a_waiting_step_runs_when_room_is_made():
-    admission, order = Admission(1, 1000, Monitor()), []
+    admission, order = Admission(1, 1000, lambda: 1000, Monitor()), []
 
     def second():
-        with admission.admit(Limits(), False):
+        with admission.admit(Claim(1, 100)):
             order.append("second")
 
-    with admission.admit(Limits(), False):
+    with admission.admit(Claim(1, 100)):
         thread = threading.Thread(target=second)
         thread.start()
         order.append("first")

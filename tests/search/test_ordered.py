@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.results import LETTERS
 
-from fixedin.model import Verdict
+from fixedin.outcomes import Verdict
 from fixedin.search.ordered import boundaries, next_probes
 
 

@@ -1,6 +1,7 @@
 """Made-up results, for the tests of what reads and shows them."""
 
-from fixedin.model import Release, Result, StepReport, Verdict
+from fixedin.model import Release
+from fixedin.outcomes import Result, StepReport, Verdict
 from fixedin.results.bisection import Bisection, Boundary, Probe, pin_for
 from fixedin.results.matrix import CaseInfo, Cell, ImageInfo, Results, RowInfo
 

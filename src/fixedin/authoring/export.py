@@ -11,7 +11,8 @@ from fixedin.authoring.reproducer import ExportedSide, reproducer_files
 from fixedin.commands.comparing import run_or_fail
 from fixedin.commands.request import Adjustments, Request, read_request
 from fixedin.errors import FixedinError
-from fixedin.model import Asset, Trial, Verdict
+from fixedin.model import Asset, Trial
+from fixedin.outcomes import Verdict
 from fixedin.results.bisection import Bisection
 from fixedin.results.folder import read_results
 from fixedin.results.matrix import Results

@@ -22,7 +22,8 @@ from fixedin.authoring.report_facts import (
 from fixedin.errors import BadInput, LabError
 from fixedin.lab.casefile import load_case
 from fixedin.lab.folder import Lab
-from fixedin.lab.script import read_script, script_text, third_party, with_header
+from fixedin.lab.imports import third_party
+from fixedin.lab.script import read_script, script_text, with_header
 from fixedin.lab.tables import plain_name
 from fixedin.running.context import Catalog
 from fixedin.text import one_line, read_text, without_ansi

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from packaging.version import Version
 
 from fixedin.lab.script import script_text, with_header
-from fixedin.model import Case, Lock, Result, Step, Trial
+from fixedin.model import Case, Lock, Step, Trial
 from fixedin.oracles.failures import scrubbed
+from fixedin.outcomes import Result
 from fixedin.outside.uv import hashed_requirements
 from fixedin.reports.bisect_answer import bisect_markdown
 from fixedin.reports.markdown import code, escaped, link

@@ -34,7 +34,7 @@ def register(commands: Commands) -> None:
 def _run(arguments: Arguments) -> int:
     from fixedin.commands.request import read_request
     from fixedin.commands.run import run_once
-    from fixedin.model import Verdict
+    from fixedin.outcomes import Verdict
     from fixedin.reports.terminal import run_text
     from fixedin.results.run_json import run_json
 

@@ -52,7 +52,7 @@ def register(commands: Commands) -> None:
 def _matrix(arguments: Arguments) -> int:
     from fixedin.commands.documents import matrix_document
     from fixedin.commands.matrix import MatrixOptions, matrix
-    from fixedin.model import Verdict
+    from fixedin.outcomes import Verdict
     from fixedin.reports.terminal import changes_text, matrix_text
     from fixedin.text import shown
 

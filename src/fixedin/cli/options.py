@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NoReturn
 
+from fixedin.envelope import enveloped
 from fixedin.errors import BadInput
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ class Commands:
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
         )
-        parser.set_defaults(handler=handler)
+        parser.set_defaults(handler=handler, warnings=[])
         # Also taken before the command, so an absent one must not overwrite that.
         parser.add_argument(
             "--lab", metavar="DIR", default=argparse.SUPPRESS, help="the lab (default: here)"
@@ -96,10 +97,15 @@ def add_case(parser: Parser, placement: bool = True) -> None:
             metavar="REQ",
             help="add or replace a dependency, e.g. numpy==1.26.4",
         )
-    parser.add_argument("--python", metavar="X.Y", help="run on this Python")
+    parser.add_argument("--python", metavar="X.Y[.Z]", help="run on this Python")
     parser.add_argument("--signature", metavar="RE", help="only this failure is the bug")
-    parser.add_argument("--timeout", type=float, metavar="S", help="seconds a step")
-    parser.add_argument("--memory", type=int, metavar="MIB", help="memory a step")
+    parser.add_argument(
+        "--bad-output", metavar="RE", help="output that matches is the bug, even with exit 0"
+    )
+    parser.add_argument(
+        "--timeout", type=float, metavar="S", help="time limit for each step, in seconds"
+    )
+    parser.add_argument("--memory", type=int, metavar="MIB", help="memory limit for each step")
     parser.add_argument(
         "--file",
         action="append",
@@ -115,8 +121,17 @@ def workbench(arguments: Arguments) -> Workbench:
     from fixedin.running.services import Options
     from fixedin.running.workbench import Workbench
 
-    given = {k: v for k, v in vars(arguments).items() if k in Options.__dataclass_fields__}
-    return Workbench(Lab.at(arguments.lab), Options(**given), progress())
+    chosen = Options(
+        engine=getattr(arguments, "engine", None),
+        jobs=getattr(arguments, "jobs", None),
+        rerun=getattr(arguments, "rerun", False),
+        baked=getattr(arguments, "baked", False),
+        scheduler=getattr(arguments, "scheduler", None),
+        upgrade=getattr(arguments, "upgrade", False),
+    )
+    monitor = progress()
+    arguments.warnings = monitor.warnings  # for `emit`
+    return Workbench(Lab.at(arguments.lab), chosen, monitor)
 
 
 def adjustments(arguments: Arguments) -> Adjustments:
@@ -139,6 +154,7 @@ def adjustments(arguments: Arguments) -> Adjustments:
         timeout=arguments.timeout,
         memory_mb=arguments.memory,
         files=files,
+        bad_output=arguments.bad_output,
     )
 
 
@@ -146,7 +162,7 @@ def emit(arguments: Arguments, document: Mapping[str, object], text: str) -> Non
     """With --json, the document on stdout and the words on stderr."""
     if arguments.json:
         print(text, file=sys.stderr)
-        print(json.dumps({"format": 1, **document}))
+        print(json.dumps(enveloped(document, arguments.warnings)))
     else:
         print(text)
 

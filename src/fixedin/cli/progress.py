@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from fixedin.model import Result, Trial
+from fixedin.model import Trial
 from fixedin.monitor import Monitor
+from fixedin.outcomes import Result
 from fixedin.text import one_line
 
 if TYPE_CHECKING:

@@ -53,7 +53,8 @@ def _bisect(arguments: Arguments) -> int:
         arguments.package, arguments.range, arguments.bad, arguments.all, arguments.repeat
     )
     with options.workbench(arguments) as bench:
-        request = read_request(bench.context, arguments.case, options.adjustments(arguments))
+        changes = options.adjustments(arguments)
+        request = read_request(bench.context, arguments.case, changes, arguments.package)
         found = bisect(bench.context, request, wanted, arguments.out)
     options.emit(arguments, bisect_document(found), bisect_text(found))
     return 1 if found.outcome == "not-reproduced" else 0

@@ -16,7 +16,7 @@ from fixedin.commands.comparing import flipping, run_or_fail, side_of
 from fixedin.commands.request import Request, check_repeat
 from fixedin.errors import BadInput, LabError
 from fixedin.lab.placement import as_reported
-from fixedin.model import Result, Verdict
+from fixedin.outcomes import Result, Verdict
 from fixedin.outside import host
 from fixedin.reports.bisect_answer import bisect_markdown
 from fixedin.reports.publish import publish

@@ -12,7 +12,8 @@ from fixedin.commands.comparing import flipping, run_or_fail, side_of
 from fixedin.commands.request import Request
 from fixedin.errors import FixedinError
 from fixedin.lab.listings import Listing, read_listing
-from fixedin.model import Placed, Result, Trial, Verdict
+from fixedin.model import Placed, Trial
+from fixedin.outcomes import Result, Verdict
 from fixedin.running.context import Context
 from fixedin.search.minimise import smallest
 from fixedin.search.mixes import Difference, differences, mix

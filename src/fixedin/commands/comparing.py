@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from fixedin.errors import LabError
-from fixedin.model import Result, Trial, Verdict
+from fixedin.model import Trial
+from fixedin.outcomes import Result, Verdict
 from fixedin.running.context import Context
 from fixedin.search.minimise import Flips
 from fixedin.search.mixes import Side, mix

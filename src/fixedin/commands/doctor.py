@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
-from fixedin.errors import LabError
+from fixedin.errors import BadInput, LabError
+from fixedin.lab.folder import Lab
+from fixedin.lab.placement import subjects
 from fixedin.outside import host
+from fixedin.outside.index import has_dates
 from fixedin.outside.processes import redacted
 from fixedin.running.services import Services
 from fixedin.storage.cache import disk_failure
 from fixedin.text import megabytes
 
 _LITTLE_ROOM = 1 << 30
+_MAX_PACKAGES = 5
 
 
 @dataclass(frozen=True)
@@ -31,8 +36,19 @@ def examine(services: Services) -> list[Check]:
         return f"{megabytes(free)} free at {services.cache.root}"
 
     def index() -> str:
-        services.index.project("numpy")
-        return ", ".join(map(redacted, services.index.settings.urls))
+        urls = ", ".join(map(redacted, services.index.settings.urls))
+        # Every mirror of PyPI has numpy. A private index may have only the user's own packages.
+        for name in dict.fromkeys(
+            ["numpy", *_packages_of(services.lab), *services.locks.undated_packages()]
+        ):
+            project = services.index.project(name)
+            if project and not has_dates(project):
+                services.monitor.warn(
+                    f"The index gives no upload times for {name}, so its releases get today's "
+                    "dependencies. Add an index that has them."
+                )
+                return f"{urls}; no upload times for {name}"
+        return urls
 
     def pythons() -> str:
         services.conda.pythons()
@@ -58,6 +74,15 @@ def examine(services: Services) -> list[Check]:
     probes = {"disk": disk, "index": index, "conda-forge": pythons}
     probes |= {"docker": docker, "bwrap": bubblewrap, "gpu": gpu}
     return [_checked(name, probe) for name, probe in probes.items()]
+
+
+def _packages_of(lab: Lab) -> list[str]:
+    """A few of those that the lab's images pin."""
+    packages: list[str] = []
+    with suppress(BadInput):  # there need be no lab here
+        for image in lab.image_files():
+            packages += [image.sweep.package] if image.sweep else sorted(subjects(image))
+    return packages[:_MAX_PACKAGES]
 
 
 def can_run(checks: list[Check]) -> bool:

@@ -10,7 +10,7 @@ from fixedin.lab.placement import image_spec
 from fixedin.model import EnvSpec
 from fixedin.outside import host
 from fixedin.running.context import Context
-from fixedin.storage.locks import lock_name, sweep_name
+from fixedin.storage.locks import former_lock_name, lock_name, sweep_name
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,10 @@ def lock_lab(context: Context) -> LockChanges:
         *map(lock_name, specs),
         *(sweep_name(i) for i in context.lab.image_files() if i.sweep),
     }
+    for spec in specs:
+        former = former_lock_name(spec)
+        if former and not (folder / lock_name(spec)).is_file():
+            needed.add(former)
     for name in before.keys() - needed:
         if name.endswith((".sweep.lock", f".{host.architecture()}.lock")):
             (folder / name).unlink()

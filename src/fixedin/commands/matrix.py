@@ -9,7 +9,7 @@ from pathlib import Path
 from fixedin.commands.plan import Plan, check_unused, plan_matrix, shard_of
 from fixedin.commands.request import check_repeat
 from fixedin.lab.placement import as_reported
-from fixedin.model import Result, Verdict
+from fixedin.outcomes import Result, Verdict
 from fixedin.reports.publish import publish
 from fixedin.results.changes import Change, changes, updated
 from fixedin.results.folder import output_folder, read_results

@@ -9,6 +9,7 @@ from pathlib import Path
 from fixedin import names
 from fixedin.commands.plan import all_images
 from fixedin.errors import BadInput, LabError
+from fixedin.lab.assets import file_asset
 from fixedin.lab.casefile import MAX_MEMORY_MB, MAX_TIMEOUT, MIN_MEMORY_MB
 from fixedin.lab.placement import (
     as_reported,
@@ -17,7 +18,6 @@ from fixedin.lab.placement import (
     with_python,
     with_requirements,
 )
-from fixedin.lab.steps import file_asset
 from fixedin.lab.tables import inner_path
 from fixedin.model import Case, Image, Trial, Workaround
 from fixedin.oracles.patterns import check_signature
@@ -37,6 +37,7 @@ class Adjustments:
     timeout: float | None = None
     memory_mb: int | None = None
     files: Mapping[str, str | Path] = field(default_factory=dict)
+    bad_output: str | None = None
 
 
 @dataclass(frozen=True)
@@ -60,13 +61,17 @@ class Request:
         return with_python(trial, self.python) if self.python else trial
 
 
-def read_request(context: Context, case_name: str | Path, changes: Adjustments) -> Request:
+def read_request(
+    context: Context, case_name: str | Path, changes: Adjustments, bisected: str | None = None
+) -> Request:
     given = tuple(
         file_asset(Path(path), inner_path(name, "--file")) for name, path in changes.files.items()
     )
-    case = _adjusted(context.lab.case(case_name, given), changes)
+    words = [names.name_of(names.requirement(text, "--with")) for text in changes.requires]
+    wanted = [names.package_for(word) for word in filter(None, [*words, bisected])]
+    case = _adjusted(context.lab.case(case_name, given, wanted), changes)
     for note in case.assumed:
-        context.monitor.note(note)
+        context.monitor.warn(note)
     python = changes.python and names.python_specifier(changes.python, "--python")
     row = _row(case, changes.workaround)
     image = None if changes.image is None else _image(context, changes.image)
@@ -102,6 +107,9 @@ def _adjusted(case: Case, changes: Adjustments) -> Case:
     if signature := check_signature(changes.signature, "--signature"):
         rows = tuple(replace(row, signature=None) for row in case.workarounds)
         case = replace(case, signature=signature, workarounds=rows)
+    if bad_output := check_signature(changes.bad_output, "--bad-output"):
+        rows = tuple(replace(row, bad_output=None) for row in case.workarounds)
+        case = replace(case, bad_output=bad_output, workarounds=rows)
     return replace(case, limits=limits)
 
 
@@ -130,10 +138,11 @@ def _exact_requirement(context: Context, case: Case, image: Image | None, text: 
     meant = name + typed.removeprefix(names.name_of(typed))
     if pin := names.pin_of(meant):
         try:
-            version = context.catalog.release_meant(name, pin, image.index if image else None)
+            index = (image.index if image else None) or case.steps[-1].uv.index
+            version = context.catalog.release_meant(name, pin, index)
         except (BadInput, LabError):
             version = pin  # locking it gives the fuller message
         meant = meant.replace(f"=={pin}", f"=={version}", 1)
     if meant != typed:
-        context.monitor.note(f"taking {text} to mean {meant}")
+        context.monitor.warn(f"taking {text} to mean {meant}")
     return meant

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
+from fixedin import names
 from fixedin.commands.request import Request, check_repeat
 from fixedin.errors import BadInput
-from fixedin.model import Result, Trial, Verdict
+from fixedin.model import Trial
 from fixedin.monitor import Monitor
+from fixedin.oracles.failures import missing_requirement
+from fixedin.outcomes import Result, Verdict
 from fixedin.running.context import Context
 from fixedin.running.steps import command_of
-from fixedin.text import suggestion
+from fixedin.text import shell_word, suggestion
 
 Shell = Callable[[Trial, int, tuple[str, ...]], int]  # the step's number, and what runs instead
 
@@ -25,7 +29,24 @@ def run_once(context: Context, request: Request, repeat: int) -> Result:
     is_cell = request.image and not request.requires and not request.python
     if is_cell and context.lab.owns(request.case):
         context.catalog.commit([placed.spec for placed in trial.steps])
-    return result
+    return replace(result, notes=(*result.notes, *_advice(trial, result)))
+
+
+def _advice(trial: Trial, result: Result) -> list[str]:
+    if result.verdict is Verdict.OTHER:
+        missing = missing_requirement(result.reason, result.versions)
+        return (
+            [f"It needs what nothing installs. Try --with {shell_word(missing)}."]
+            if missing
+            else []
+        )
+    if result.verdict is not Verdict.PASS:
+        return []
+    pinned = set(map(names.name_of, filter(names.pin_of, trial.steps[trial.focus].spec.requires)))
+    day = result.steps[trial.focus].day
+    if pinned and result.versions.keys() - pinned - {"python"}:
+        return [f"It passes with dependencies as of {day}. An install today may get newer ones."]
+    return []
 
 
 def open_shell(

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from fixedin.engines.protocol import GRACE_SECONDS, SHM_BYTES, Capture, Container
 from fixedin.errors import LabError, Unavailable
-from fixedin.model import Outcome
 from fixedin.monitor import Monitor
+from fixedin.outcomes import Outcome
 from fixedin.outside import host
 from fixedin.outside.conda import Conda
 from fixedin.outside.processes import call, kill_group

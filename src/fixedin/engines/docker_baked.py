@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import shutil
 import tarfile
+import time
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
+from docker.errors import NotFound
 from docker.types import Mount
 
 from fixedin.engines.baking import ImageBuilder
 from fixedin.engines.docker_daemon import Daemon, as_root_owned
 from fixedin.engines.protocol import Container
 from fixedin.errors import BadInput
-from fixedin.model import Outcome, digest_of
+from fixedin.model import digest_of
+from fixedin.outcomes import Outcome
 from fixedin.storage.base import HOSTNAME, UID
 from fixedin.storage.cache import remove_tree
 
@@ -60,8 +64,18 @@ class BakedDocker:
         with via.open("rb") as file:
             self._daemon.api.put_archive(created, inside, file)
 
+    def _archive_of_work(self, created: str) -> Iterator[bytes]:
+        chunks: Iterator[bytes]
+        try:
+            chunks, _ = self._daemon.api.get_archive(created, "/work")
+        except NotFound:
+            # Docker 20.10 may still be unmounting a container that has just ended.
+            time.sleep(1)
+            chunks, _ = self._daemon.api.get_archive(created, "/work")
+        return chunks
+
     def _download(self, created: str, work: Path, via: Path) -> None:
-        chunks, _ = self._daemon.api.get_archive(created, "/work")
+        chunks = self._archive_of_work(created)
         with via.open("wb") as file:
             file.writelines(chunks)
         remove_tree(work)

@@ -18,8 +18,8 @@ from docker.errors import APIError, DockerException, ImageNotFound
 
 from fixedin.engines.protocol import GRACE_SECONDS, SHM_BYTES, Capture, Container
 from fixedin.errors import LabError, Unavailable
-from fixedin.model import Outcome
 from fixedin.monitor import Monitor, Once
+from fixedin.outcomes import Outcome
 from fixedin.storage.base import HOSTNAME, Bases
 from fixedin.storage.cache import Cache, is_alive
 from fixedin.text import one_line

@@ -12,7 +12,7 @@ from docker.types import Mount
 from fixedin.engines.docker_daemon import Daemon, failures_as_lab_errors
 from fixedin.engines.docker_terminal import interact
 from fixedin.engines.protocol import Container
-from fixedin.model import Outcome
+from fixedin.outcomes import Outcome
 from fixedin.storage.base import HOSTS, UID, passwd
 
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Protocol
 
 from fixedin.errors import LabError
-from fixedin.model import Limits, Outcome, Stop
+from fixedin.model import Limits
+from fixedin.outcomes import Outcome, Stop
 from fixedin.storage import environments, pythons
 from fixedin.storage.base import HOME
 from fixedin.text import clipped, one_line
@@ -110,14 +111,17 @@ class Capture:
             return Outcome(output, ending="out of memory", stop=Stop.MEMORY)
         report = self._report.decode(errors="replace")
         if unstarted := re.search(r"^fixedin-unstarted (.*)", report, re.M):
-            raise LabError(f"The container cannot start the step: {one_line(unstarted[1])}")
-        match = re.search(r"^fixedin-report (\w+) (\d+)\n\Z", report, re.M)
+            raise LabError(
+                f"The container cannot start the step: {one_line(unstarted[1])}. "
+                "If Docker remaps users, use --engine bwrap or --baked."
+            )
+        match = re.search(r"^fixedin-report (\w+) (\d+) (\d+)\n\Z", report, re.M)
         if match is None:
             detail = one_line(report or output[-400:]) or "it was stopped from outside"
             raise LabError(f"The container ended without a result: {detail}")
-        kind, number = match[1], int(match[2])
+        kind, number, peak_mb = match[1], int(match[2]), int(match[3])
         if kind == "exit":
-            return Outcome(output, exit_code=number)
+            return Outcome(output, exit_code=number, peak_mb=peak_mb)
         endings = {
             Stop.SIGNAL: f"killed by {_signal_name(number)}",
             Stop.TIMEOUT: f"timed out after {limits.timeout:g} s",
@@ -125,7 +129,11 @@ class Capture:
             Stop.PROCESSES: f"process limit of {MAX_PROCESSES} exceeded",
             Stop.DISK: f"file limit of {MAX_DISK_MB} MiB or {MAX_FILES} files exceeded",
         }
-        return Outcome(output, ending=endings[Stop(kind)], stop=Stop(kind))
+        stop = Stop(kind)
+        ending = endings[stop]
+        if stop is Stop.SIGNAL and number == signal.SIGKILL:
+            stop = Stop.KILLED
+        return Outcome(output, ending=ending, stop=stop, peak_mb=peak_mb)
 
 
 def _signal_name(number: int) -> str:

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 from fixedin.errors import BadInput
+from fixedin.lab.assets import folder_files, tidy
 from fixedin.lab.script import read_script
-from fixedin.lab.steps import CaseFolder, folder_files, split_step
+from fixedin.lab.steps import STEP_KEYS, CaseFolder, split_step
+from fixedin.lab.surroundings import Surroundings
 from fixedin.lab.tables import Table, inner_path, plain_name
 from fixedin.model import Asset, Case, Limits, Step, Workaround
 from fixedin.oracles.patterns import check_signature
@@ -17,38 +21,78 @@ MAX_TIMEOUT = 86_400
 MIN_MEMORY_MB, MAX_MEMORY_MB = 32, 1 << 22
 MAX_THREADS = 1024
 _CASE_KEYS = (
-    *("title", "issue", "steps", "signature", "fails_in", "workarounds", "files", "images"),
+    *(
+        "title",
+        "issue",
+        "steps",
+        "signature",
+        "bad_output",
+        "fails_in",
+        "workarounds",
+        "files",
+        "images",
+    ),
     *("timeout", "memory_mb", "threads"),
 )
 
 
-def load_case(path: Path, given: tuple[Asset, ...] = ()) -> Case:
-    """Reads the case at `path`. `given` files join, or replace, its `[files]`."""
+def load_case(path: Path, given: tuple[Asset, ...] = (), wanted: Collection[str] = ()) -> Case:
+    """Reads the case at `path`.
+
+    `given` files join, or replace, its `[files]`. `wanted` are the command line's packages.
+    """
     if path.name == "case.toml":
         path = path.parent
     if path.is_dir():
-        if not (path / "case.toml").is_file():
-            raise BadInput(f"{shown(path)}: no case.toml here. Add one, or name a script.")
-        table = Table.load(path / "case.toml")
-        table.allow(_CASE_KEYS)
-        lines = _lines(table, None)
-        scripts = {
-            split_step(line, row.where("steps"))[0]
-            for row in (table, *_workaround_tables(table).values())
-            for line in _lines(row, None)
-        }
-        shared = set(folder_files(path)) - scripts
-        folder = CaseFolder(path, shared, _downloads(table, given))
-        return _case(path.resolve().name, table, folder, lines)
+        return _folder_case(path, given, wanted)
     if path.suffix in (".toml", ".ipynb", ".md"):
         raise BadInput(f"{shown(path)}: not a case. Name a Python script or a case's folder.")
     path = path.resolve() if path.is_symlink() else path
-    header = read_script(path).header or Table({}, path)
-    header.table("tool").allow({*header.table("tool").values} - _near_fixedin(header) | {"fixedin"})
-    table = header.table("tool").table("fixedin")
-    table.allow((*_CASE_KEYS, "gpu"))
-    folder = CaseFolder(path.parent, (), _downloads(table, given))
+    table = _own_table(path)
+    is_in_a_lab = tidy(path).parent.name == "cases"
+    if is_in_a_lab or {"steps", "workarounds", "fails_in"} & set(table.values):
+        around = Surroundings.closed(path.parent)
+    else:
+        around = Surroundings.of_lone_script(path)
+    folder = CaseFolder(around, (), _downloads(table, given), wanted)
     return _case(path.stem, table, folder, _lines(table, path.name))
+
+
+def _folder_case(path: Path, given: tuple[Asset, ...], wanted: Collection[str]) -> Case:
+    if not (path / "case.toml").is_file():
+        raise BadInput(f"{shown(path)}: no case.toml here. Add one, or name a script.")
+    table = Table.load(path / "case.toml")
+    table.allow(_CASE_KEYS)
+    around = Surroundings.closed(path)
+    scripts = set()
+    for row in (table, *_workaround_tables(table).values()):
+        for line in _lines(row, None):
+            scripts.add(around.home / split_step(line, row.where("steps")).script)
+    shared = set(folder_files(around.home)) - scripts
+    folder = CaseFolder(around, shared, _downloads(table, given), wanted)
+    return _case(path.resolve().name, table, folder, _lines(table, None))
+
+
+def _own_table(script: Path) -> Table:
+    """The script's `[tool.fixedin]`."""
+    header = read_script(script).header or Table({}, script)
+    tools = header.table("tool")
+    tools.allow({*tools.values} - _near_fixedin(header) | {"fixedin"})
+    table = tools.table("fixedin")
+    table.allow((*_CASE_KEYS, *STEP_KEYS))
+    return table
+
+
+def _with_header_notes(step: Step, case: Table) -> Step:
+    """A step's header can hold a case's keys, as a copied script's does, but they do nothing."""
+    if step.source == tidy(case.path):
+        return step
+    notes = [
+        f"{step.script}: tool.fixedin.{key} does nothing in a step. Move it to {case.path.name}."
+        for key, value in _own_table(step.source).values.items()
+        if key not in STEP_KEYS and value != case.values.get(key)
+    ]
+    return replace(step, notes=(*step.notes, *notes))
 
 
 def _near_fixedin(header: Table) -> set[str]:
@@ -58,7 +102,10 @@ def _near_fixedin(header: Table) -> set[str]:
 def _case(name: str, table: Table, folder: CaseFolder, lines: list[str]) -> Case:
     def steps(row: Table, row_lines: list[str]) -> tuple[Step, ...]:
         where = row.where("steps")
-        return tuple(folder.step(*split_step(line, where), where) for line in row_lines)
+        made = [folder.step(split_step(line, where), where) for line in row_lines]
+        if all(step.hold for step in made):
+            raise row.bad("steps", "every step has hold = true, so none could move. Remove one.")
+        return tuple(_with_header_notes(step, table) for step in made)
 
     own = steps(table, lines)
     workarounds = tuple(
@@ -67,6 +114,7 @@ def _case(name: str, table: Table, folder: CaseFolder, lines: list[str]) -> Case
             about=one_line(row.get("about", str) or ""),
             steps=steps(row, _lines(row, None)),
             signature=check_signature(row.get("signature", str), row.where("signature")),
+            bad_output=check_signature(row.get("bad_output", str), row.where("bad_output")),
             remedy=row.get("remedy", bool) is not False,
             images=tuple(row.strings("images") or ["*"]),
         )
@@ -87,6 +135,7 @@ def _case(name: str, table: Table, folder: CaseFolder, lines: list[str]) -> Case
         steps=own,
         issue=issue,
         signature=check_signature(table.get("signature", str), table.where("signature")),
+        bad_output=check_signature(table.get("bad_output", str), table.where("bad_output")),
         fails_in=fails_in,
         limits=Limits(
             timeout=table.number("timeout", Limits.timeout, MAX_TIMEOUT),
@@ -114,7 +163,7 @@ def _workaround_tables(table: Table) -> dict[str, Table]:
     parent = table.table("workarounds")
     rows = {plain_name(key, parent.where(key)): parent.table(key) for key in parent.values}
     for row in rows.values():
-        row.allow(("about", "steps", "signature", "remedy", "images"))
+        row.allow(("about", "steps", "signature", "bad_output", "remedy", "images"))
     return rows
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -36,7 +36,8 @@ class Lab:
     def case_paths(self) -> dict[str, Path]:
         found: dict[str, Path] = {}
         for path in sorted((self.root / "cases").glob("[!._]*")):
-            if path.suffix == ".py" or (path.is_dir() and _holds_a_case(path)):
+            is_script = path.suffix == ".py" and path.name != "conftest.py"
+            if is_script or (path.is_dir() and _holds_a_case(path)):
                 name = plain_name(path.name if path.is_dir() else path.stem, shown(path))
                 if name in found:
                     raise BadInput(f"{shown(path)}: a second case named '{name}'. Rename one.")
@@ -52,7 +53,9 @@ class Lab:
             )
         return [load_case(paths[name]) for name in select(list(paths), globs, "--case")]
 
-    def case(self, word: str | Path, given: tuple[Asset, ...] = ()) -> Case:
+    def case(
+        self, word: str | Path, given: tuple[Asset, ...] = (), wanted: Collection[str] = ()
+    ) -> Case:
         """The case that a user means: a name under `cases/`, or a path."""
         # A script may be run from any folder, whose cases/ need not be a lab's.
         paths = {} if Path(word).suffix == ".py" and Path(word).is_file() else self.case_paths()
@@ -61,7 +64,7 @@ class Lab:
             nearby = (str(each) for each in path.parent.glob("*.py"))
             near = suggestion(str(word), [*paths, *nearby])
             raise BadInput(f"'{word}' is neither a case of this lab nor a file.{near}")
-        return load_case(path, given)
+        return load_case(path, given, wanted)
 
     def owns(self, case: Case) -> bool:
         places = (f"{case.name}.py", f"{case.name}/case.toml")

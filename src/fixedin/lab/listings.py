@@ -75,7 +75,7 @@ def _json_rows(text: str) -> list[str]:
     try:
         rows = json.loads(text)
         return [f"{r['name']} {r['version']} {r.get('build_string', '')}" for r in rows]
-    except (ValueError, TypeError, KeyError):
+    except (ValueError, TypeError, KeyError, RecursionError):
         return []
 
 

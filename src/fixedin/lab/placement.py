@@ -30,6 +30,7 @@ def as_reported(case: Case, row: Workaround | None = None) -> Trial:
         signature=(row and row.signature) or case.signature,
         fails_in=fails_in,
         limits=case.limits,
+        bad_output=(row and row.bad_output) or case.bad_output,
     )
 
 
@@ -39,10 +40,13 @@ def why_not_applicable(case: Case, row: Workaround | None, image: Image) -> str 
     for globs in (case.images, row.images if row else ("*",)):
         if not matches(image.name, globs) and not matches(image.family or image.name, globs):
             return "the case is kept to other images"
-    named = {names.library_of(text) for step in (row or case).steps for text in step.requires}
-    if not named & subjects(image):
+    if not movable_libraries((row or case).steps) & subjects(image):
         return "no step names a package that the image pins"
     return None
+
+
+def movable_libraries(steps: Sequence[Step]) -> set[str]:
+    return {names.library_of(text) for step in steps if not step.hold for text in step.requires}
 
 
 def image_spec(image: Image) -> EnvSpec:
@@ -53,6 +57,7 @@ def image_spec(image: Image) -> EnvSpec:
         index=image.index,
         foreign_base=image.base is not None,
         origins=tuple((names.name_of(text), origin) for text in image.requires),
+        python_from_file=True,
     )
 
 
@@ -63,16 +68,20 @@ def in_image(trial: Trial, image: Image) -> Trial:
 
     def move(placed: Placed) -> Placed:
         own = [text for text in placed.spec.requires if names.library_of(text) not in pinned]
+        origins = [pair for pair in placed.spec.origins if not _is_in(pair[0], pinned)]
         spec = replace(
-            base,
+            _without_limits_on(placed.spec, pinned),
             requires=_merged(base.requires, own),
             python=image.python or placed.spec.python,
-            origins=(*base.origins, *(o for o in placed.spec.origins if not _is_in(o[0], pinned))),
+            index=" ".join(filter(None, [base.index, placed.spec.index])) or None,
+            foreign_base=base.foreign_base,
+            origins=(*base.origins, *origins),
         )
         return Placed(placed.step, spec, True, image.base, image.gpu or placed.gpu)
 
-    steps = tuple(move(each) if _names_any(each, pinned) else each for each in trial.steps)
-    return replace(trial, label=f"{trial.label} in {image.name}", steps=steps)
+    steps = [move(placed) if _names_any(placed, pinned) else placed for placed in trial.steps]
+    notes = _moving_together(trial, pinned)
+    return replace(trial, label=f"{trial.label} in {image.name}", steps=tuple(steps), notes=notes)
 
 
 def with_requirements(trial: Trial, requires: Sequence[str], origin: str) -> Trial:
@@ -80,7 +89,8 @@ def with_requirements(trial: Trial, requires: Sequence[str], origin: str) -> Tri
     steps = list(trial.steps)
     unnamed = []
     for text in requires:
-        naming = [n for n, each in enumerate(steps) if _names_any(each, {names.library_of(text)})]
+        library = names.library_of(text)
+        naming = [number for number, placed in enumerate(steps) if _names_any(placed, {library})]
         if not naming:
             unnamed.append(text)
         for number in naming:
@@ -88,28 +98,62 @@ def with_requirements(trial: Trial, requires: Sequence[str], origin: str) -> Tri
     for number in _targets(replace(trial, steps=tuple(steps))):
         for text in unnamed:
             steps[number] = _with(steps[number], text, origin)
-    return replace(trial, steps=tuple(steps))
+    notes = _moving_together(trial, set(map(names.library_of, requires)))
+    return replace(trial, steps=tuple(steps), notes=notes)
 
 
 def with_python(trial: Trial, python: str) -> Trial:
     steps = list(trial.steps)
     for number in _targets(trial):
-        spec = replace(steps[number].spec, python=python)
+        spec = replace(steps[number].spec, python=python, python_from_file=False)
         steps[number] = replace(steps[number], spec=spec, moved=True)
     return replace(trial, steps=tuple(steps))
 
 
+def _moving_together(trial: Trial, libraries: set[str]) -> tuple[str, ...]:
+    """The trial's notes, and one for each of the libraries that moves in several steps."""
+    notes = list(trial.notes)
+    for library in sorted(libraries):
+        naming = (placed for placed in trial.steps if _names_any(placed, {library}))
+        scripts = list(dict.fromkeys(placed.step.script for placed in naming))
+        if len(scripts) > 1:
+            notes.append(
+                f"Several steps name {library} and move together: {', '.join(scripts)}. To keep "
+                "one in place, as one that writes a reference, put hold = true under "
+                "[tool.fixedin] in its header."
+            )
+    return tuple(dict.fromkeys(notes))
+
+
 def _targets(trial: Trial) -> list[int]:
     """Where a change that no step names goes: the moved steps, else the one meant to fail."""
-    moved = [n for n, each in enumerate(trial.steps) if each.moved]
-    failing = [n for n, each in enumerate(trial.steps) if each.step.script == trial.fails_in]
-    return moved or failing or [len(trial.steps) - 1]
+    free = [number for number, placed in enumerate(trial.steps) if not placed.step.hold]
+    moved = [number for number in free if trial.steps[number].moved]
+    failing = [number for number in free if trial.steps[number].step.script == trial.fails_in]
+    return moved or failing or free[-1:]
 
 
 def _own_spec(step: Step) -> EnvSpec:
     origin = f"{shown(step.source)}: dependencies"
-    origins = tuple((names.name_of(text), origin) for text in step.requires)
-    return EnvSpec(step.requires, step.python, origins=origins)
+    return EnvSpec(
+        requires=step.requires,
+        python=step.python,
+        index=step.uv.index,
+        overrides=step.uv.overrides,
+        origins=tuple((names.name_of(text), origin) for text in step.requires),
+        constraints=step.uv.constraints,
+        as_of=step.uv.as_of,
+        python_from_file=True,
+    )
+
+
+def _without_limits_on(spec: EnvSpec, libraries: set[str]) -> EnvSpec:
+    """A header's overrides and constraints give way, as its pins do, for a package that moves."""
+
+    def others(texts: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(text for text in texts if names.library_of(text) not in libraries)
+
+    return replace(spec, overrides=others(spec.overrides), constraints=others(spec.constraints))
 
 
 def _is_in(name: str, libraries: set[str]) -> bool:
@@ -117,6 +161,8 @@ def _is_in(name: str, libraries: set[str]) -> bool:
 
 
 def _names_any(placed: Placed, libraries: set[str]) -> bool:
+    if placed.step.hold:
+        return False
     return any(names.library_of(text) in libraries for text in placed.spec.requires)
 
 
@@ -128,7 +174,8 @@ def _with(placed: Placed, text: str, origin: str) -> Placed:
     if extras:
         text = f"{name}[{','.join(extras)}]{names.parse(text).specifier}"
     origins = (*placed.spec.origins, (name, origin))
-    spec = replace(placed.spec, requires=tuple(sorted([*kept, text])), origins=origins)
+    spec = _without_limits_on(placed.spec, {names.library(name)})
+    spec = replace(spec, requires=tuple(sorted([*kept, text])), origins=origins)
     return replace(placed, spec=spec, moved=True)
 
 

@@ -6,34 +6,26 @@ import ast
 import io
 import json
 import re
-import sys
 import tokenize
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from fixedin import names
 from fixedin.errors import BadInput
+from fixedin.lab.imports import Imports, find_imports, guess_imports
+from fixedin.lab.named_paths import Paths, find_paths, guess_paths
+from fixedin.lab.pytest_files import Tests, find_tests, guess_tests
 from fixedin.lab.tables import Table
 from fixedin.text import read_bytes, shown, unix_lines
-
-# In the standard library of some Python that the lab runs, if not in this one's.
-_STDLIB = sys.stdlib_module_names | {
-    *("aifc", "annotationlib", "asynchat", "asyncore", "audioop", "binhex", "cgi", "cgitb"),
-    *("chunk", "compression", "crypt", "distutils", "formatter", "imghdr", "imp", "lib2to3"),
-    *("nntplib", "parser", "pipes", "smtpd", "sndhdr", "symbol", "telnetlib", "uu", "xdrlib"),
-    "__main__",
-}
 
 
 @dataclass(frozen=True)
 class Script:
     header: Table | None
-    modules: frozenset[str]  # every dotted name that it imports
-    optional: frozenset[str]  # those of them that it imports only where an ImportError is caught
-    literals: frozenset[str]
-    is_pytest: bool
+    imports: Imports
+    paths: Paths
+    tests: Tests
 
 
 def read_script(path: Path) -> Script:
@@ -42,35 +34,10 @@ def read_script(path: Path) -> Script:
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError):
+        return Script(header, find_imports(tree), find_paths(tree), find_tests(tree, path.name))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         # It may be newer than the host's Python, so only the container can refuse it.
-        modules = re.findall(r"(?m)^\s*(?:from|import)\s+([\w.]+)", text)
-        literals = re.findall(r"""["']([^"'\n]+)["']""", text)
-        uses_pytest = bool(re.search(r"(?m)^def test_", text)) and "__main__" not in text
-        return Script(header, frozenset(modules), frozenset(), frozenset(literals), uses_pytest)
-    strings = {
-        node.value
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Constant) and isinstance(node.value, str)
-    }
-    imported = _imports(tree, skip_guarded=False)
-    optional = imported - _imports(tree, skip_guarded=True)
-    return Script(header, imported, optional, frozenset(strings), _is_pytest(tree, strings))
-
-
-def third_party(modules: set[str], folder: Path | None = None) -> list[str]:
-    """The packages that these imports most likely mean."""
-    packages = set()
-    for module in modules:
-        top, *rest = module.split(".")
-        is_local = folder and ((folder / f"{top}.py").exists() or any((folder / top).glob("*.py")))
-        if top in _STDLIB or is_local:
-            continue
-        if top != "google":
-            packages.add(names.package_for(top))
-        elif rest:
-            packages.add(names.package_for(f"google-{rest[0]}"))
-    return sorted(packages)
+        return Script(header, guess_imports(text), guess_paths(text), guess_tests(text))
 
 
 def with_header(text: str, requires: Sequence[str], python: str | None) -> str:
@@ -116,35 +83,3 @@ def _header(text: str, path: Path) -> Table | None:
     raise BadInput(
         f"{shown(path)}: line {starts[0] + 1}: the header is not closed. End it with '# ///'."
     )
-
-
-def _imports(node: ast.AST, skip_guarded: bool) -> frozenset[str]:
-    if isinstance(node, ast.Import):
-        return frozenset(alias.name for alias in node.names)
-    if isinstance(node, ast.ImportFrom):
-        if node.level or not node.module:
-            return frozenset()
-        return frozenset({node.module, *(f"{node.module}.{alias.name}" for alias in node.names)})
-    if isinstance(node, ast.expr):
-        return frozenset()
-    children = list(ast.iter_child_nodes(node))
-    if skip_guarded and isinstance(node, ast.Try):
-        caught = " ".join(ast.unparse(each.type) for each in node.handlers if each.type)
-        if "ImportError" in caught or "ModuleNotFoundError" in caught:
-            children = [child for child in children if child not in node.body]
-    return frozenset().union(*(_imports(child, skip_guarded) for child in children))
-
-
-def _is_pytest(tree: ast.Module, strings: set[str]) -> bool:
-    """Whether it holds tests that plain `python` would not run, and so would pass unseen."""
-    functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
-    tests = {node.name for node in functions if node.name.startswith("test")}
-    for node in tree.body:
-        if isinstance(node, ast.ClassDef) and any(
-            isinstance(each, ast.FunctionDef) and each.name.startswith("test") for each in node.body
-        ):
-            bases = " ".join(map(ast.unparse, node.bases))
-            if node.name.startswith("Test") or "TestCase" in bases:
-                tests.add(node.name)
-    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-    return bool(tests) and not tests & used and ("__main__" not in strings or "pytest" in used)

@@ -2,187 +2,201 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import shlex
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from fixedin import names
 from fixedin.errors import BadInput
-from fixedin.lab.script import Script, read_script, third_party
-from fixedin.lab.tables import inner_path
+from fixedin.lab.assets import file_asset, is_inside, tidy
+from fixedin.lab.imports import third_party
+from fixedin.lab.pytest_files import Tests
+from fixedin.lab.reach import Reach
+from fixedin.lab.script import read_script
+from fixedin.lab.surroundings import Surroundings
+from fixedin.lab.tables import Table, inner_path
+from fixedin.lab.uv_table import read_uv_table
 from fixedin.model import Asset, Step
 from fixedin.text import read_bytes, shown, suggestion
 
-MAX_CASE_FILES = 1000
-_NOT_FOR_STEPS = {"case.toml", "README.md", "__pycache__"}
+STEP_KEYS = ("gpu", "hold")
+_OTHER_ASYNC_PLUGINS = {"pytest-trio", "pytest-tornasync", "pytest-aiohttp", "pytest-twisted"}
 
 
-def file_asset(path: Path, name: str) -> Asset:
+@dataclass(frozen=True)
+class StepLine:
+    script: str
+    args: tuple[str, ...] = ()
+    says_pytest: bool = False
+
+
+def split_step(line: str, where: str) -> StepLine:
     try:
-        with path.open("rb") as file:
-            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-        return Asset(name, sha256, bool(path.stat().st_mode & 0o100), source=path.absolute())
-    except OSError as error:
-        raise BadInput(f"{shown(path)}: cannot read it: {error.strerror}.") from None
-
-
-def split_step(line: str, where: str) -> tuple[str, tuple[str, ...]]:
-    try:
-        script, *args = shlex.split(line)
+        first, *words = shlex.split(line)
     except ValueError:
         raise BadInput(
             f"{where}: '{line}' is not a script with arguments. Write e.g. \"load.py --fast\"."
         ) from None
-    if script in ("python", "python3", "pytest") and args:
-        script, *args = args
-    return inner_path(script, where), tuple(args)
+    if first in ("python", "python3") and words:
+        first, *words = words[1:] if words[:2] == ["-m", "pytest"] else words
+    if first != "pytest" or not words:
+        return StepLine(inner_path(first, where), tuple(words))
+    script = next((word for word in words if word.endswith(".py")), None)
+    if script is None:
+        raise BadInput(f"{where}: '{line}' names no file. Write e.g. \"pytest test_x.py -k name\".")
+    words.remove(script)
+    return StepLine(inner_path(script, where), tuple(words), says_pytest=True)
 
 
 class CaseFolder:
-    """Makes the steps of one case.
+    """Makes the steps of one case. Each sees the `shared` files, and what it imports or names."""
 
-    A step sees only what is in its record's key, so no edit can leave a stale verdict. That is
-    the `shared` files, and whatever else in the folder it imports or names.
-    """
-
-    def __init__(self, root: Path, shared: Iterable[str], given: tuple[Asset, ...]) -> None:
-        self.root = root
+    def __init__(
+        self,
+        around: Surroundings,
+        shared: Iterable[Path],
+        given: tuple[Asset, ...],
+        wanted: Collection[str],
+    ) -> None:
+        """`wanted` are the packages that the command line names."""
         self.assumed: list[str] = []
-        self._shared = set(shared)
-        self._given = given
-        self._assets: dict[str, Asset] = {}
-        self._scripts: dict[str, Script] = {}
+        self._around = around
+        self._shared = {path: path for path in shared}
+        self._given = {asset.name: asset for asset in given}
+        self._wanted = set(map(names.library, wanted))
+        self._read = cache(read_script)
+        self._asset = cache(lambda path: file_asset(path, ""))
 
-    def step(self, name: str, args: tuple[str, ...], where: str) -> Step:
-        path = self.root / name
+    def step(self, line: StepLine, where: str) -> Step:
+        path = self._checked_path(line.script, where)
+        script = self._read(path)
+        header = script.header or Table({}, path)
+        listed = _listed_dependencies(header)
+        by_pytest = line.says_pytest or script.tests.by_pytest
+        installed = self._wanted | set(map(names.library_of, listed or []))
+        reach = Reach(self._around, self._read, installed)
+        reach.follow(path, line.args, by_pytest)
+        _refuse_shadows(reach, installed, path, is_listed=listed is not None)
+        requires = self._guessed(line.script, reach) if listed is None else listed
+        args = line.args
+        if by_pytest:
+            requires, args = _for_pytest(requires, args, script.tests)
+        uv, uv_notes = read_uv_table(header.table("tool").table("uv"))
+        notes = [*reach.notes, *uv_notes]
+        if listed is None:
+            notes += _optional_notes(line.script, reach, requires)
+        if script.tests.never_run and not by_pytest:
+            notes.append(
+                f"{line.script} ran as a plain script, and never calls "
+                f"{', '.join(script.tests.never_run)}. To run its tests, put "
+                f'steps = ["pytest {line.script}"] in its case.'
+            )
+        beside = self._shared | reach.beside
+        root = Path(os.path.commonpath([self._around.home, *(seen.parent for seen in beside)]))
+        files = {str(seen.relative_to(root)): source for seen, source in beside.items()}
+        own = header.table("tool").table("fixedin")
+        return Step(
+            script=str(path.relative_to(root)),
+            args=args,
+            requires=tuple(sorted(set(requires))),
+            python=_python_range(header),
+            gpu=bool(own.get("gpu", bool)),
+            pytest=by_pytest,
+            files=self._assets(files),
+            seeds=self._assets(reach.seeds),
+            source=path,
+            folders=_empty_folders(reach),
+            hold=bool(own.get("hold", bool)),
+            uv=uv,
+            notes=tuple(dict.fromkeys(notes)),
+        )
+
+    def _checked_path(self, name: str, where: str) -> Path:
+        home = self._around.home
+        path = tidy(home / name)
         if not path.is_file():
-            near = suggestion(name, (each.name for each in self.root.glob("*.py")))
-            raise BadInput(f"{where}: there is no '{name}' in {shown(self.root)}.{near}")
-        if not _inside(path, self.root):
+            near = suggestion(name, (other.name for other in home.glob("*.py")))
+            raise BadInput(f"{where}: there is no '{name}' in {shown(home)}.{near}")
+        if not is_inside(path, home):
             raise BadInput(f"{where}: '{name}' links out of its folder. Copy the file in.")
         if not read_bytes(path).strip():
             raise BadInput(f"{shown(path)}: is empty, and so would pass. Write the step.")
-        script = self.script(name)
-        reached = self._reach(name, args)
-        requires, python, gpu = self._needs(name, reached)
-        if script.is_pytest and "pytest" not in map(names.name_of, requires):
-            requires.append("pytest")
-        given = {asset.name: asset for asset in self._given}
-        files = {each: self._asset(each) for each in reached | self._shared} | given
-        seeds = {each: files[each] for each in reached if not each.endswith(".py")} | given
-        return Step(
-            script=name,
-            args=args,
-            requires=tuple(sorted(set(requires))),
-            python=python,
-            gpu=gpu,
-            pytest=script.is_pytest,
-            files=tuple(files[each] for each in sorted(files)),
-            seeds=tuple(seeds[each] for each in sorted(seeds)),
-            source=path,
-        )
+        return path
 
-    def script(self, name: str) -> Script:
-        if name not in self._scripts:
-            self._scripts[name] = read_script(self.root / name)
-        return self._scripts[name]
+    def _guessed(self, name: str, reach: Reach) -> list[str]:
+        requires = third_party(reach.required)
+        for package in third_party(reach.optional):
+            if names.library(package) in self._wanted and package not in requires:
+                requires.append(package)
+        note = f"{name} lists no dependencies; from its imports, assuming {', '.join(requires)}"
+        if requires and note not in self.assumed:
+            self.assumed.append(note)
+        return requires
 
-    def _needs(self, name: str, reached: set[str]) -> tuple[list[str], str | None, bool]:
-        header = self.script(name).header
-        listed = header.strings("dependencies") if header else None
-        if header and listed is not None:
-            where = header.where("dependencies")
-            requires = [names.requirement(text, where) for text in listed]
-            names.one_build_each(requires, where)
-        else:
-            scripts = [self.script(each) for each in reached if each.endswith(".py")]
-            modules = {module for each in scripts for module in each.modules - each.optional}
-            requires = third_party(modules, (self.root / name).parent)
-            note = f"{name} lists no dependencies; from its imports, assuming {', '.join(requires)}"
-            if requires and note not in self.assumed:
-                self.assumed.append(note)
-        if header is None:
-            return requires, None, False
-        python = header.get("requires-python", str)
-        if python is not None:
-            python = _python_range(python, header.where("requires-python"))
-        return requires, python, bool(header.table("tool").table("fixedin").get("gpu", bool))
-
-    def _reach(self, start: str, args: tuple[str, ...]) -> set[str]:
-        """The script, and the files of the folder that it imports or names, at any depth."""
-        reached = {start}
-        words = {part for arg in args for part in (arg, arg.partition("=")[2])}
-        pending = [start]
-        while pending:
-            name = pending.pop()
-            script = self.script(name)
-            modules = script.modules | {each for each in script.literals if each.isidentifier()}
-            named = words | script.literals | {f for each in modules for f in _module_files(each)}
-            for folder in {Path(start).parent, Path(name).parent, Path()}:
-                for found in self._existing(folder, named) - reached:
-                    reached.add(found)
-                    if found.endswith(".py"):
-                        pending.append(found)
-            for module in script.modules:  # a local package comes whole
-                package = (self.root / start).parent / module.partition(".")[0]
-                if (package / "__init__.py").is_file() and _inside(package, self.root):
-                    prefix = package.relative_to(self.root)
-                    reached |= {str(prefix / each) for each in folder_files(package)}
-        return reached
-
-    def _existing(self, folder: Path, candidates: Iterable[str]) -> set[str]:
-        plausible = (each for each in candidates if 0 < len(each) < 200 and each.isprintable())
-        paths = (Path(os.path.normpath(folder / each)) for each in plausible)
-        return {
-            str(path)
-            for path in paths
-            if not path.is_absolute()
-            and not any(part.startswith(".") for part in path.parts)
-            and os.path.isfile(self.root / path)  # noqa: PTH113 (never raises)
-            and _inside(self.root / path, self.root)
-        }
-
-    def _asset(self, name: str) -> Asset:
-        if name not in self._assets:
-            self._assets[name] = file_asset(self.root / name, name)
-        return self._assets[name]
+    def _assets(self, sources: dict[str, Path]) -> tuple[Asset, ...]:
+        assets = {name: replace(self._asset(path), name=name) for name, path in sources.items()}
+        assets |= self._given
+        return tuple(assets[name] for name in sorted(assets))
 
 
-def folder_files(root: Path) -> list[str]:
-    """The files of a case's folder that its steps may read."""
-    found: list[str] = []
-    for parent, folders, files in os.walk(root):
-        folders[:] = filter(_for_steps, folders)
-        for name in filter(_for_steps, files):
-            path = Path(parent, name)
-            if not _inside(path, root):
-                raise BadInput(f"{shown(path)}: links out of its case's folder. Copy the file in.")
-            if path.is_file():
-                found.append(str(path.relative_to(root)))
-        if len(found) > MAX_CASE_FILES:
+def _listed_dependencies(header: Table) -> list[str] | None:
+    listed = header.strings("dependencies")
+    if listed is None:
+        return None
+    where = header.where("dependencies")
+    requires = [names.requirement(text, where) for text in listed]
+    names.one_build_each(requires, where)
+    return requires
+
+
+def _refuse_shadows(reach: Reach, installed: set[str], script: Path, is_listed: bool) -> None:
+    """Python would import the local file in every release, so each would give one verdict."""
+    for module, path in reach.local.items():
+        package = names.package_of_module(module)
+        imports_itself = path == script and not is_listed and not names.is_standard(module)
+        if names.library(package) in installed or imports_itself:
+            advice = "Rename the script." if path == script else "Move the script, or rename that."
             raise BadInput(
-                f"{shown(root)}: more than {MAX_CASE_FILES} files. Keep only what the steps read."
+                f"{shown(path)}: shadows the package {package}, so `import {module}` in "
+                f"{script.name} would never load the installed release. {advice}"
             )
-    return found
 
 
-def _for_steps(name: str) -> bool:
-    return name not in _NOT_FOR_STEPS and not name.startswith(".") and not name.endswith("~")
+def _optional_notes(script: str, reach: Reach, requires: list[str]) -> list[str]:
+    return [
+        f"{script} imports {package} only if it is there, so it was not installed. "
+        f"To install it, add --with {package}."
+        for package in third_party(reach.optional)
+        if package not in requires
+    ]
 
 
-def _inside(path: Path, root: Path) -> bool:
-    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(root))
+def _for_pytest(
+    requires: list[str], args: tuple[str, ...], tests: Tests
+) -> tuple[list[str], tuple[str, ...]]:
+    """Adds pytest, and the plugin without which it would run no coroutine."""
+    named = set(map(names.name_of, requires))
+    added = {"pytest"}
+    if tests.async_plugin and not named & _OTHER_ASYNC_PLUGINS:
+        added.add(tests.async_plugin)
+        if tests.unmarked_async:
+            args = (*args, "-o", "asyncio_mode=auto")
+    return [*requires, *(added - named)], args
 
 
-def _module_files(module: str) -> list[str]:
-    parts = module.split(".")
-    return ["/".join(parts[:count]) + ".py" for count in range(1, len(parts) + 1)]
+def _empty_folders(reach: Reach) -> tuple[str, ...]:
+    filled = {str(parent) for name in reach.seeds for parent in Path(name).parents}
+    return tuple(sorted(reach.folders - filled))
 
 
-def _python_range(text: str, where: str) -> str:
-    # "==3.8" and "==3.8.10" mean that minor: the lab has one patch of each.
+def _python_range(header: Table) -> str | None:
+    text = header.get("requires-python", str)
+    if text is None:
+        return None
+    where = header.where("requires-python")
     if text.strip().removeprefix("==").strip().replace(".", "").isdigit():
-        return names.python_specifier(text, where)
+        return names.python_specifier(text, where)  # "==3.8" means that minor, and not 3.8.0
     return names.specifier(text, where)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import reprlib
 import tomllib
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -42,6 +43,8 @@ class Table:
             elif text.lstrip().startswith("```"):
                 advice = "Remove the Markdown fence (```) around it."
             raise BadInput(f"{shown(path)}: not valid TOML: {error}. {advice}") from None
+        except RecursionError:
+            raise BadInput(f"{shown(path)}: its TOML is nested too deeply. Flatten it.") from None
 
     def where(self, key: str) -> str:
         return f"{shown(self.path)}: {self.prefix}{key}"
@@ -58,7 +61,7 @@ class Table:
     def get(self, key: str, kind: type[T]) -> T | None:
         value = self.values.get(key)
         if value is not None and not isinstance(value, kind):
-            raise self.bad(key, f"must be {_KINDS[kind]}, not {value!r}.")
+            raise self.bad(key, f"must be {_KINDS[kind]}, not {_brief(value)}.")
         return value
 
     def need(self, key: str, example: str) -> str:
@@ -81,11 +84,15 @@ class Table:
         is_number = isinstance(value, int | float) and not isinstance(value, bool)
         if not is_number or not (value > 0 and least <= value <= most):
             span = f"from {least:g}" if least else "above 0"
-            raise self.bad(key, f"must be a number {span}, up to {most:.0f}, not {value!r}.")
+            raise self.bad(key, f"must be a number {span}, up to {most:.0f}, not {_brief(value)}.")
         return float(value)
 
     def table(self, key: str) -> Table:
         return Table(self.get(key, dict) or {}, self.path, f"{self.prefix}{key}.")
+
+
+def _brief(value: object) -> str:
+    return reprlib.repr(value)  # bounded in length and depth
 
 
 def plain_name(name: str, where: str) -> str:

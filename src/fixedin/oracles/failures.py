@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 
-from fixedin.model import Failure, Outcome
-from fixedin.oracles.patterns import escape_signature
+from fixedin import names
+from fixedin.oracles.patterns import escape_signature, first_match
+from fixedin.outcomes import Failure, Outcome
 from fixedin.text import one_line, unix_lines, without_ansi
 
 # Source that Python echoes: under a traceback's frame (also inside an exception group, or behind
-# pytest's "E"), and under a warning. Then pytest's banner, which echoes a test's name.
+# pytest's "E"), and under a warning. Then pytest's own lines, which echo a test's name or marker.
 _ECHO = re.compile(
     r'^(?P<frame>(?P<indent>E?[ |]*) File "[^"\n]*", line \d+.*\n)'
     r"(?:(?P=indent)  .*\n|(?P=indent) *\n(?=(?P=indent)  ))+"
     r"|^(?P<warning>.*:\d+: \w*Warning: .*\n)  \S.*\n"
-    r"|^_{3,} .* _{3,}\n",
+    r"|^_{3,} .* _{3,}\n|^(?:SKIPPED \[\d+\] |XFAIL \S+::).*\n",
     re.M,
 )
+TRACEBACK = "Traceback (most recent call last):"
 _EXCEPTION = re.compile(
     r"(?:[A-Za-z_][\w.]*\.)?[A-Z]?\w*(?:Error|error|Exception|Exit|Fail|Failed|Argument)\b(?::|$)"
 )
@@ -62,7 +65,7 @@ def failure_line(outcome: Outcome) -> str:
     if outcome.ending:
         return outcome.ending
     text = searchable(outcome.output[-200_000:])
-    _, traceback, tail = text.rpartition("Traceback (most recent call last):")
+    _, traceback, tail = text.rpartition(TRACEBACK)
     lines = [line for line in tail.split("\n") if line.strip()]
     if traceback:
         message = [line for line in lines if not line.startswith(" ")]
@@ -92,7 +95,7 @@ def describe(outcome: Outcome) -> Failure | None:
     # A line joined from two is not in the output as it stands; its second half is.
     for candidate in (message, message.partition(": ")[2]):
         signature = propose_signature(candidate)
-        if signature and re.search(signature, text, re.M):
+        if signature and first_match(signature, text):
             return Failure(one_line(line), signature)
     return None
 
@@ -109,3 +112,15 @@ def propose_signature(line: str) -> str | None:
     while sum(map(len, pieces)) > 200 and len(pieces) > 1:
         pieces.pop(0)
     return ".*".join(escape_signature(piece[-200:].strip()) for piece in pieces) or None
+
+
+def missing_requirement(reason: str, installed: Collection[str]) -> str | None:
+    """The extra that an error asks for, or the package of a module that nothing installed has."""
+    if extra := re.search(r"pip install\W+([\w.-]+\[[\w,-]+\])", reason):
+        return extra[1]
+    if module := re.search(r"No module named '(\w+)'", reason):
+        package = names.package_for(module[1])
+        is_known = names.library(package) in map(names.library, installed)
+        if not is_known and not names.is_standard(module[1]) and not module[1].startswith("_"):
+            return package
+    return None

@@ -56,3 +56,11 @@ def gpu(driver: Path = Path("/proc/driver/nvidia")) -> str | None:
 def description(with_gpu: bool = False) -> str:
     """Where a verdict was observed."""
     return f"linux-{architecture()}" + (f", {gpu()}" if with_gpu and gpu() else "")
+
+
+def available_memory_mb() -> int:
+    try:
+        match = re.search(r"MemAvailable: +(\d+) kB", Path("/proc/meminfo").read_text())
+    except OSError:
+        match = None
+    return int(match[1]) >> 10 if match else memory_mb()

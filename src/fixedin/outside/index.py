@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import re
-import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cache, cached_property
 from pathlib import Path
@@ -25,11 +24,13 @@ from fixedin.monitor import LATE_IMPORT, Monitor, Once
 from fixedin.outside import host
 from fixedin.outside.processes import redacted
 from fixedin.outside.uv import IndexSettings
+from fixedin.outside.uv_settings import credentials
 from fixedin.outside.web import http_client
 from fixedin.text import one_line
 
 if TYPE_CHECKING:
-    from pypi_simple import DistributionPackage
+    from pypi_simple import DistributionPackage, ProjectPage
+    from requests import Response
 
 
 @dataclass(frozen=True)
@@ -85,10 +86,10 @@ class Index:
         """A package's releases, oldest first, from the first index that has it, as uv picks."""
 
         def fetch() -> dict[str, Published] | None:
-            for url in (*([index] if index else []), *self.settings.urls):
-                self._monitor.check()
-                if files := _files(url, name):
-                    return _published(files)
+            urls = [*(index or "").split(), *self.settings.urls]
+            for number, url in enumerate(urls):
+                if releases := self._releases(url, name):
+                    return self._with_dates(releases, name, urls[number + 1 :])
             return None
 
         return self._projects.get((name, index), fetch)
@@ -99,23 +100,65 @@ class Index:
         exact = found and Version(version) in (Version(found), Version(Version(found).public))
         return project[found] if found and exact else None
 
+    def _releases(self, url: str, name: str) -> dict[str, Published]:
+        self._monitor.check()
+        return _published(_files(url, name, credentials(self.settings.from_files, url)))
 
-def _files(url: str, name: str) -> list[DistributionPackage]:
+    def _with_dates(
+        self, releases: dict[str, Published], name: str, other_urls: list[str]
+    ) -> dict[str, Published]:
+        """Where an index gives no upload times, a later one that has the same releases may."""
+        for url in other_urls:
+            if has_dates(releases):
+                break
+            with suppress(LabError):
+                dated = self._releases(url, name)
+                releases = {version: _dated_by(own, dated) for version, own in releases.items()}
+        return releases
+
+
+def has_dates(releases: dict[str, Published]) -> bool:
+    return any(published.first_upload for published in releases.values())
+
+
+def _dated_by(own: Published, dated: dict[str, Published]) -> Published:
+    twin = dated.get(own.version) or dated.get(Version(own.version).public)
+    if twin is None:
+        return own
+    times = [wheel.uploaded for wheel in twin.wheels if wheel.uploaded]
+    last = max(times, default=twin.first_upload)
+    by_tags = {wheel.tags: wheel.uploaded for wheel in twin.wheels}
+    wheels = [replace(wheel, uploaded=by_tags.get(wheel.tags, last)) for wheel in own.wheels]
+    return replace(own, wheels=tuple(wheels), first_upload=twin.first_upload)
+
+
+def _is_package_list(page: ProjectPage, response: Response) -> bool:
+    """A proxy's login page comes with status 200 too, and has no file of any release."""
+    if page.repository_version or any(file.version for file in page.packages):
+        return True
+    body = response.text
+    words = re.sub(r"<[^>]*>", " ", body).lower()
+    return "links for" in words or (not words.strip() and "<form" not in body.lower())
+
+
+def _files(url: str, name: str, auth: tuple[str, str] | None) -> list[DistributionPackage]:
     with LATE_IMPORT:
         import requests
-        from pypi_simple import ACCEPT_JSON_PREFERRED, NoSuchProjectError, ProjectPage, PyPISimple
+        from pypi_simple import ACCEPT_JSON_PREFERRED, ProjectPage
 
     if not url.startswith(("http://", "https://")):
-        page = Path(unquote(urlsplit(url).path), name, "index.html")
-        if not page.parent.parent.is_dir():
+        path = Path(unquote(urlsplit(url).path), name, "index.html")
+        if not path.parent.parent.is_dir():
             raise LabError(f"The package index {url} does not exist.")
-        return ProjectPage.from_html(name, page.read_bytes()).packages if page.is_file() else []
+        return ProjectPage.from_html(name, path.read_bytes()).packages if path.is_file() else []
     try:
-        session = http_client(_credentials(url))
-        with PyPISimple(url, session=session, accept=ACCEPT_JSON_PREFERRED) as client:
-            return client.get_project_page(name, timeout=(10, 60)).packages
-    except NoSuchProjectError:
-        return []
+        with http_client(auth) as client:
+            headers = {"Accept": ACCEPT_JSON_PREFERRED}
+            response = client.get(f"{url.rstrip('/')}/{name}/", headers=headers, timeout=(10, 60))
+        if response.status_code == 404:
+            return []
+        response.raise_for_status()
+        page = ProjectPage.from_response(response, name)
     except (requests.RequestException, ValueError) as error:
         cause = re.search(r"\[Errno -?\d+\] ([^'\")]+)", str(error))
         detail = one_line(redacted(cause[1] if cause else str(error)), 200)
@@ -123,32 +166,12 @@ def _files(url: str, name: str) -> list[DistributionPackage]:
             f"The package index {redacted(url)} did not answer for {name}: {detail}. "
             "Check the network and your uv index settings."
         ) from None
-
-
-def _credentials(url: str) -> tuple[str, str] | None:
-    """uv's UV_INDEX_<NAME>_USERNAME and _PASSWORD, for the index of that name alone."""
-    named = [
-        tuple(entry.split("=", 1))
-        for variable in ("UV_INDEX", "UV_DEFAULT_INDEX")
-        for entry in os.environ.get(variable, "").split()
-        if re.match(r"[\w.-]+=", entry)
-    ]
-    user_folder = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"))  # noqa: PTH111
-    folders = [Path.cwd(), *Path.cwd().parents, user_folder / "uv", Path("/etc/uv")]
-    files = [folder / name for folder in folders for name in ("uv.toml", "pyproject.toml")]
-    for file in [Path(os.environ.get("UV_CONFIG_FILE", os.devnull)), *files]:
-        try:
-            table = tomllib.loads(file.read_text())
-            table = table["tool"]["uv"] if file.name == "pyproject.toml" else table
-            named += [(each["name"], each["url"]) for each in table["index"] if "name" in each]
-        except (OSError, ValueError, KeyError, TypeError):
-            continue
-    for name, address in named:
-        prefix = "UV_INDEX_" + re.sub(r"\W", "_", name).upper()
-        pair = os.environ.get(f"{prefix}_USERNAME", ""), os.environ.get(f"{prefix}_PASSWORD", "")
-        if address.rstrip("/") == url.rstrip("/") and any(pair):
-            return pair
-    return None
+    if not _is_package_list(page, response):
+        raise LabError(
+            f"The package index {redacted(url)} answered for {name} with a page that lists "
+            "no packages, as a proxy's login page would. Check the network, and log in."
+        )
+    return page.packages
 
 
 def _published(files: list[DistributionPackage]) -> dict[str, Published]:

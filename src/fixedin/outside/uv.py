@@ -12,21 +12,18 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+import tomli_w
 from uv import find_uv_bin
 
 from fixedin import names
 from fixedin.errors import LabError, Unavailable
 from fixedin.model import Lock, Locked
-from fixedin.monitor import Monitor
+from fixedin.monitor import Monitor, Once
+from fixedin.outside import uv_settings
 from fixedin.outside.processes import Finished, call
 from fixedin.text import one_line
 
 _PROGRAM = find_uv_bin()  # at import: it first sets up sysconfig, which threads must not race to
-# Settings that would change which versions a lock holds, or where they are installed.
-_IGNORED_VARIABLES = re.compile(
-    r"UV_(?:CONSTRAINT|OVERRIDE|EXCLUDE.*|RESOLUTION|PRERELEASE|PYTHON|SYSTEM_PYTHON|NO_CACHE"
-    r"|COMPILE_BYTECODE|NO_BINARY.*|REQUIRE_HASHES|NO_VERIFY_HASHES|MANAGED_PYTHON)|VIRTUAL_ENV"
-)
 # uv says "no solution" also when it could not ask.
 _COULD_NOT_ASK = re.compile(
     r"network was disabled|not found in the cache|could not be queried|40[13] [A-Z]|Failed to fetch"
@@ -43,12 +40,21 @@ class Query:
     preferences: Mapping[str, str] = field(default_factory=dict)
     overrides: tuple[str, ...] = ()
     excludes: tuple[str, ...] = ()
+    constraints: tuple[str, ...] = ()
+    exempt: tuple[str, ...] = ()  # from the day
+
+
+@dataclass(frozen=True)
+class Resolution:
+    packages: tuple[Locked, ...]
+    undated: frozenset[str]  # those that the day could not be applied to
 
 
 @dataclass(frozen=True)
 class IndexSettings:
     urls: tuple[str, ...]  # in the order that uv asks them
     has_other_sources: bool  # find-links
+    from_files: uv_settings.Settings
 
 
 class Uv:
@@ -56,6 +62,12 @@ class Uv:
         self._cache = cache
         self._scratch = scratch
         self._monitor = monitor
+        self._settings: Once[uv_settings.Settings] = Once()
+        self._settings_file: Once[Path] = Once()
+
+    @property
+    def settings(self) -> uv_settings.Settings:
+        return self._settings.get(None, uv_settings.from_files)
 
     def index_settings(self) -> IndexSettings:
         """Asks uv itself, so that its variables and configuration files all count."""
@@ -64,13 +76,13 @@ class Uv:
             raise LabError(f"uv cannot read its settings: {_message(done)}")
         extra = re.findall(r"(?m)^--extra-index-url (\S+)", done.stdout)
         default = re.findall(r"(?m)^--index-url (\S+)", done.stdout)
-        return IndexSettings((*extra, *default), "\n--find-links " in done.stdout)
+        return IndexSettings((*extra, *default), "\n--find-links " in done.stdout, self.settings)
 
-    def resolve(self, query: Query) -> tuple[Locked, ...]:
+    def resolve(self, query: Query) -> Resolution:
         """The wheels that satisfy the query. Raises Unavailable, with uv's reason, if none do."""
         undated: set[str] = set()
         while True:
-            done, pylock = self._compile(query, undated)
+            done, pylock = self._compile(query, undated | set(query.exempt))
             # A package whose index gives no upload times is exempt from the day.
             wheels = re.findall(r"([\w.]+)-\S+\.whl is missing an upload date", done.stderr)
             more = {names.canonical(name) for name in wheels} - undated
@@ -78,7 +90,8 @@ class Uv:
                 break
             undated |= more
         if done.status == 0:
-            return _locked(pylock)
+            packages = _locked(pylock)
+            return Resolution(packages, frozenset(undated & {item.name for item in packages}))
         if "No solution found" in done.stderr and not _COULD_NOT_ASK.search(done.stderr):
             raise Unavailable(_message(done).partition("dependencies: ")[2] or _message(done))
         raise LabError(f"uv could not resolve {' '.join(query.requires)}: {_message(done)}")
@@ -124,8 +137,13 @@ class Uv:
                 *("--resolution", "highest", "--no-sources"),
                 *_target(query.python, query.platform, query.index),
             ]
-            # These two options split their values at spaces, so they get URLs.
-            for option, lines in (("overrides", query.overrides), ("excludes", query.excludes)):
+            # These options split their values at spaces, so they get URLs.
+            lists = {
+                "overrides": query.overrides,
+                "constraints": query.constraints,
+                "excludes": query.excludes,
+            }
+            for option, lines in lists.items():
                 if lines:
                     arguments += [f"--{option}", Path(listed(f"{option}.txt", lines)).as_uri()]
             if query.day:
@@ -144,10 +162,16 @@ class Uv:
         on_line: Callable[[str], None] | None = None,
         timeout: float = 3600,
     ) -> Finished:
-        env = {k: v for k, v in os.environ.items() if not _IGNORED_VARIABLES.fullmatch(k)}
+        env = uv_settings.variables()
         env |= {"UV_PYTHON_DOWNLOADS": "never", "UV_CACHE_DIR": str(self._cache), "UV_NO_WRAP": "1"}
         command = [_PROGRAM, *arguments, "--color", "never"]
+        command += ["--config-file", str(self._settings_file.get(None, self._write_settings))]
         return call(command, self._monitor, env=env, on_line=on_line, timeout=timeout)
+
+    def _write_settings(self) -> Path:
+        path = self._scratch() / "uv.toml"  # only this user can enter that folder
+        path.write_text(tomli_w.dumps(self.settings))
+        return path
 
 
 def hashed_requirements(lock: Lock) -> str:
@@ -161,7 +185,9 @@ def hashed_requirements(lock: Lock) -> str:
 
 def _target(python: str, platform: str, index: str | None) -> list[str]:
     arguments = ["--python-version", python, "--python-platform", platform]
-    return [*arguments, "--only-binary", ":all:", *(["--index", index] if index else [])]
+    for url in (index or "").split():
+        arguments += ["--index", url]
+    return [*arguments, "--only-binary", ":all:"]
 
 
 def _as_pylock(preferences: Mapping[str, str]) -> list[str]:

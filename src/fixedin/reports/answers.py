@@ -8,7 +8,7 @@ from itertools import groupby
 from packaging.version import Version
 
 from fixedin import names
-from fixedin.model import Verdict
+from fixedin.outcomes import Verdict
 from fixedin.results.bisection import Bisection, Boundary
 from fixedin.results.matrix import CaseInfo, Cell, ImageInfo, Results
 

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from packaging.version import Version
 
-from fixedin.model import Failure, Verdict
+from fixedin.outcomes import Failure, Verdict
 from fixedin.reports.markdown import code, escaped, link
 from fixedin.reports.terminal import proposals
 from fixedin.results.bisection import Bisection, Boundary
@@ -59,7 +59,9 @@ def details(found: Bisection, most: int = _MAX_BOUNDARIES) -> list[tuple[str, st
 
 def bisect_text(found: Bisection) -> str:
     lines = [f"  {label + ':':12} {one_line(text)}" for label, text in details(found)]
-    return "\n".join([one_line(headline(found)), *lines, *proposals(distinct_failures(found))])
+    return "\n".join(
+        [one_line(headline(found)), *lines, *proposals(distinct_failures(found), True)]
+    )
 
 
 def bisect_markdown(found: Bisection) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from fixedin.model import Verdict
+from fixedin.outcomes import Verdict
 from fixedin.results.matrix import Cell, ImageInfo, Results
 
 WIDTH = 100

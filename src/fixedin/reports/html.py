@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import base64
 import hashlib
-import re
 import shlex
 from contextlib import suppress
 
-from fixedin.model import Verdict
+import regex
+
+from fixedin.errors import BadInput
 from fixedin.oracles.failures import searchable
+from fixedin.oracles.patterns import first_match
+from fixedin.outcomes import Verdict
 from fixedin.reports import answers
 from fixedin.reports.bisect_answer import boundary_line, pin_line
 from fixedin.reports.grid import SYMBOLS, grids, legend
@@ -61,9 +64,16 @@ def _log_parts(cell: Cell, signature: str | None) -> tuple[str, str, str]:
     log = printable(cell.result.log)
     if signature and cell.verdict is not Verdict.OTHER:
         evidence = set(searchable(log).split("\n"))
-        with suppress(re.error):
-            for match in reversed(list(re.finditer(signature, log, re.M))):
-                start = log.rfind("\n", 0, match.start()) + 1
-                if log[start:].partition("\n")[0] in evidence:
-                    return log[: match.start()], match[0], log[match.end() :]
+        start = 0
+        shown = None
+        with suppress(regex.error, BadInput):
+            while match := first_match(signature, log, start):
+                line_start = log.rfind("\n", 0, match.start()) + 1
+                if log[line_start:].partition("\n")[0] in evidence:
+                    shown = match
+                start = max(match.end(), start + 1)
+                if start > len(log):
+                    break
+        if shown:
+            return log[: shown.start()], shown[0], log[shown.end() :]
     return log, "", ""

@@ -7,7 +7,7 @@ import io
 from collections import Counter
 from xml.etree import ElementTree
 
-from fixedin.model import Verdict
+from fixedin.outcomes import Verdict
 from fixedin.results.matrix import Cell, Results
 from fixedin.text import one_line, printable
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Sequence
 
-from fixedin.model import Failure, Result, Verdict
+from fixedin.outcomes import Failure, Result, Verdict
 from fixedin.reports.answers import answer
 from fixedin.reports.grid import WIDTH, as_text, grids, legend
 from fixedin.results.changes import Change
@@ -66,27 +66,48 @@ def changes_text(changes: Sequence[Change]) -> str:
 
 
 def run_text(result: Result, whole_log: bool = False) -> str:
-    log = printable(result.log).rstrip().split("\n") if result.log else []
-    if not whole_log and len(log) > _LOG_LINES:
-        log = [f"[{len(log) - _LOG_LINES} lines before; --log shows all]", *log[-_LOG_LINES:]]
-    lines = [*(line if whole_log else clipped(line, 1000) for line in log), ""] if log else []
+    lines = _log_lines(result.log, whole_log)
     lines.append(wrapped(result.verdict + (f": {result.reason}" if result.reason else "")))
     for step in result.steps:
         versions = ", ".join(f"{name} {version}" for name, version in step.versions.items())
         lines.append(wrapped(f"  {step.step}: {step.status or 'not run'} ({versions})"))
+        if step.day and len(step.versions) > 1:
+            lines.append(f"    with dependencies as of {step.day}")
     if (runs := sum(result.counts.values())) > 1:
         lines.append(f"  {runs} runs")
     if result.cached:
         lines.append("  from a stored run; --rerun runs it again")
-    return "\n".join([*lines, *proposals([(failure, "") for failure in result.failures])])
+    lines += note_lines(result.notes)
+    failures = [(failure, "") for failure in result.failures]
+    return "\n".join([*lines, *proposals(failures, all_count=result.verdict is Verdict.BUG)])
 
 
-def proposals(failures: Sequence[tuple[Failure, str]]) -> list[str]:
+def note_lines(notes: Sequence[str]) -> list[str]:
+    """Not wrapped, so that a command in one can be copied."""
+    return [f"Note: {one_line(note, 1000)}" for note in notes]
+
+
+def proposals(failures: Sequence[tuple[Failure, str]], all_count: bool) -> list[str]:
     """Each distinct failure, where it was seen, and a signature for it."""
     if not failures:
         return []
-    lines = ["", "No signature was given, so any failure counts. To count only one, add:"]
+    if all_count:
+        lines = ["", "No signature was given, so any failure counts. To count only one, add:"]
+    else:
+        lines = ["", "No signature was given. To count one failure as the bug, add:"]
     for failure, where in failures:
         lines.append(wrapped(f"  {where}{failure.line}"))
         lines.append(printable(f"    --signature {shell_word(failure.signature)}"))
     return lines
+
+
+def _log_lines(log: str, whole: bool) -> list[str]:
+    if not log:
+        return []
+    lines = printable(log).rstrip().split("\n")
+    if whole:
+        return [*lines, ""]
+    shown = [clipped(line, 1000) for line in lines[-_LOG_LINES:]]
+    if hidden := len(lines) - len(shown):
+        shown.insert(0, f"[{hidden} lines before; --log shows all]")
+    return [*shown, ""]

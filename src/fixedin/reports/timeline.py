@@ -8,7 +8,8 @@ from datetime import date
 from itertools import pairwise
 
 from fixedin import names
-from fixedin.model import Release, Verdict
+from fixedin.model import Release
+from fixedin.outcomes import Verdict
 from fixedin.reports.answers import Column, columns_of
 from fixedin.results.bisection import Bisection, Boundary
 from fixedin.results.matrix import CaseInfo, Results

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from fixedin.model import Release, Result, Verdict
+from fixedin.model import Release
+from fixedin.outcomes import Result, Verdict
 from fixedin.search.control import Finding
 
 

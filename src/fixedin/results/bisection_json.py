@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any, TypedDict
 
+from fixedin.envelope import FORMAT
 from fixedin.model import Release
 from fixedin.results.bisection import Bisection, Boundary, Probe
-from fixedin.results.run_json import FORMAT, ResultJson, read_result, result_json
+from fixedin.results.run_json import ResultJson, read_result, result_json
 
 
 class BoundaryJson(TypedDict):

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from fixedin.model import Verdict
+from fixedin.outcomes import Verdict
 from fixedin.results.bisection import Bisection
 from fixedin.results.matrix import Cell, CellKey, Results
 

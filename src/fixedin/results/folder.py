@@ -12,15 +12,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from fixedin.envelope import FORMAT
 from fixedin.errors import BadInput
 from fixedin.lab.tables import plain_name
-from fixedin.model import Verdict
 from fixedin.oracles.failures import scrubbed
+from fixedin.outcomes import Verdict
 from fixedin.results.bisection import Bisection
 from fixedin.results.bisection_json import bisection_json, read_bisection
 from fixedin.results.matrix import Cell, Results
 from fixedin.results.matrix_json import matrix_json, read_matrix
-from fixedin.results.run_json import FORMAT
 from fixedin.storage.cache import write_whole
 from fixedin.text import clipped, printable, shown
 
@@ -143,7 +143,7 @@ def _read(path: Path, build: Callable[[dict[str, Any]], T], data: bytes | None =
         if document["format"] > FORMAT:
             raise BadInput(f"{shown(path)}: format: made by a newer fixedin. Upgrade fixedin.")
         return build(document)
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise BadInput(
             f"{shown(path)}: these results cannot be read ({error!r}). "
             "Restore the file from version control, or delete it and run again."

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from fixedin.lab.placement import subjects
-from fixedin.model import Case, Image, Result, Verdict
+from fixedin.model import Case, Image
+from fixedin.outcomes import Result, Verdict
 from fixedin.results.bisection import Bisection
 
 CellKey = tuple[str, str | None, str]

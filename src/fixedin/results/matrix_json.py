@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any, TypedDict
 
+from fixedin.envelope import FORMAT
 from fixedin.results.changes import Change
 from fixedin.results.matrix import CaseInfo, Cell, ImageInfo, Results, RowInfo
 from fixedin.results.merging import Conflict
-from fixedin.results.run_json import FORMAT, ResultJson, read_result, result_json
+from fixedin.results.run_json import ResultJson, read_result, result_json
 
 
 class RowJson(TypedDict):

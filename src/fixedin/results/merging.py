@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from fixedin.model import Verdict
+from fixedin.outcomes import Verdict
 from fixedin.results.changes import in_order
 from fixedin.results.matrix import Cell, Results
 

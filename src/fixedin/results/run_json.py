@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from typing import Any, TypedDict
 
-from fixedin.model import Failure, Result, StepReport, Verdict
-
-FORMAT = 1
+from fixedin.outcomes import Failure, Result, StepReport, Verdict
 
 
 class StepJson(TypedDict):
@@ -32,6 +30,7 @@ class ResultJson(TypedDict):
     steps: list[StepJson]
     counts: dict[str, int]
     where: str | None
+    notes: list[str]
 
 
 class RunJson(ResultJson):
@@ -48,6 +47,7 @@ def result_json(result: Result) -> ResultJson:
         "steps": [_step_json(step) for step in result.steps],
         "counts": result.counts,
         "where": result.where,
+        "notes": list(result.notes),
     }
 
 
@@ -68,6 +68,7 @@ def read_result(values: dict[str, Any]) -> Result:
         steps=tuple(_read_step(step) for step in values.get("steps", [])),
         counts=dict(values.get("counts", {})),
         where=values.get("where"),
+        notes=tuple(map(str, values.get("notes", ()))),
     )
 
 

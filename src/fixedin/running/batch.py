@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from fixedin.model import Lock, Result, Trial
+from fixedin.model import Lock, Trial
 from fixedin.monitor import Monitor
+from fixedin.outcomes import Result
 from fixedin.running.runner import Runner
 
 

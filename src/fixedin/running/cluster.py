@@ -10,7 +10,8 @@ from contextlib import suppress
 from typing import Any
 
 from fixedin.errors import BadInput, LabError
-from fixedin.model import Lock, Result, Trial, Verdict
+from fixedin.model import Lock, Trial
+from fixedin.outcomes import Result, Verdict
 from fixedin.running import cluster_worker
 from fixedin.running.cluster_worker import Order
 from fixedin.running.services import Options, Services
@@ -145,7 +146,7 @@ class Cluster:
 
     def _files_of(self, trial: Trial) -> Mapping[str, Any]:
         """Each file goes to the scheduler once, as a task, so that it outlives any worker."""
-        assets = {a.sha256: a for placed in trial.steps for a in placed.step.files}
+        assets = {asset.sha256: asset for asset in trial.assets}
         for sha256, asset in assets.items():
             if sha256 not in self._files:
                 content = self._services.files.keep(asset).read_bytes()

@@ -14,8 +14,9 @@ from typing import Any
 
 from fixedin.errors import Interrupted, LabError
 from fixedin.lab.folder import Lab
-from fixedin.model import Lock, Result, Trial, Verdict
+from fixedin.model import Lock, Trial
 from fixedin.monitor import Monitor
+from fixedin.outcomes import Result, Verdict
 from fixedin.outside import host
 from fixedin.running.runner import Runner, result_of
 from fixedin.running.services import Options, Services

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from fixedin.lab.folder import Lab
-from fixedin.model import EnvSpec, Image, Lock, Release, Result, Trial
+from fixedin.model import EnvSpec, Image, Lock, Release, Trial
 from fixedin.monitor import Monitor
+from fixedin.outcomes import Result
 from fixedin.outside.index import Published
 from fixedin.storage.pythons import Python
 
@@ -43,8 +44,8 @@ class Catalog(Protocol):
     def project(self, package: str, index: str | None = None) -> dict[str, Published] | None:
         """Returns the releases with their wheels, or None for an unknown name."""
 
-    def pythons(self) -> list[Python]:
-        """Returns every Python minor, oldest first."""
+    def pythons(self, specifier: str | None = None) -> list[Python]:
+        """Returns the last allowed patch of every Python minor, oldest first."""
 
     def columns(self, image: Image) -> list[Image]:
         """Returns the images that an image file gives."""

@@ -9,10 +9,10 @@ from dataclasses import replace
 
 from fixedin import names
 from fixedin.errors import LabError, Unavailable
-from fixedin.model import Asset, Lock, Outcome, Placed, Result, StepReport, Trial, Verdict
+from fixedin.model import Asset, Lock, Placed, Trial
 from fixedin.monitor import Once
-from fixedin.oracles.failures import describe
-from fixedin.oracles.signature import combine, is_cacheable, judge, succeeded
+from fixedin.oracles.judging import combine, is_cacheable, judge
+from fixedin.outcomes import Outcome, Result, StepReport, Verdict
 from fixedin.outside import host
 from fixedin.running.services import Services
 from fixedin.running.steps import Job, StepRunner
@@ -41,20 +41,39 @@ class Runner:
         self._services = services
         self._rerun = services.options.rerun
         self._ran: Once[Outcome | None] = Once()
+        self._before_rerun: Once[list[Result]] = Once()
         self._fresh: set[str] = set()
 
     def run(self, trial: Trial, locks: Sequence[Lock], repeat: int = 1) -> Result:
         try:
+            if self._rerun:
+                return self._run_again(trial, locks, repeat)
             results = [self._attempt(trial, locks, number) for number in range(repeat)]
             # Earlier repeats are evidence too: what was seen to be flaky stays so.
-            for number in itertools.count(repeat) if not self._rerun else ():
-                try:
-                    results.append(self._attempt(trial, locks, number, may_run=False))
-                except _NotRecorded:
-                    break
+            return combine([*results, *self._recorded_attempts(trial, locks, repeat)])
         except (LabError, Unavailable, OSError) as problem:
             return result_of(problem)
-        return combine(results)
+
+    def _run_again(self, trial: Trial, locks: Sequence[Lock], repeat: int) -> Result:
+        """New runs replace the stored ones, unless those disagree: then they join them."""
+        key = trial.digest, *(lock.digest for lock in locks)
+        earlier = self._before_rerun.get(key, lambda: self._recorded_attempts(trial, locks, 0))
+        was = combine(earlier).verdict if earlier else None
+        kept = earlier if was is Verdict.FLAKY else []
+        fresh = [self._attempt(trial, locks, len(kept) + number) for number in range(repeat)]
+        now = combine(fresh).verdict
+        result = combine([*fresh, *kept])
+        if was in (None, now):
+            return result
+        note = f"The stored runs of this were {was}, and now it gave {now}."
+        return replace(result, notes=(*result.notes, note))
+
+    def _recorded_attempts(self, trial: Trial, locks: Sequence[Lock], first: int) -> list[Result]:
+        results = []
+        with suppress(_NotRecorded):
+            for number in itertools.count(first):
+                results.append(self._attempt(trial, locks, number, may_run=False))
+        return results
 
     def fetch_for(self, trial: Trial, locks: Sequence[Lock]) -> None:
         """Builds the environments of a trial that has never started. Its run reports any fault."""
@@ -70,9 +89,10 @@ class Runner:
         for placed, lock in zip(trial.steps[:number], locks, strict=False):
             job = Job(placed, lock, inputs, trial.limits)
             outcome, _ = self._outcome(trial, job, 0, feeds_next=True, may_run=True)
-            if not succeeded(placed.step, outcome):
+            judgement = judge(trial, placed.step, outcome)
+            if judgement.verdict is not Verdict.PASS:
                 raise Unavailable(
-                    f"{placed.step.script} failed ({judge(trial, placed.step, outcome)[1]}), "
+                    f"{placed.step.script} failed ({judgement.reason}), "
                     f"so later steps have no files. Try --step {placed.step.script}."
                 )
             inputs = outcome.files
@@ -89,6 +109,7 @@ class Runner:
             cached=True,
             versions=locks[trial.focus].versions,
             where=host.description(trial.needs_gpu),
+            notes=trial.notes,
         )
         inputs: tuple[Asset, ...] = ()
         reports, log = [], []
@@ -100,13 +121,18 @@ class Runner:
             outcome, cached = self._outcome(trial, job, number, position < len(locks), may_run)
             reports.append(step_report(placed, lock, outcome.status))
             log.append(_section(reports[-1], outcome))
-            result = replace(result, cached=result.cached and cached)
+            judgement = judge(trial, placed.step, outcome)
+            result = replace(
+                result,
+                verdict=judgement.verdict,
+                reason=judgement.reason,
+                cached=result.cached and cached,
+                failures=(judgement.failure,) if judgement.failure else (),
+                notes=(*result.notes, *placed.step.notes, *lock.notes, *judgement.notes),
+                excuse=judgement.excuse,
+                seconds=result.seconds + outcome.seconds,
+            )
             inputs = outcome.files
-            if not succeeded(placed.step, outcome):
-                verdict, reason = judge(trial, placed.step, outcome)
-                failure = None if trial.signature else describe(outcome)
-                failures = (failure,) if failure else ()
-                result = replace(result, verdict=verdict, reason=reason, failures=failures)
         return replace(result, steps=tuple(reports), log="\n".join(log))
 
     def _outcome(
@@ -118,11 +144,11 @@ class Runner:
 
         def recorded() -> Outcome | None:
             outcome = services.records.get(key)
-            if outcome is None or not is_cacheable(trial.signature, outcome):
+            if outcome is None or not is_cacheable(trial, outcome):
                 return None
-            return (
-                outcome if not feeds_next or all(map(services.files.has, outcome.files)) else None
-            )
+            if feeds_next and not all(map(services.files.has, outcome.files)):
+                return None
+            return outcome
 
         def run() -> Outcome | None:
             """None once it is on disk, so that memory holds no output for long."""
@@ -130,16 +156,19 @@ class Runner:
                 if self._rerun or recorded() is None:
                     self._fresh.add(key)
                     outcome = self.steps.run(job, f"{job.placed.step.script} of {trial.label}")
-                    if not is_cacheable(trial.signature, outcome):
+                    if not is_cacheable(trial, outcome):
                         services.records.forget(key)
                         return outcome
                     services.records.put(key, outcome)
             return None
 
-        outcome = None if self._rerun else recorded()
+        outcome = None if self._rerun and may_run else recorded()
         if outcome is None and not may_run:
             raise _NotRecorded
-        outcome = outcome or self._ran.get(key, run) or services.records.get(key)
+        if outcome is None:
+            outcome = self._ran.get(key, run)
+        if outcome is None:  # it ran, and is on disk
+            outcome = services.records.get(key)
         if outcome is None:
             raise LabError("A run's record was removed while the lab ran. Run again.")
         return outcome, key not in self._fresh

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fixedin.engines.protocol import Engine
@@ -13,12 +14,13 @@ from fixedin.monitor import LATE_IMPORT, Monitor, Once
 from fixedin.outside.conda import Conda
 from fixedin.outside.index import Index
 from fixedin.outside.uv import Uv
+from fixedin.outside.uv_settings import wheel_folders
 from fixedin.storage.base import Bases
 from fixedin.storage.cache import Cache, cache_root
 from fixedin.storage.catalog import StoredCatalog
 from fixedin.storage.environments import Environments
 from fixedin.storage.files import Files
-from fixedin.storage.locks import Locks
+from fixedin.storage.locks import Locks, Renewal
 from fixedin.storage.pythons import Pythons
 from fixedin.storage.records import Records
 from fixedin.storage.resolver import Resolver
@@ -48,7 +50,10 @@ class Services:
         self.index = Index(self.uv.index_settings, monitor)
         self.pythons = Pythons(cache, self.conda, monitor)
         resolver = Resolver(self.index, self.uv, self.pythons)
-        self.locks = Locks(lab.locks, cache, self.index, resolver, monitor, options.upgrade)
+        renewal = Renewal(cached=options.rerun, committed=options.upgrade)
+        self.locks = Locks(
+            lab.locks, cache, self.index, resolver, self._wheel_folders, monitor, renewal
+        )
         self.environments = Environments(cache, self.uv, monitor)
         self.catalog = StoredCatalog(self.index, self.pythons, self.locks, self.environments)
         self.bases = Bases(cache, self.conda, monitor)
@@ -89,6 +94,9 @@ class Services:
         from fixedin.engines.bubblewrap import Bubblewrap
 
         return Bubblewrap(self.cache, self.conda, self.bases, self.monitor)
+
+    def _wheel_folders(self) -> list[Path]:
+        return wheel_folders(self.uv.settings)
 
     def _choose(self) -> Engine:
         wanted = "docker" if self.options.baked else self.options.engine

@@ -9,20 +9,23 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fixedin.engines.protocol import GUEST_SCRIPTS, Container
+from fixedin.engines.protocol import GUEST_SCRIPTS, MAX_DISK_MB, Container
 from fixedin.errors import LabError
-from fixedin.model import Asset, Limits, Lock, Outcome, Placed, Step, digest_of
+from fixedin.lab.pytest_files import PYTEST_SETTINGS
+from fixedin.model import Asset, Limits, Lock, Placed, Step, digest_of
 from fixedin.monitor import Once
+from fixedin.outcomes import Outcome, Stop
 from fixedin.outside import host
 from fixedin.running import bytecode
-from fixedin.running.admission import Admission
+from fixedin.running.admission import Admission, Claim
 from fixedin.running.services import Services
 from fixedin.storage import environments, pythons
 
 _RULES = 2  # raise it with any change to containers that could change an outcome
 _NEARLY_FULL_BYTES = 4 << 20
 _WORTH_COMPILING = 100  # files; fewer cost less than the container that would compile them
-PYTEST_OPTIONS = ("-q", "-s", "--tb=native", "-rN", "--color=no", "-p", "no:cacheprovider")
+_LEAST_GUESS_MB = 256
+_PYTEST_OPTIONS = ("-q", "-s", "--tb=native", "-rsx", "--color=no", "-p", "no:cacheprovider")
 
 
 @dataclass(frozen=True)
@@ -36,15 +39,32 @@ class Job:
 def command_of(step: Step, folder: str = "/case") -> tuple[str, ...]:
     """What follows `python` to run a step."""
     script = f"{folder}/{step.script}"
-    if step.pytest:
-        return ("-m", "pytest", *PYTEST_OPTIONS, script, *step.args)
-    return (script, *step.args)
+    if not step.pytest:
+        return (script, *step.args)
+    # One -q more, from the step or from pytest's settings, would hide the count of tests.
+    options = list(_PYTEST_OPTIONS)
+    if any(Path(asset.name).name in PYTEST_SETTINGS for asset in step.files):
+        options.append("--verbosity=-1")
+    args = [arg for arg in step.args if arg not in ("-q", "-qq", "--quiet")]
+    return ("-m", "pytest", *options, script, *args)
+
+
+def _met_a_full_disk(outcome: Outcome, free_bytes: int) -> bool:
+    """A step that met a full disk may have failed, or passed, for that reason alone."""
+    if free_bytes < _NEARLY_FULL_BYTES:
+        return True
+    # It may have removed what it wrote. With more room than it may use, the error is its own.
+    says_so = outcome.exit_code != 0 and "No space left on device" in outcome.output
+    return says_so and free_bytes < MAX_DISK_MB << 20
 
 
 class StepRunner:
     def __init__(self, services: Services, jobs: int) -> None:
         self._services = services
-        self._admission = Admission(jobs, host.memory_mb(), services.monitor)
+        self._admission = Admission(
+            jobs, host.memory_mb(), host.available_memory_mb, services.monitor
+        )
+        self._peaks_mb: dict[str, int] = {}  # by step
         self._guest: Once[Path] = Once()
 
     def key(self, job: Job) -> str:
@@ -63,8 +83,26 @@ class StepRunner:
         )
 
     def run(self, job: Job, label: str) -> Outcome:
+        claim = Claim(job.limits.threads, self._expected_mb(job), job.placed.gpu)
+        outcome = self._run(job, label, claim)
+        if outcome.stop in (Stop.KILLED, Stop.MEMORY) and claim.had_company:
+            # Its neighbours may have taken the memory, so it gets the machine to itself.
+            outcome = self._run(job, label, Claim(claim.threads, self._admission.memory_mb))
+        step = job.placed.step.digest
+        self._peaks_mb[step] = max(self._peaks_mb.get(step, 0), outcome.peak_mb)
+        return outcome
+
+    def _expected_mb(self, job: Job) -> int:
+        """What the step has used before, with a margin; else a guess from the wheels' size."""
+        if peak := self._peaks_mb.get(job.placed.step.digest):
+            expected = peak * 5 // 4
+        else:
+            expected = _LEAST_GUESS_MB + (job.lock.size >> 20)
+        return min(expected, job.limits.memory_mb)
+
+    def _run(self, job: Job, label: str, claim: Claim) -> Outcome:
         services = self._services
-        with self.container(job) as container, self._admission.admit(job.limits, job.placed.gpu):
+        with self.container(job) as container, self._admission.admit(claim):
             if not services.options.baked:
                 self._compile_imports(container)
             began = time.monotonic()
@@ -72,10 +110,7 @@ class StepRunner:
             with services.monitor.task(f"running {label}", announce=False):
                 outcome = services.engine().run(container)
             outcome = replace(outcome, seconds=round(time.monotonic() - began, 3))
-            # A step that met a full disk may have failed, or passed, for that reason alone.
-            if shutil.disk_usage(container.folder).free < _NEARLY_FULL_BYTES or (
-                outcome.exit_code != 0 and "No space left on device" in outcome.output
-            ):
+            if _met_a_full_disk(outcome, shutil.disk_usage(container.folder).free):
                 raise LabError(f"The disk filled up while {job.placed.step.script} ran.")
             bytecode.note_imports(container.environment, container.folder / "tmp")
             if outcome.exit_code == 0:
@@ -92,6 +127,8 @@ class StepRunner:
         with services.cache.temporary() as folder:
             services.files.lay_out(step.files, folder / "case", writable=False)
             services.files.lay_out(work.values(), folder / "work", writable=True)
+            for name in step.folders:
+                (folder / "work" / name).mkdir(parents=True, exist_ok=True)
             (folder / "tmp" / "home").mkdir(parents=True)
             yield Container(
                 command=(f"{environments.MOUNT}/bin/python", *command_of(step)),

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, TypeVar
 
 from fixedin.errors import BadInput, Interrupted, LabError, Unavailable
 from fixedin.lab.folder import Lab
-from fixedin.model import Lock, Result, Trial
+from fixedin.model import Lock, Trial
 from fixedin.monitor import Monitor
+from fixedin.outcomes import Result
 from fixedin.outside import host
 from fixedin.running.batch import Batch
 from fixedin.running.context import Context

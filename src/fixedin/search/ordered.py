@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
-from fixedin.model import Verdict
+from fixedin.outcomes import Verdict
 
 Verdicts = Mapping[int, Verdict]
 

@@ -29,8 +29,8 @@ class StoredCatalog:
     def project(self, package: str, index: str | None = None) -> dict[str, Published] | None:
         return self._index.project(package, index)
 
-    def pythons(self) -> list[Python]:
-        return self._pythons.known()
+    def pythons(self, specifier: str | None = None) -> list[Python]:
+        return self._pythons.known(specifier)
 
     def columns(self, image: Image) -> list[Image]:
         return self._locks.columns(image)

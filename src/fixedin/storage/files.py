@@ -22,13 +22,23 @@ class Files:
         self._cache = cache
         self._monitor = monitor
         self._kept: Once[Path] = Once()
+        self._is_whole: Once[bool] = Once()
+        self._checked: set[str] = set()
 
     def path(self, sha256: str) -> Path:
         return self._cache.root / "files" / sha256
 
     def has(self, asset: Asset) -> bool:
-        self._cache.lease(self.path(asset.sha256))
-        return self.path(asset.sha256).is_file()
+        """A copy is hashed before its first use, since a power cut can leave one empty."""
+        path = self.path(asset.sha256)
+        self._cache.lease(path)
+        if not path.is_file():
+            return False
+        if asset.sha256 not in self._checked:
+            if not self._is_whole.get(asset.sha256, lambda: _sha256(path) == asset.sha256):
+                return False
+            self._checked.add(asset.sha256)
+        return True
 
     def keep(self, asset: Asset) -> Path:
         """The stored copy, read or fetched first if need be."""
@@ -40,6 +50,7 @@ class Files:
         """Keeps a file that came from another machine."""
         if not self.has(Asset("", sha256)):
             write_whole(self.path(sha256), content)
+            self._checked.add(sha256)
 
     def lay_out(self, assets: Iterable[Asset], folder: Path, writable: bool) -> None:
         folder.mkdir(exist_ok=True)
@@ -87,6 +98,8 @@ class Files:
                         f'{shown(asset.source)}: files."{asset.name}".sha256: the download has '
                         f"the hash {found}. Fix the url, or the hash if you trust that file."
                     )
+            elif asset.content is not None:
+                draft.write_bytes(asset.content)
             elif _sha256(shutil.copyfile(asset.source, draft)) != asset.sha256:
                 raise LabError(f"{shown(asset.source)} changed while the lab ran. Run again.")
             return self._admit(draft, asset)
@@ -94,7 +107,9 @@ class Files:
     def _admit(self, draft: Path, asset: Asset) -> Path:
         draft.chmod(0o644)
         self.path(asset.sha256).parent.mkdir(exist_ok=True)
-        return draft.replace(self.path(asset.sha256))
+        stored = draft.replace(self.path(asset.sha256))
+        self._checked.add(asset.sha256)
+        return stored
 
 
 def _sha256(path: Path) -> str:

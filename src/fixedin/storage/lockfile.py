@@ -23,6 +23,7 @@ _BANNER = f"# Made by fixedin. Change it with `fixedin lock --upgrade`.\nformat 
 
 def dump_lock(spec: EnvSpec, lock: Lock) -> bytes:
     head = _pairs(requires=spec.requires, python=lock.python, platform=lock.platform, day=lock.day)
+    head += _pairs(undated=lock.undated or None)
     packages = (
         "\n[[packages]]\n"
         + _pairs(name=each.name, version=each.version, size=each.size, sha256=each.sha256)
@@ -52,7 +53,9 @@ def load_lock(path: Path) -> Lock:
             for each in table.get("packages", [])
         )
         python = _shaped(table["python"], r"3\.\d+\.\d+")
-        return Lock(python, _shaped(table["platform"], r"\w[\w-]+"), table.get("day"), packages)
+        platform = _shaped(table["platform"], r"\w[\w-]+")
+        undated = tuple(_shaped(name, r"[a-z0-9][a-z0-9-]*") for name in table.get("undated", []))
+        return Lock(python, platform, table.get("day"), packages, undated)
 
     return _load(path, build)
 
@@ -73,7 +76,7 @@ def _load(path: Path, build: Callable[[dict[str, Any]], T]) -> T:
         if table["format"] > FORMAT:
             raise BadInput(f"{shown(path)}: format: made by a newer fixedin. Upgrade fixedin.")
         return build(table)
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise BadInput(
             f"{shown(path)}: the lock is damaged ({error!r}). "
             "Restore it from version control, or delete it and run `fixedin lock`."

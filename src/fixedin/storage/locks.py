@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fixedin import names
 from fixedin.errors import BadInput, LabError, Unavailable
 from fixedin.lab.imagefile import columns, swept_releases
-from fixedin.model import EnvSpec, Image, Lock, Release, Sweep, digest_of
+from fixedin.model import TODAY, EnvSpec, Image, Lock, Release, Sweep, digest_of, if_set
 from fixedin.monitor import Monitor, Once
 from fixedin.outside import host
 from fixedin.outside.index import Index
@@ -22,6 +24,7 @@ from fixedin.text import shown
 
 # A set with no pin is dated today, so its lock in the cache lasts a day.
 _TODAY_SECONDS = 86_400
+_RULES = 2  # raise it when the same request should lock differently; the lab's own locks stay
 
 
 def lock_name(spec: EnvSpec) -> str:
@@ -29,7 +32,8 @@ def lock_name(spec: EnvSpec) -> str:
     pins = [text for text in spec.requires if names.pin_of(text)]
     words = re.sub(r"[^a-z0-9.]+", "-", " ".join(pins or spec.requires).lower())[:60].strip("-")
     index = spec.index and re.sub(r"(?<=://)[^/@]+@", "", spec.index).rstrip("/")
-    digest = digest_of(spec.requires, spec.python, index, spec.foreign_base, spec.overrides)
+    later = if_set(constraints=spec.constraints, as_of=spec.as_of)
+    digest = digest_of(spec.requires, spec.python, index, spec.foreign_base, spec.overrides, *later)
     return f"{words or 'python'}-{digest[:10]}.{host.architecture()}.lock"
 
 
@@ -39,6 +43,20 @@ def sweep_name(family: Image) -> str:
     return f"{family.name}-{digest[:10]}.sweep.lock"
 
 
+def former_lock_name(spec: EnvSpec) -> str | None:
+    """Format 1 took a file's Python 3.12.3 to mean 3.12, and named the lock for that."""
+    exact = names.exact_python(spec.python)
+    if not exact or not spec.python_from_file:
+        return None
+    return lock_name(replace(spec, python=f"=={names.minor_of(exact)}.*"))
+
+
+@dataclass(frozen=True)
+class Renewal:
+    cached: bool = False  # make the cache's locks again
+    committed: bool = False  # and the lab's
+
+
 class Locks:
     def __init__(
         self,
@@ -46,29 +64,32 @@ class Locks:
         cache: Cache,
         index: Index,
         resolver: Resolver,
+        wheel_folders: Callable[[], list[Path]],
         monitor: Monitor,
-        upgrade: bool,
+        renewal: Renewal,
     ) -> None:
         self.folder = folder
-        self._upgrade = upgrade  # whether to make every lock again
-        self._new_locks: dict[EnvSpec, Lock] = {}
-        self._new_sweeps: dict[Path, bytes] = {}
         self._cache = cache
         self._index = index
         self._resolver = resolver
+        self._wheel_folders = wheel_folders
         self._monitor = monitor
+        self._upgrade = renewal.committed
+        self._trusts_cache = not renewal.committed and not renewal.cached
         self._locks: Once[Lock] = Once()
         self._sizes: Once[int] = Once()
+        self._new_locks: dict[EnvSpec, Lock] = {}
+        self._new_sweeps: dict[Path, bytes] = {}
 
     def lock(self, spec: EnvSpec) -> Lock:
-        return self._locks.get(spec, lambda: self._find(spec))
+        return self._locks.get(spec, lambda: _with_notes(spec, self._find(spec)))
 
     def expected_size(self, spec: EnvSpec) -> int:
         """The size of its wheels, or a guess that needs no resolution. Bad input is refused."""
 
         def find() -> int:
             with suppress(LabError, Unavailable, OSError):  # `lock` will report it
-                if (self.folder / lock_name(spec)).is_file() or self._still_good(spec):
+                if self._committed_path(spec) or self._still_good(spec):
                     return self.lock(spec).size
                 return self._resolver.pinned_size(spec)
             return 0
@@ -76,8 +97,8 @@ class Locks:
         return self._sizes.get(spec, find)
 
     def committed(self, spec: EnvSpec) -> Lock | None:
-        path = self.folder / lock_name(spec)
-        return _checked(spec, path) if path.is_file() else None
+        path = self._committed_path(spec)
+        return _checked(spec, path) if path else None
 
     def commit(self, specs: Sequence[EnvSpec]) -> None:
         """Writes to the lab the locks that were made for these, and every family's columns."""
@@ -124,29 +145,61 @@ class Locks:
         known = [each.version for each in self.releases(package, index, package)]
         return names.match_version(version, known) or version
 
+    def undated_packages(self) -> list[str]:
+        """The packages that this index gave no upload times for, in the cache's newest locks."""
+        paths = sorted(self._cache_path("").glob("*.lock"), key=lambda path: path.stat().st_mtime)
+        packages: list[str] = []
+        for path in paths[-20:]:
+            with suppress(BadInput):
+                packages += load_lock(path).undated
+        return packages
+
     def _releases_path(self, package: str, index: str | None) -> Path:
         return self._cache_path(f"{package}-{digest_of(index)[:10]}.releases")
 
+    def _committed_path(self, spec: EnvSpec) -> Path | None:
+        for name in filter(None, [lock_name(spec), former_lock_name(spec)]):
+            if (self.folder / name).is_file():
+                return self.folder / name
+        return None
+
     def _find(self, spec: EnvSpec) -> Lock:
-        if not self._upgrade and (found := self.committed(spec)):
-            return found
-        committed = self.folder / lock_name(spec)
+        committed = None if self._upgrade else self.committed(spec)
+        if committed and not self._is_outdated(committed, spec):
+            return committed
         lock = self._cached(spec)
-        if committed.is_file() and load_lock(committed).digest == lock.digest:
-            return load_lock(committed)  # only its day would change
+        path = self.folder / lock_name(spec)
+        if path.is_file():
+            old = load_lock(path)
+            if (old.digest, old.undated) == (lock.digest, lock.undated):
+                return old  # only its day would change
         self._new_locks[spec] = lock
         return lock
 
+    def _is_outdated(self, lock: Lock, spec: EnvSpec) -> bool:
+        """Whether the index now has the upload times that it lacked, or a wheel was rebuilt."""
+        with suppress(LabError):
+            for name in lock.undated:
+                published = self._index.published(name, lock.versions[name], spec.index)
+                if published and published.day:
+                    return True
+        return any(_was_rebuilt(lock, folder) for folder in self._wheel_folders())
+
     def _still_good(self, spec: EnvSpec) -> Lock | None:
-        """The cache's lock, unless it is damaged or out of date."""
-        path = self._cache_path(lock_name(spec))
-        if self._upgrade or not path.is_file():
+        """The cache's lock, unless it is damaged or could have changed."""
+        # A folder of wheels is a work in progress: one may have been added or rebuilt.
+        if not self._trusts_cache or self._index.settings.has_other_sources:
             return None
-        is_dated = any(map(names.pin_of, spec.requires))
-        if is_dated or time.time() - path.stat().st_mtime < _TODAY_SECONDS:
-            with suppress(BadInput):
-                return _checked(spec, path)
-        return None
+        path = self._cache_path(lock_name(spec))
+        if not path.is_file():
+            return None
+        if _is_of_today(spec) and time.time() - path.stat().st_mtime > _TODAY_SECONDS:
+            return None
+        try:
+            lock = _checked(spec, path)
+        except BadInput:
+            return None
+        return None if lock.undated else lock
 
     def _cached(self, spec: EnvSpec) -> Lock:
         if stored := self._still_good(spec):
@@ -175,12 +228,48 @@ class Locks:
 
     def _cache_path(self, name: str) -> Path:
         """Two indexes may hold different packages of one name, so their locks are kept apart."""
-        return self._cache.root / "locks" / digest_of(self._index.settings.urls)[:10] / name
+        folder = digest_of(_RULES, self._index.settings.urls)[:10]
+        return self._cache.root / "locks" / folder / name
 
     def _last(self, path: Path) -> Path | None:
         """This file, or else its newest namesake from other index settings."""
         found = [path] if path.is_file() else list(path.parent.parent.glob(f"*/{path.name}"))
         return max(found, key=lambda each: each.stat().st_mtime, default=None)
+
+
+def _is_of_today(spec: EnvSpec) -> bool:
+    if spec.as_of:
+        return spec.as_of == TODAY
+    return not any(map(names.pin_of, spec.requires))
+
+
+def _was_rebuilt(lock: Lock, folder: Path) -> bool:
+    """Whether the folder has wheels of a locked release, and none is the one that was locked."""
+    for package in lock.packages:
+        hashes = set()
+        for wheel in folder.glob(f"*-{package.version}-*.whl"):
+            if names.canonical(wheel.name.partition("-")[0]) == package.name:
+                with wheel.open("rb") as file:
+                    hashes.add(hashlib.file_digest(file, "sha256").hexdigest())
+        if hashes and hashes.isdisjoint(package.sha256):
+            return True
+    return False
+
+
+def _with_notes(spec: EnvSpec, lock: Lock) -> Lock:
+    notes = []
+    if lock.undated:
+        notes.append(
+            f"The index gives no upload times for {', '.join(lock.undated)}, so dependencies may "
+            "be newer than the release, and a failure may be theirs. Add an index that has them."
+        )
+    exact = names.exact_python(spec.python)
+    if exact and exact != lock.python:
+        notes.append(
+            f"Python {exact} was asked for, but the lab's lock holds {lock.python}. "
+            "`fixedin lock --upgrade` makes it again."
+        )
+    return replace(lock, notes=tuple(notes))
 
 
 def _checked(spec: EnvSpec, path: Path) -> Lock:

@@ -9,6 +9,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from fixedin.errors import LabError
@@ -46,10 +47,15 @@ class Pythons:
         self._conda = conda
         self._monitor = monitor
         self._known: Once[list[Python]] = Once()
+        self._patches: Once[dict[str, str]] = Once()
 
-    def known(self) -> list[Python]:
-        """Every minor from 3.6, oldest first."""
-        return self._known.get(None, lambda: _by_minor(self._builds()))
+    def known(self, specifier: str | None = None) -> list[Python]:
+        """Every minor from 3.6, oldest first, each at its last patch that the specifier allows."""
+        return self._known.get(specifier, lambda: _by_minor(self.patches(), specifier or ""))
+
+    def patches(self) -> dict[str, str]:
+        """Every version that conda-forge has, and the day on which it was first built."""
+        return self._patches.get(None, self._builds)
 
     def folder(self, version: str) -> Path:
         def build(target: Path) -> None:
@@ -93,11 +99,13 @@ def _revive_bytecode(prefix: Path, minor: int) -> None:
             os.utime(source, (written, written))
 
 
-def _by_minor(builds: dict[str, str]) -> list[Python]:
+def _by_minor(builds: dict[str, str], specifier: str) -> list[Python]:
+    allowed = SpecifierSet(specifier)
+    released = dict(_RELEASED)
     found: dict[str, Python] = {}
     for version in sorted(builds, key=Version):
         minor = version.rpartition(".")[0]
-        if Version(minor) >= Version("3.6"):
-            first = found[minor].released if minor in found else builds[version]
-            found[minor] = Python(minor, version, _RELEASED.get(minor, first))
+        released.setdefault(minor, builds[version])
+        if Version(minor) >= Version("3.6") and version in allowed:
+            found[minor] = Python(minor, version, released[minor])
     return list(found.values())

@@ -8,7 +8,8 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from fixedin.model import Asset, Outcome, Stop
+from fixedin.model import Asset
+from fixedin.outcomes import Outcome, Stop
 from fixedin.storage.cache import Cache, write_whole
 
 FORMAT = 1
@@ -39,6 +40,7 @@ class Records:
                 files=tuple(Asset(*each) for each in record["files"]),
                 seconds=record["seconds"],
                 stop=_stop(record),
+                peak_mb=record.get("peak_mb", 0),
             )
         except (OSError, EOFError, ValueError, KeyError, TypeError, zlib.error):
             return None  # absent, or cut short by a power failure: the step runs again
@@ -52,6 +54,7 @@ class Records:
             "files": [asset.key for asset in outcome.files],
             "seconds": outcome.seconds,
             "stop": outcome.stop,
+            "peak_mb": outcome.peak_mb,
         }
         write_whole(self._path(key), gzip.compress(json.dumps(record).encode(), 1))
 

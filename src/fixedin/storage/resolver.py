@@ -1,4 +1,4 @@
-"""Dating: a release is tested with the companions of its day. docs/how-it-works.md has the rule."""
+"""Resolves a release with the dependencies of its day. docs/how-it-works.md has the rule."""
 
 from __future__ import annotations
 
@@ -6,16 +6,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from fixedin import names
 from fixedin.errors import BadInput, Unavailable
-from fixedin.model import EnvSpec, Lock, Locked
+from fixedin.model import TODAY, EnvSpec, Lock, Locked
 from fixedin.monitor import Once
 from fixedin.outside import host
 from fixedin.outside.index import Index, Published
-from fixedin.outside.uv import Query, Uv
+from fixedin.outside.uv import Query, Resolution, Uv
 from fixedin.storage.pythons import Python, Pythons
 
 _MONTHS_LATER = (6, 12, 24, 48)
@@ -30,31 +29,67 @@ class Resolver:
 
     def lock(self, spec: EnvSpec) -> Lock:
         pins = self._pins(spec)
-        dated = [*pins.values(), *self._loosely_pinned(spec)]
-        day = max((each.day for each in dated if each.day), default=None)
-        pythons = self._candidates(spec, pins, day)
+        day = self._day(spec, pins)
         first_refusal = None
-        for query in self._attempts(spec, pythons, day):
+        for query in self._attempts(spec, pins, day):
             try:
-                packages = self._uv.resolve(query)
+                found = self._resolve(query)
             except Unavailable as refusal:
                 first_refusal = first_refusal or f"on Python {query.python}, {refusal}"
                 continue
             if day and query.day != day:
-                query = replace(query, preferences=self._newest_by(day, packages, query))
-                packages = self._uv.resolve(query)
-            packages = self._with_older_dependencies(query, packages, day)
-            when = day or datetime.now(UTC)
-            lock = Lock(query.python, query.platform, when.date().isoformat(), packages)
+                query = replace(query, preferences=self._newest_by(day, found.packages, query))
+                found = self._resolve(query)
+            undated = set(found.undated)
+            if spec.as_of is None:
+                found = self._with_older_dependencies(query, found, day)
+                undated = {*found.undated, *_undated_pins(spec, pins)}
+            last_day = (day or datetime.now(UTC)) - timedelta(seconds=1 if spec.as_of else 0)
+            lock = Lock(
+                python=query.python,
+                platform=query.platform,
+                day=last_day.date().isoformat(),
+                packages=found.packages,
+                undated=tuple(sorted(undated)),
+            )
             if unmet := names.unmet(spec.requires, lock.versions):
-                raise Unavailable(f"an override in uv's settings keeps {unmet} out; remove it")
+                raise Unavailable(f"an override keeps {unmet} out; remove it")
             return lock
         raise Unavailable(first_refusal or f"no wheels for {' '.join(spec.requires)}")
 
     def pinned_size(self, spec: EnvSpec) -> int:
-        """Of the pinned releases' own wheels, which the index tells with no resolution."""
-        pins = self._pins(spec).values()
-        return sum(max((wheel.size for wheel in each.wheels), default=0) for each in pins)
+        """Returns the size of the pinned releases' own wheels, which needs no resolution."""
+        size = 0
+        for published in self._pins(spec).values():
+            size += max((wheel.size for wheel in published.wheels), default=0)
+        return size
+
+    def _day(self, spec: EnvSpec, pins: dict[str, Published]) -> datetime | None:
+        """None stands for today."""
+        if spec.as_of:
+            return None if spec.as_of == TODAY else datetime.fromisoformat(spec.as_of)
+        dating = [*pins.values(), *self._loosely_pinned(spec)]
+        return max((published.day for published in dating if published.day), default=None)
+
+    def _resolve(self, query: Query) -> Resolution:
+        """Asks uv, and applies the day by hand to packages that only a second index dates."""
+        while True:
+            found = self._uv.resolve(query)
+            undated = set()
+            too_new = []
+            for package in found.packages:
+                if package.name not in found.undated:
+                    continue
+                project = self._index.project(package.name, query.index) or {}
+                chosen = project.get(package.version)
+                if chosen is None or chosen.first_upload is None:
+                    undated.add(package.name)
+                elif _came_after(chosen, query.day):
+                    later = (other for other in project.values() if _came_after(other, query.day))
+                    too_new += [f"{package.name}!={other.version}" for other in later]
+            if set(too_new) <= set(query.constraints):
+                return Resolution(found.packages, frozenset(undated))
+            query = replace(query, constraints=(*query.constraints, *too_new))
 
     def _pins(self, spec: EnvSpec) -> dict[str, Published]:
         """The releases that are pinned. A name or a version that does not exist is bad input."""
@@ -73,63 +108,83 @@ class Resolver:
 
     def _loosely_pinned(self, spec: EnvSpec) -> Iterator[Published]:
         """Releases that date a set but do not choose its Python: overrides, and `==4.6.*`."""
-        wildcards = (text for text in spec.requires if not names.pin_of(text))
-        for wanted in map(names.parse, filter(names.is_pinned, (*wildcards, *spec.overrides))):
+        wildcards = [text for text in spec.requires if not names.pin_of(text)]
+        for text in filter(names.is_pinned, (*wildcards, *spec.overrides, *spec.constraints)):
+            wanted = names.parse(text)
             project = self._index.project(wanted.name, spec.index) or {}
             if matching := list(wanted.specifier.filter(project)):
                 yield project[matching[-1]]
+
+    def _exactly(self, texts: tuple[str, ...], index: str | None) -> tuple[str, ...]:
+        """`==1.1` also admits 1.1+fix1, which uv would prefer. `===1.1` does not."""
+        exact = []
+        for text in texts:
+            pin = names.pin_of(text)
+            project = (self._index.project(names.name_of(text), index) or {}) if pin else {}
+            meant = names.match_version(pin, list(project)) if pin else None
+            has_local_twin = any(version.startswith(f"{meant}+") for version in project)
+            if pin and has_local_twin and Version(str(meant)) == Version(pin):
+                text = text.replace("===", "==").replace(f"=={pin}", f"==={meant}", 1)
+            exact.append(text)
+        return tuple(exact)
 
     def _candidates(
         self, spec: EnvSpec, pins: dict[str, Published], day: datetime | None
     ) -> list[Python]:
         """The newest Python released by the day, then older ones, then those that came later."""
-        known = self._pythons.known()
-        wanted = SpecifierSet(spec.python or "")
-        allowed = [each for each in known if each.version in wanted]
+        allowed = self._pythons.known(spec.python)
         if not allowed:
-            raise Unavailable(
-                f"no Python is {wanted}: the lab has {known[0].minor} to {known[-1].minor}"
-            )
+            raise Unavailable(self._no_such_python(spec.python))
         for name, published in pins.items():
-            fitting = [each for each in allowed if published.fits(each.version)]
+            fitting = [python for python in allowed if published.fits(python.version)]
             if not fitting:
                 span = _span(allowed)
                 raise Unavailable(f"{name} {published.version} has no Linux wheel for {span}")
             allowed = fitting
         date = (day or datetime.now(UTC)).date().isoformat()
-        out = [each for each in allowed if each.released <= date]
-        return out[::-1] or allowed
+        released = [python for python in allowed if python.released <= date]
+        return released[::-1] or allowed
+
+    def _no_such_python(self, specifier: str | None) -> str:
+        if exact := names.exact_python(specifier):
+            near = names.suggest_version(exact, list(self._pythons.patches()))
+            return f"conda-forge has no Python {exact}.{near}"
+        known = self._pythons.known()
+        return f"no Python is {specifier}: the lab has {known[0].minor} to {known[-1].minor}"
 
     def _attempts(
-        self, spec: EnvSpec, pythons: list[Python], day: datetime | None
+        self, spec: EnvSpec, pins: dict[str, Published], day: datetime | None
     ) -> Iterator[Query]:
+        pythons = self._candidates(spec, pins, day)
         required = {names.name_of(text) for text in spec.requires}
         siblings = {build for name in required for build in names.builds(name)} - required
-        days: list[datetime | None] = [day]
-        if day:
-            later = (day + timedelta(days=months * 365 // 12) for months in _MONTHS_LATER)
-            days += [*(each for each in later if each < datetime.now(UTC)), None]
-        for when in days:
-            ready = [each for each in pythons if self._has_wheels(spec, each.version, when)]
-            # With nothing ready, uv is still asked at the end, for its reason.
-            for python in ready or (pythons[:1] if when is None else []):
-                yield Query(
-                    requires=spec.requires,
-                    python=python.version,
-                    platform=host.wheel_platform(spec.foreign_base),
-                    index=spec.index,
-                    day=when,
-                    overrides=spec.overrides,
-                    excludes=tuple(sorted(siblings)),
-                )
+        query = Query(
+            requires=self._exactly(spec.requires, spec.index),
+            python=pythons[0].version,
+            platform=host.wheel_platform(spec.foreign_base),
+            index=spec.index,
+            overrides=self._exactly(spec.overrides, spec.index),
+            excludes=tuple(sorted(siblings)),
+            constraints=self._exactly(spec.constraints, spec.index),
+        )
+        if spec.as_of:  # the date holds for all that is not pinned, and never moves
+            for python in pythons:
+                yield replace(query, python=python.version, day=day, exempt=tuple(pins))
+            return
+        for when in _days_to_try(day):
+            ready = [python for python in pythons if self._has_wheels(spec, python.version, when)]
+            if not ready and when is None:
+                ready = pythons[:1]  # uv is still asked at the end, for its reason
+            for python in ready:
+                yield replace(query, python=python.version, day=when)
 
     def _has_wheels(self, spec: EnvSpec, python: str, day: datetime | None) -> bool:
         """Whether uv is worth asking: each package that is named had a wheel for this Python."""
         for wanted in map(names.parse, spec.requires):
             project = None if wanted.marker else self._index.project(wanted.name, spec.index)
             if project and not any(
-                each.fits(python, day) and wanted.specifier.contains(each.version, True)
-                for each in reversed(project.values())
+                published.fits(python, day) and wanted.specifier.contains(published.version, True)
+                for published in reversed(project.values())
             ):
                 return self._index.settings.has_other_sources
         return True
@@ -140,21 +195,25 @@ class Resolver:
         """Keeps at the day all that had a wheel by then, so that only the rest comes later."""
         preferences = {}
         for package in packages:
-            for each in reversed((self._index.project(package.name, query.index) or {}).values()):
-                version = Version(each.version)
-                usable = not each.yanked and not version.is_prerelease
-                if usable and version <= Version(package.version) and each.fits(query.python, day):
-                    preferences[package.name] = each.version
+            project = self._index.project(package.name, query.index) or {}
+            for published in reversed(project.values()):
+                version = Version(published.version)
+                if published.yanked or version.is_prerelease or version > Version(package.version):
+                    continue
+                if published.fits(query.python, day):
+                    preferences[package.name] = published.version
                     break
         return preferences
 
     def _with_older_dependencies(
-        self, query: Query, packages: tuple[Locked, ...], day: datetime | None
-    ) -> tuple[Locked, ...]:
+        self, query: Query, found: Resolution, day: datetime | None
+    ) -> Resolution:
         """Prefers what each older named package was released with; the oldest has its way."""
-        forced = {names.name_of(text) for text in query.overrides if names.pin_of(text)}
+        packages = found.packages
+        pinned = filter(names.pin_of, (*query.overrides, *query.constraints))
+        forced = set(map(names.name_of, pinned))
         if all(package.name in forced for package in packages):
-            return packages
+            return found
         named = {names.name_of(text) for text in query.requires}
         older = []
         for package in packages:
@@ -162,13 +221,13 @@ class Resolver:
                 published = self._index.published(package.name, package.version, query.index)
                 if published and published.day and (day is None or published.day < day):
                     older.append((published.day, package))
-        current = {each.name: each.version for each in packages}
+        current = {package.name: package.version for package in packages}
         preferences = dict(current)
         for own_day, package in sorted(older, key=lambda pair: pair[0], reverse=True):
             preferences |= self._alone(package, own_day, query)
         if all(preferences[name] == version for name, version in current.items()):
-            return packages
-        return self._uv.resolve(replace(query, preferences=preferences))
+            return found
+        return self._resolve(replace(query, preferences=preferences))
 
     def _alone(self, package: Locked, day: datetime, query: Query) -> dict[str, str]:
         pin = f"{package.name}=={package.version}"
@@ -176,25 +235,43 @@ class Resolver:
         def resolve() -> dict[str, str]:
             # A pure-Python package may be older than this Python, which had no wheels then.
             earlier = [
-                each.version
-                for each in self._pythons.known()
-                if each.released <= day.date().isoformat()
-                and Version(each.version) <= Version(query.python)
+                python.version
+                for python in self._pythons.known(f"<={query.python}")
+                if python.released <= day.date().isoformat()
             ]
-            for python in earlier[:-3:-1] or [query.python]:
+            two_newest = earlier[::-1][:2]
+            for python in two_newest or [query.python]:
                 try:
-                    alone = Query((pin,), python, query.platform, query.index, day)
-                    return {each.name: each.version for each in self._uv.resolve(alone)}
+                    found = self._resolve(Query((pin,), python, query.platform, query.index, day))
                 except Unavailable:
                     continue
+                return {other.name: other.version for other in found.packages}
             return {}
 
         return self._own_day.get((pin, query.python, query.platform, query.index), resolve)
 
 
+def _days_to_try(day: datetime | None) -> list[datetime | None]:
+    if day is None:
+        return [None]
+    later = [day + timedelta(days=months * 365 // 12) for months in _MONTHS_LATER]
+    return [day, *(when for when in later if when < datetime.now(UTC)), None]
+
+
+def _came_after(published: Published, day: datetime | None) -> bool:
+    return bool(day and published.first_upload and published.first_upload >= day)
+
+
+def _undated_pins(spec: EnvSpec, pins: dict[str, Published]) -> Iterator[str]:
+    for text in spec.requires:
+        published = pins.get(names.name_of(text))
+        is_dated = published is not None and published.day is not None
+        if names.pin_of(text) and not names.parse(text).marker and not is_dated:
+            yield names.name_of(text)
+
+
 def _check_exists(spec: EnvSpec, text: str, project: dict[str, Published] | None) -> None:
     name, wanted = names.name_of(text), names.parse(text).specifier
-    where = dict(spec.origins).get(name)
     if project is None:
         problem = f"the index has no package '{name}'."
         advice = names.suggest_package(name) or " Check its spelling, and your uv index settings."
@@ -203,7 +280,9 @@ def _check_exists(spec: EnvSpec, text: str, project: dict[str, Published] | None
         advice = names.suggest_version(names.pin_of(text) or "", list(project))
     else:
         return
-    raise BadInput(f"{where}: {problem}{advice}") if where else Unavailable(problem.rstrip("."))
+    if where := dict(spec.origins).get(name):
+        raise BadInput(f"{where}: {problem}{advice}")
+    raise Unavailable(problem.rstrip("."))
 
 
 def _span(pythons: list[Python]) -> str:

@@ -16,6 +16,16 @@ import time
 TICK = 0.02
 
 
+def check_access() -> None:
+    """A step that cannot use its folders would fail, and that would look like the bug."""
+    for folder in ("/work", "/tmp"):
+        if not os.access(folder, os.W_OK | os.X_OK):
+            raise OSError("its user cannot write to {}".format(folder))
+    if not os.access("/case", os.R_OK | os.X_OK):
+        raise OSError("its user cannot read /case")
+    os.makedirs(os.environ["HOME"], exist_ok=True)
+
+
 def start(command: "list[str]", disk_bytes: int) -> int:
     pid = os.fork()
     if pid:
@@ -28,6 +38,7 @@ def start(command: "list[str]", disk_bytes: int) -> int:
         _signal.pthread_sigmask(_signal.SIG_SETMASK, [])
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_FSIZE, (disk_bytes + 1, disk_bytes + 1))
+        check_access()
         os.execv(command[0], command)
     except Exception as error:
         os.write(report, "fixedin-unstarted {}\n".format(error).encode())
@@ -90,7 +101,6 @@ def supervise(arguments: "list[str]") -> str:
     memory_mb, processes, disk_mb, files = map(int, arguments[1:5])
     if os.getpid() != 1:
         raise SystemExit("the supervisor must be PID 1 of a container")
-    os.makedirs(os.environ["HOME"], exist_ok=True)
     _signal.pthread_sigmask(_signal.SIG_BLOCK, [_signal.SIGCHLD])
     began = disk_checked = time.monotonic()
     child = start(command, disk_mb << 20)
@@ -117,5 +127,6 @@ def supervise(arguments: "list[str]") -> str:
 
 if __name__ == "__main__":
     ending = supervise(sys.argv[1:])
-    os.write(2, "fixedin-report {}\n".format(ending).encode())
+    peak_mb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10
+    os.write(2, "fixedin-report {} {}\n".format(ending, peak_mb).encode())
     os._exit(0)  # the kernel ends whatever the step left running

@@ -1,0 +1,133 @@
+"""Parses arguments, runs the command, and is the one place where errors become exit statuses."""
+
+from __future__ import annotations
+
+import argparse
+import atexit
+import gc
+import io
+import json
+import os
+import signal
+import sys
+from difflib import get_close_matches
+
+from fixedin.cli import (
+    authoring_commands,
+    case_commands,
+    machine_commands,
+    matrix_commands,
+    results_commands,
+    search_commands,
+)
+from fixedin.cli.options import Commands, Parser
+from fixedin.envelope import enveloped
+from fixedin.errors import BadInput, FixedinError, Interrupted, LabError
+from fixedin.text import printable, suggestion
+
+_RANGE_WORDS = ("--before", "--after", "--since", "--until", "--from", "--to", "--good", "--start")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
+        from importlib.metadata import version
+
+        print(f"fixedin {version('fixedin')}")
+        parser.exit()
+
+
+def build_parser() -> tuple[Parser, Commands]:
+    parser = Parser(
+        prog="fixedin",
+        description="Which version fixed it, which broke it, and what do I pin?",
+        epilog="example:\n  fixedin bisect repro.py onnxruntime\n\n"
+        "exit status: 0 answered; 1 not answered, or --check found a difference;\n"
+        "2 bad input; 3 the lab failed; 130 interrupted",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    parser.add_argument("--lab", metavar="DIR", help="the lab (default: here)")
+    commands = Commands(parser)
+    running = (matrix_commands, case_commands, search_commands)
+    for module in (*running, results_commands, authoring_commands, machine_commands):
+        module.register(commands)
+    return parser, commands
+
+
+def run(argv: list[str]) -> int:
+    atexit.register(gc.freeze)  # the last collection would be a tenth of a short command's time
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        try:
+            status = _answer(_parse(argv))
+        finally:
+            sys.stdout.flush()
+    except Interrupted:
+        raise KeyboardInterrupt from None
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        print(f"fixedin: {error}", file=sys.stderr)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # it may be what is full
+        return LabError.exit_status
+    except Exception:
+        import traceback
+
+        traceback.print_exc()  # Python's own status, 1, would read as a difference under --check
+        print("fixedin: this is a fault in fixedin; please report it.", file=sys.stderr)
+        return LabError.exit_status
+    return status
+
+
+def _answer(arguments: argparse.Namespace) -> int:
+    try:
+        return int(arguments.handler(arguments))
+    except FixedinError as error:
+        print(f"fixedin: {printable(str(error))}", file=sys.stderr)
+        if getattr(arguments, "json", False) and not isinstance(error, BadInput):
+            document = _unanswered(arguments.name, str(error))
+            print(json.dumps(enveloped(document, arguments.warnings)))
+        return error.exit_status
+
+
+def _unanswered(command: str, message: str) -> dict[str, object]:
+    """The command's usual keys, empty, so that a program can read either document."""
+    empty: dict[str, dict[str, object]] = {
+        "matrix": {"cells": []},
+        "run": {"verdict": "error", "reason": message, "cached": False, "log": ""},
+        "bisect": {"package": None, "outcome": None, "pin": None, "boundaries": [], "probes": []},
+        "blame": {"cause": []},
+    }
+    empty["run"] |= {"versions": {}, "steps": []}
+    return {**empty.get(command, {}), "error": message}
+
+
+def _near_option(typed: str, known: list[str]) -> str:
+    if typed in _RANGE_WORDS and "--range" in known:
+        return " To limit the releases, use e.g. --range '>=1.2,<2'."
+    # The dashes that all options share are no likeness.
+    bare = {option.removeprefix("--"): option for option in known if option.startswith("--")}
+    near = get_close_matches(typed.lstrip("-").lower(), bare, n=1, cutoff=0.7)
+    return f" Did you mean '{bare[near[0]]}'?" if near else ""
+
+
+def _parse(argv: list[str]) -> argparse.Namespace:
+    parser, commands = build_parser()
+    if "_ARGCOMPLETE" in os.environ:
+        import argcomplete
+
+        argcomplete.autocomplete(parser)
+    if argv and not argv[0].startswith("-") and argv[0] not in commands.parsers:
+        parser.error(f"there is no command '{argv[0]}'.{suggestion(argv[0], commands.parsers)}")
+    arguments, unknown = parser.parse_known_args(argv)
+    if arguments.name is None:
+        parser.print_help(sys.stderr)
+        parser.exit(2)
+    if unknown:
+        command = commands.parsers[arguments.name]
+        near = _near_option(unknown[0].partition("=")[0], list(command._option_string_actions))
+        command.error(f"unknown argument '{unknown[0]}'.{near}")
+    return arguments

@@ -1,0 +1,107 @@
+"""The modules that a script imports, and the packages that they most likely mean."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from fixedin import names
+from fixedin.lab.syntax import last_name, string_of, strings_in
+
+_IMPORTERS = ("import_module", "__import__", "importorskip", "run_module")
+_GIVING_UP = ("exit", "_exit", "quit", "skip", "fail")
+
+
+@dataclass
+class Imports:
+    required: set[str] = field(default_factory=set)  # dotted names
+    optional: set[str] = field(default_factory=set)  # the script goes on without them
+    relative: set[tuple[int, str]] = field(default_factory=set)  # the dots, and the name after
+    hinted: set[str] = field(default_factory=set)  # strings that may name a local module
+
+
+def find_imports(tree: ast.Module) -> Imports:
+    found = Imports()
+    guarded = _guarded_nodes(tree)
+    for node in ast.walk(tree):
+        modules = found.optional if node in guarded else found.required
+        if isinstance(node, ast.Import):
+            modules.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            parent = node.module or ""
+            dotted = [parent, *(f"{parent}.{alias.name}".lstrip(".") for alias in node.names)]
+            if node.level:
+                found.relative.update((node.level, name) for name in dotted)
+            else:
+                modules.update(dotted)
+        elif isinstance(node, ast.Call) and last_name(node) in _IMPORTERS and node.args:
+            name = string_of(node.args[0])
+            if name is None:  # it is computed, so any string may be it
+                found.hinted.update(filter(_is_dotted, strings_in(tree)))
+            elif last_name(node) == "importorskip":
+                modules.add(name)
+            elif _is_dotted(name):
+                found.hinted.add(name)
+        found.hinted.update(filter(_is_dotted, _named_in_strings(node)))
+    found.optional -= found.required
+    return found
+
+
+def guess_imports(text: str) -> Imports:
+    return Imports(set(re.findall(r"(?m)^\s*(?:from|import)\s+(\w[\w.]*)", text)))
+
+
+def third_party(modules: Iterable[str]) -> list[str]:
+    """The packages that these imports most likely mean."""
+    packages = set()
+    for module in modules:
+        top, *rest = module.split(".")
+        if names.is_standard(top):
+            continue
+        if top != "google":
+            packages.add(names.package_for(top))
+        elif rest:
+            packages.add(names.package_for(f"google-{rest[0]}"))
+    return sorted(packages)
+
+
+def _is_dotted(text: str) -> bool:
+    return all(part.isidentifier() for part in text.split("."))
+
+
+def _named_in_strings(node: ast.AST) -> list[str]:
+    """Modules that `python -m`, `python -c`, `mock.patch` or `pytest_plugins` would import."""
+    if isinstance(node, ast.List | ast.Tuple):
+        words = [string_of(item) or "" for item in node.elts]
+        modules = [word for option, word in pairwise(words) if option == "-m"]
+        for option, code in pairwise(words):
+            if option == "-c":
+                modules += re.findall(r"\b(?:from|import)\s+([\w.]+)", code)
+        return modules
+    if isinstance(node, ast.Call) and last_name(node) in ("patch", "setattr") and node.args:
+        target = string_of(node.args[0])
+        return [target] if target else []
+    if isinstance(node, ast.Assign) and last_name(node.targets[0]) == "pytest_plugins":
+        return strings_in(node.value)
+    return []
+
+
+def _guarded_nodes(tree: ast.Module) -> set[ast.AST]:
+    """All that stands in a `try` which survives an ImportError."""
+    bodies: list[ast.stmt] = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Try) and any(map(_survives_import_error, node.handlers)):
+            bodies += node.body
+    return {inner for statement in bodies for inner in ast.walk(statement)}
+
+
+def _survives_import_error(handler: ast.ExceptHandler) -> bool:
+    caught = ast.unparse(handler.type) if handler.type else ""
+    if "ImportError" not in caught and "ModuleNotFoundError" not in caught:
+        return False
+    last = handler.body[-1]
+    exits = isinstance(last, ast.Expr) and last_name(last.value) in _GIVING_UP
+    return not exits and not isinstance(last, ast.Raise)

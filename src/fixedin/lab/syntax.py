@@ -1,0 +1,24 @@
+"""Small questions about Python's syntax trees."""
+
+from __future__ import annotations
+
+import ast
+
+
+def last_name(node: ast.AST) -> str:
+    """`join` for `os.path.join`, and for a call of it."""
+    if isinstance(node, ast.Call):
+        return last_name(node.func)
+    if isinstance(node, ast.Attribute):
+        return node.attr
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def string_of(node: ast.AST) -> str | None:
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        return node.value
+    return None
+
+
+def strings_in(node: ast.AST) -> list[str]:
+    return list(filter(None, map(string_of, ast.walk(node))))

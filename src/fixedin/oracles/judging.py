@@ -1,0 +1,75 @@
+"""From how a step ended to a verdict, by the oracle that its trial asks for."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from fixedin.model import Step, Trial
+from fixedin.oracles.any_failure import AnyFailure
+from fixedin.oracles.bad_output import BadOutput
+from fixedin.oracles.failures import searchable
+from fixedin.oracles.patterns import matches_past
+from fixedin.oracles.protocol import Judgement, Oracle
+from fixedin.oracles.signature import Signature, other_failure
+from fixedin.oracles.tallies import tally_of
+from fixedin.outcomes import Outcome, Result, Stop, Verdict
+
+
+def oracle_of(trial: Trial) -> Oracle:
+    signature = Signature(trial.signature) if trial.signature else None
+    if trial.bad_output:
+        return BadOutput(trial.bad_output, signature)
+    return signature or AnyFailure()
+
+
+def judge(trial: Trial, step: Step, outcome: Outcome) -> Judgement:
+    """The next step runs only after a pass."""
+    if trial.fails_in in (None, step.script):
+        judgement = oracle_of(trial).judge(step, outcome)
+    elif outcome.exit_code == 0:
+        judgement = Judgement(Verdict.PASS)
+    else:
+        judgement = other_failure(step, outcome)
+        judgement = replace(judgement, reason=f"in {step.script}: {judgement.reason}")
+    tally = tally_of(step, outcome)
+    shows_bad_output = judgement.verdict is Verdict.BUG and outcome.exit_code == 0
+    if tally is None or shows_bad_output:
+        return judgement
+    if not tally.passed:
+        return Judgement(Verdict.OTHER, f"{step.script} ran no test", tally.notes(step))
+    return replace(judgement, notes=judgement.notes + tally.notes(step))
+
+
+def is_cacheable(trial: Trial, outcome: Outcome) -> bool:
+    """A time-out or a kill may be a busy machine. It is kept only where a pattern expects it."""
+    if outcome.stop not in (Stop.TIMEOUT, Stop.KILLED):
+        return True
+    text = searchable(outcome.text)
+    ending_starts = len(text) - len(outcome.status) - 1
+    patterns = filter(None, [trial.signature, trial.bad_output])
+    return any(matches_past(pattern, text, ending_starts) for pattern in patterns)
+
+
+def combine(results: Sequence[Result]) -> Result:
+    """Returns one result for repeated runs."""
+    for result in results:
+        if not result.verdict.observed:
+            return result
+    counts = Counter(result.verdict.value for result in results)
+    failures = {failure.signature: failure for result in results for failure in result.failures}
+    notes = [note for result in results for note in result.notes]
+    shown = next((result for result in results if result.verdict.failed), results[0])
+    combined = replace(
+        shown,
+        cached=all(result.cached for result in results),
+        counts=dict(sorted(counts.items())),
+        failures=tuple(failures.values()),
+        notes=tuple(dict.fromkeys(notes)),
+        seconds=min(result.seconds for result in results),
+    )
+    if len(counts) == 1:
+        return combined
+    tally = ", ".join(f"{count} {verdict}" for verdict, count in combined.counts.items())
+    return replace(combined, verdict=Verdict.FLAKY, reason=f"{tally}: {shown.reason}", excuse=None)

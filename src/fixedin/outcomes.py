@@ -1,0 +1,119 @@
+"""What runs give, as plain immutable data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from fixedin.model import Asset
+
+
+class Verdict(StrEnum):
+    PASS = "pass"
+    BUG = "bug"
+    OTHER = "other"
+    FLAKY = "flaky"
+    UNAVAILABLE = "unavailable"
+    NOT_APPLICABLE = "n/a"
+    ERROR = "error"
+
+    @property
+    def decisive(self) -> bool:
+        """Whether it says that the bug is there, or is not."""
+        return self in (Verdict.PASS, Verdict.BUG)
+
+    @property
+    def failed(self) -> bool:
+        """Whether a step ran and failed."""
+        return self in (Verdict.BUG, Verdict.OTHER, Verdict.FLAKY)
+
+    @property
+    def observed(self) -> bool:
+        return self.failed or self is Verdict.PASS
+
+
+class Stop(StrEnum):
+    """Why a step did not exit by itself."""
+
+    SIGNAL = "signal"
+    KILLED = "killed"  # by SIGKILL, which is also how the kernel frees memory
+    TIMEOUT = "timeout"
+    MEMORY = "memory"
+    OUTPUT = "output"
+    PROCESSES = "processes"
+    DISK = "disk"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How one run of one step ended. It knows nothing of signatures."""
+
+    output: str
+    exit_code: int | None = None
+    ending: str | None = None  # when it did not exit: "killed by SIGSEGV", "out of memory", ...
+    files: tuple[Asset, ...] = ()
+    seconds: float = 0
+    stop: Stop | None = None  # what `ending` says in words
+    peak_mb: int = 0
+
+    @property
+    def timed_out(self) -> bool:
+        return self.stop is Stop.TIMEOUT
+
+    @property
+    def status(self) -> str:
+        return self.ending or f"exit {self.exit_code}"
+
+    @property
+    def text(self) -> str:
+        """The output, ended by the lab's own line where the step did not exit."""
+        if self.ending is None:
+            return self.output
+        gap = "\n" if self.output and not self.output.endswith("\n") else ""
+        return f"{self.output}{gap}{self.ending}\n"
+
+
+@dataclass(frozen=True)
+class StepReport:
+    step: str
+    moved: bool
+    lock: str  # the digest that names the environment
+    lock_file: str
+    day: str | None
+    versions: dict[str, str]  # Python, and the packages that were asked for
+    status: str | None  # None: an earlier step failed
+
+
+@dataclass(frozen=True)
+class Failure:
+    """One distinct way in which a trial failed."""
+
+    line: str
+    signature: str  # proposed
+
+
+class Excuse(StrEnum):
+    """Why a failure is not taken for the bug, though no signature rules it out."""
+
+    IMPORT = "import"
+    SYNTAX = "syntax"
+    LIMIT = "limit"
+    NETWORK = "network"
+    FILES = "files"
+    TEST_SETUP = "test-setup"
+
+
+@dataclass(frozen=True)
+class Result:
+    verdict: Verdict
+    reason: str = ""
+    cached: bool = False
+    versions: dict[str, str] = field(default_factory=dict)
+    steps: tuple[StepReport, ...] = ()
+    log: str = ""
+    counts: dict[str, int] = field(default_factory=dict)
+    failures: tuple[Failure, ...] = ()
+    where: str | None = None
+    notes: tuple[str, ...] = ()
+    excuse: Excuse | None = None
+    seconds: float = 0  # of one run

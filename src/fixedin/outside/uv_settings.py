@@ -1,0 +1,146 @@
+"""The user's uv settings that count: indexes, TLS, proxies and credentials.
+
+The rest, such as a surrounding project's constraints, would change a lock that other folders reuse.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from fixedin.errors import BadInput, LabError
+from fixedin.lab.tables import Table
+
+Settings = dict[str, Any]
+
+_LOCATIONS = ("index-url", "extra-index-url", "find-links")
+_KEYS = {
+    *_LOCATIONS,
+    *("index", "no-index", "index-strategy", "keyring-provider", "offline"),
+    *("native-tls", "system-certs", "allow-insecure-host", "http-proxy", "https-proxy", "no-proxy"),
+    *("concurrent-downloads", "concurrent-installs"),
+}
+_VARIABLES = re.compile(
+    r"UV_(?:INDEX.*|DEFAULT_INDEX|EXTRA_INDEX_URL|FIND_LINKS|NO_INDEX|OFFLINE|KEYRING_PROVIDER"
+    r"|CREDENTIALS_DIR|NATIVE_TLS|SYSTEM_CERTS|INSECURE_HOST|HTTP_.*|REQUEST_TIMEOUT|LOCK_TIMEOUT"
+    r"|CONCURRENT_.*|\w+_ENDPOINT_URL|PREVIEW_FEATURES)"
+)
+
+
+def variables() -> dict[str, str]:
+    """The environment, less those of uv's variables that do not count."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if _VARIABLES.fullmatch(name) or not name.startswith(("UV_", "VIRTUAL_ENV"))
+    }
+
+
+def from_files() -> Settings:
+    """The files' settings, merged as uv merges them: lists are joined, else the nearest wins."""
+    merged: Settings = {}
+    for folder, values in _tables():
+        _merge(merged, _counting(values, folder))
+    return merged
+
+
+def wheel_folders(settings: Settings) -> list[Path]:
+    """The local folders that find-links names."""
+    links = re.split(r"\s*,\s*", os.environ.get("UV_FIND_LINKS", ""))
+    links += [*settings.get("find-links", []), *settings.get("pip", {}).get("find-links", [])]
+    local = (link for link in links if link and not link.startswith(("http://", "https://")))
+    return [Path(unquote(urlsplit(link).path) if "://" in link else link) for link in local]
+
+
+def credentials(settings: Settings, url: str) -> tuple[str, str] | None:
+    """uv's UV_INDEX_<NAME>_USERNAME and _PASSWORD, for the index of that name alone."""
+    named = [(entry.get("name"), entry.get("url", "")) for entry in settings.get("index", [])]
+    for variable in ("UV_INDEX", "UV_DEFAULT_INDEX"):
+        named += re.findall(r"(?:^|\s)([\w.-]+)=(\S+)", os.environ.get(variable, ""))
+    for name, address in named:
+        if name and address.rstrip("/") == url.rstrip("/"):
+            prefix = "UV_INDEX_" + re.sub(r"\W", "_", name).upper()
+            user = os.environ.get(f"{prefix}_USERNAME", "")
+            password = os.environ.get(f"{prefix}_PASSWORD", "")
+            if user or password:
+                return user, password
+    return None
+
+
+def _tables() -> Iterator[tuple[Path, Settings]]:
+    """Each settings file's folder and values, the nearest first."""
+    if chosen := os.environ.get("UV_CONFIG_FILE"):
+        yield Path(chosen).absolute().parent, _load(Path(chosen))
+        return
+    if os.environ.get("UV_NO_CONFIG", "").lower() in ("1", "true", "yes", "on"):
+        return
+    is_nearest = True
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        project = _project_table(folder)
+        own = _load(folder / "uv.toml") if (folder / "uv.toml").is_file() else project
+        if own is not None and (is_nearest or "workspace" in (project or {})):
+            yield folder, own
+            is_nearest = False
+    user = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")  # noqa: PTH111
+    system = os.environ.get("XDG_CONFIG_DIRS", "/etc/xdg").split(":")
+    for places in ([user], [*system, "/etc"]):
+        paths = (Path(place, "uv", "uv.toml") for place in places if place)
+        if path := next(filter(os.path.isfile, paths), None):
+            yield path.parent, _load(path)
+
+
+def _load(path: Path) -> Settings:
+    try:
+        return Table.load(path).values
+    except BadInput as problem:
+        raise LabError(f"uv cannot read its settings: {problem}") from None
+
+
+def _project_table(folder: Path) -> Settings | None:
+    try:
+        return Table.load(folder / "pyproject.toml").table("tool").get("uv", dict)
+    except BadInput:
+        return None  # uv too passes over one that it cannot read
+
+
+def _counting(values: Settings, folder: Path) -> Settings:
+    """The keys that count, with their relative paths made absolute."""
+
+    def absolute(location: Any) -> Any:
+        if isinstance(location, list):
+            return list(map(absolute, location))
+        is_path = isinstance(location, str) and "://" not in location
+        return str(folder / location) if is_path else location
+
+    kept = {key: value for key, value in values.items() if key in _KEYS}
+    for key in kept.keys() & _LOCATIONS:
+        kept[key] = absolute(kept[key])
+    if "index" in kept:
+        if not isinstance(kept["index"], list) or not all(type(e) is dict for e in kept["index"]):
+            raise LabError(f"uv cannot read its settings: in {folder}, index must be [[index]].")
+        for entry in kept["index"]:
+            entry.pop("exclude-newer", None)
+            entry["url"] = absolute(entry.get("url", ""))
+    if isinstance(values.get("pip"), dict):
+        kept["pip"] = _counting(values["pip"], folder)
+    return kept
+
+
+def _merge(nearer: Settings, further: Settings) -> None:
+    for key, value in further.items():
+        if key not in nearer:
+            nearer[key] = value
+        elif isinstance(value, dict) and isinstance(nearer[key], dict):
+            _merge(nearer[key], value)
+        elif isinstance(value, list) and isinstance(nearer[key], list):
+            nearer[key] += [item for item in value if not _is_named_in(item, nearer[key])]
+
+
+def _is_named_in(item: object, entries: list[Any]) -> bool:
+    """Of two indexes with one name, the nearer counts."""
+    name = item.get("name") if isinstance(item, dict) else None
+    return bool(name) and any(entry.get("name") == name for entry in entries)
