@@ -88,6 +88,11 @@ def engine(request, seed):
 
 
 @pytest.fixture
+def engines(seed):
+    return [_engine(seed, name) for name in ("docker", "bwrap")]
+
+
+@pytest.fixture
 def bwrap(seed):
     return _engine(seed, "bwrap")
 

@@ -1,8 +1,13 @@
 """Rules of the repository itself."""
 
 import ast
+import os
+import shutil
+import subprocess
+import textwrap
 
-from support.labs import REPOSITORY
+import pytest
+from support.labs import REPOSITORY, missing
 
 from fixedin.engines.baking import DEFAULT_DOCKERFILE
 from fixedin.reports.html import matrix_html
@@ -11,20 +16,9 @@ from fixedin.results.folder import read_results
 
 PACKAGE = REPOSITORY / "src/fixedin"
 LAYERS = [
-    *(
-        "errors",
-        "model",
-        "outcomes",
-        "monitor",
-        "text",
-        "names",
-        "oracles",
-        "lab",
-        "search",
-        "outside",
-    ),
-    *("storage", "engines", "results", "running", "axes", "reports", "commands", "authoring"),
-    *("api", "cli"),
+    *("errors", "envelope", "model", "outcomes", "monitor", "text", "names"),
+    *("oracles", "lab", "search", "outside", "storage", "engines", "results", "running"),
+    *("axes", "reports", "commands", "authoring", "api", "cli"),
 ]
 
 
@@ -69,3 +63,28 @@ def test_committed_locks_hold_no_urls():
     locks = list((REPOSITORY / "images/locks").iterdir())
     assert locks
     assert not [path for path in locks if "://" in path.read_text()]
+
+
+@pytest.mark.parametrize(
+    ("printed", "status", "passes"),
+    [
+        ('{"changes": []}', 0, True),
+        ('{"changes": [{"change": "new"}]}', 1, True),
+        ('{"changes": [{"change": "newly fixed"}]}', 1, False),
+        ('{"changes": []}', 1, False),
+        ('{"cells": [], "error": "no"}', 1, False),
+        ("", 1, False),
+        ("", 3, False),
+    ],
+)
+def test_the_weekly_workflow_passes_only_if_it_checked_and_found_no_news(
+    plain_lab, printed, status, passes
+):
+    if not shutil.which("jq"):
+        missing("jq")
+    workflow = (REPOSITORY / ".github/workflows/new-releases.yml").read_text()
+    step = textwrap.dedent(workflow.rpartition("run: |\n")[2])
+    nox = f"nox() {{ printf %s '{printed}'; return {status}; }}\n"
+    env = os.environ | {"GITHUB_STEP_SUMMARY": "summary.md"}
+    done = subprocess.run(["bash", "-ec", nox + step], cwd=plain_lab.root, env=env)
+    assert (done.returncode == 0) is passes

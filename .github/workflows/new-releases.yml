@@ -28,6 +28,12 @@ jobs:
           nox -s matrix -- --check --json > matrix.json || status=$?
           # 1 is a difference. A new column with the old verdicts is one too, but is no news.
           [ "$status" -le 1 ] || exit "$status"
+          # nox exits 1 too when it fails itself, and so does a check in which nothing could run.
+          count=$(jq '.changes | arrays | length' matrix.json)
+          if [ -z "$count" ] || { [ "$status" -eq 1 ] && [ "$count" -eq 0 ]; }; then
+            echo "The matrix was not checked." >&2
+            exit 1
+          fi
           jq -r '.changes[] | select(.change != "new")
                  | "- \(.change): \(.case) \(.workaround // "") in \(.image)"' matrix.json > news.md
           tee -a "$GITHUB_STEP_SUMMARY" < news.md

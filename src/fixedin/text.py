@@ -103,3 +103,9 @@ def shell_word(text: str) -> str:
 
 def megabytes(size: float) -> str:
     return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+
+
+def listed(versions: list[str]) -> str:
+    if len(versions) <= 3:
+        return ", ".join(versions)
+    return f"{len(versions)} releases from {versions[0]} to {versions[-1]}"

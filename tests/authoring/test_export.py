@@ -133,3 +133,11 @@ def test_new_from_a_script_runs_as_the_script_did(lab, index, quick):
     lab("new", "mine", "my repro.py")
     assert quick("run", "mine").json["reason"] == "ValueError: the bug"
     assert "already exists" in lab("new", "mine", status=2).err
+
+
+def test_a_failing_cell_is_the_failing_side_of_a_case_with_no_pin(lab, index, quick):
+    lab.widget_matrix(index, "bbp")
+    lab.write("cases/demo/load.py", script("import widget; widget.check()", "widget"))
+    quick("matrix")
+    done = quick("export", "demo").json
+    assert (done["failing"]["widget"], done["passing"]["widget"]) == ("1.1", "1.2")

@@ -22,7 +22,9 @@ def test_a_one_release_window_between_passing_ends(lab, index, quick):
     assert (done.json["outcome"], done.json["pin"]) == ("fixed", ">=1.4")
     assert done.json["changelog"] == "https://example.org/c"
     runs = {p["version"]: sum(p["counts"].values()) for p in done.json["probes"]}
-    assert [runs[version] for version in ("1.0", "1.2", "1.3", "1.4")] == [1, 2, 2, 2]
+    assert [runs[version] for version in ("1.0", "1.2", "1.3", "1.4")] == [1, 11, 11, 11]
+    assert [b["runs"] for b in done.json["boundaries"]] == [[11, 11]] * 2
+    assert "each run 11 times" in done.err
     assert b"broke in 1.3 (2024-03-04); fixed in 1.4" in lab.files("answer")["repro.widget.md"]
     index.status = 503
     again = bisect(lab, index, quick, "--signature", "the bug").json
@@ -160,3 +162,121 @@ def test_a_real_boundary_that_follows_onnx(lab, quick):
         ("regressed", "1.17.3", ["onnx"]),
         ("fixed", "1.18.0", ["onnxruntime"]),
     ]
+
+
+def test_the_pin_keeps_out_a_release_that_fails_in_another_way(lab, index, quick):
+    index.history("widget", "opppbb")
+    assert bisect(lab, index, quick, "--signature", "the bug").json["pin"] == ">=1.1,<1.4"
+
+
+def test_ends_that_fail_differently_have_their_middle_searched(lab, index, quick):
+    index.history("widget", "ooppppbb")
+    done = bisect(lab, index, quick)
+    assert done.json["pin"] == ">=1.2,<1.6"
+    assert "2 different ways" in done.notes
+
+
+def test_the_headers_own_pin_is_always_run(lab, index, quick):
+    index.history("widget", "pbppppppbp")
+    options = {"requires": ["widget==1.8"]}
+    assert bisect(lab, index, quick, "--bad", "1.1", "-j", "1", **options).json["pin"] == ">=1.9"
+    assert bisect(lab, index, quick, "--range", "<1.5", **options).json["pin"] == ">=1.2,<=1.4"
+
+
+def test_what_the_matrix_knows_seeds_the_search(lab, index, quick):
+    lab.widget_matrix(index, "pbppppppbp")
+    quick("matrix")
+    narrow = quick("bisect", "demo", "widget", "--range", "<1.5")
+    assert narrow.json["pin"] == ">=1.2,<=1.4"
+    assert "keeps out 1.8" in narrow.notes
+    assert b"broke in widget 1.8, fixed in widget 1.9" in lab.files("results")["matrix.md"]
+    assert b"widget&gt;=1.9<" in lab.files("results")["index.html"]
+    assert [answer["pin"] for answer in quick("matrix").json["answers"]] == [">=1.9"]
+    assert quick("bisect", "demo", "widget", "--bad", "1.1").json["pin"] == ">=1.9"
+
+
+def test_a_release_older_than_a_backported_fix_is_run(lab, index, quick):
+    history = {"1.0": (1, 1), "1.1": (2, 1), "1.1.1": (9, 0), "2.0": (5, 1), "2.1": (10, 0)}
+    for version, (day, bad) in history.items():
+        index.add("widget", version, f"2024-03-{day:02}", f"def check(): assert not {bad}")
+    assert bisect(lab, index, quick, "-j", "1").json["pin"] == ">=2.1"
+
+
+def test_a_script_that_fails_at_random_gets_no_boundary(lab, index, quick):
+    # A coin in every release. A boundary survives fewer than 1 in 50,000 of these searches.
+    index.history("widget", "p" * 8)
+    done = bisect(lab, index, quick, body="import os; assert os.urandom(1)[0] % 2", status=None)
+    assert (done.json["boundaries"], done.json["pin"]) == ([], None)
+
+
+def test_a_workarounds_bisect_is_named_as_one(lab, index, quick):
+    lab.widget_matrix(index, "bp")
+    lab.write("cases/demo/safe.py", script(CHECK, "widget"))
+    done = quick("bisect", "demo", "widget", "--workaround", "avoid", "--out", "answer")
+    assert done.json["workaround"] == "avoid"
+    assert "widget, with the workaround avoid: fixed in 1.1" in done.err
+    assert sorted(lab.files("answer")) == ["demo+avoid.widget.json", "demo+avoid.widget.md"]
+
+
+def test_when_nothing_reproduces_todays_dependencies_are_tried(lab, index, quick):
+    index.add("dep", "1", "2024-01-01", "def check(): pass")
+    index.add("dep", "2", "2024-06-01")
+    for version in ("1.0", "1.1"):
+        index.add("widget", version, "2024-03-01", "from dep import check", ["dep"])
+    done = bisect(lab, index, quick, requires=["widget==1.0"], status=1)
+    assert "with today's dependencies 1.0 fails: while importing: ImportError" in done.err
+    assert "dependencies as of 2024-03-01" in done.err
+    assert "follows dep (1 -> 2)" in done.notes
+    assert [probe["versions"]["dep"] for probe in done.json["today"]] == ["2"]
+    assert "dependencies as of 2024-03-01" in quick("run", "repro.py").notes
+
+
+def test_the_headline_counts_what_could_not_run(lab, index, quick):
+    index.history("widget", "uuopp")
+    done = bisect(lab, index, quick, "--signature", "the bug", status=1)
+    counted = "3 releases give no verdict (1.0, 1.1, 1.2), 2 of them unavailable"
+    (headline,) = [line for line in done.err.splitlines() if line.startswith("widget:")]
+    assert counted in headline and "no Linux wheel" in headline and counted in done.notes
+
+
+def test_the_headline_names_the_with_that_would_help(lab, index, quick):
+    index.history("widget", "bb")
+    index.add("packaging", "1", "2024-01-01")
+    for version in ("2.0", "2.1"):
+        index.add("widget", version, "2024-04-01", "import packaging\ndef check(): pass")
+    done = bisect(lab, index, quick, "--signature", "the bug")
+    (headline,) = [line for line in done.err.splitlines() if line.startswith("widget:")]
+    assert "2 releases give no verdict" in headline and "try --with packaging" in headline
+    assert bisect(lab, index, quick, "--with", "packaging").json["pin"] == ">=2.0"
+
+
+def test_an_import_that_an_upgrade_breaks_is_found_without_a_signature(lab, index, quick):
+    index.history("widget", "pp")
+    index.add("widget", "2.0", "2024-04-01")
+    done = bisect(lab, index, quick, body="from widget import check")
+    assert (edges(done.json), done.json["pin"]) == ([("regressed", "1.1", "2.0", [])], "<2.0")
+    assert "--signature \"ImportError: cannot import name 'check'" in done.err
+    assert "any failure counts" not in done.err
+
+
+def test_a_narrow_bisect_adds_to_the_stored_one(lab, index, quick):
+    lab.widget_matrix(index, "pbbp")
+    quick("bisect", "demo", "widget")
+    index.add("widget", "1.4", "2024-04-01", "def check(): pass")
+    quick("bisect", "demo", "widget", "--range", ">=1.2")
+    stored = json.loads(lab.files("results")["bisect/demo.widget.json"])
+    assert [(b["after"], b["cause"]) for b in stored["boundaries"]] == [
+        ("1.1", ["widget"]),
+        ("1.3", ["widget"]),
+    ]
+    assert [probe["version"] for probe in stored["probes"]] == ["1.0", "1.1", "1.2", "1.3", "1.4"]
+
+
+def test_a_read_only_lab_still_gets_its_answer(lab, index, bwrap):
+    lab.widget_matrix(index, "bp")
+    closed = 'mount --bind -o ro "$PWD" "$PWD" && cd "$PWD" && exec "$@"'
+    options = {"prefix": ["unshare", "-Urm", "sh", "-c", closed, "sh"]}
+    done = lab("bisect", "demo", "widget", "--engine", bwrap, "--json", **options)
+    assert done.json["pin"] == ">=1.1"
+    assert "could not be written to results" in done.notes
+    assert "fixed in widget 1.1" in lab("matrix", "--engine", bwrap, status=3, **options).out

@@ -1,3 +1,4 @@
+import pytest
 from support.labs import script
 
 GOOD = """certifi==2023.11.17 charset-normalizer==3.3.2 contourpy==1.2.0 cycler==0.11.0 idna==3.6
@@ -58,3 +59,36 @@ def test_nothing_is_blamed_unless_good_passes_and_bad_fails(lab, index, quick):
     assert "Swap --good and --bad" in blame(lab, quick, bad, good, status=1).err
     assert "bad.txt: pass" in blame(lab, quick, good, good, status=1).err
     assert "a 7 is not on the index" in blame(lab, quick, good, "a==7", status=1).err
+
+
+def test_a_mix_that_the_metadata_forbids_is_not_blamed(lab, index, quick):
+    good, bad = two_of_each(lab, index, ["core", "third"])
+    index.add("app", "1", "2024-03-01", requires=["core"])
+    index.add("app", "2", "2024-03-02", "import core; assert core.VERSION == '2'", ["core>=2"])
+    body = "import app, third; assert third.VERSION == '1'"
+    lab.write("repro.py", script(body, "app", "third"))
+    done = blame(lab, quick, good + " app==1", bad + " app==2", "--signature", "AssertionError")
+    assert [change["package"] for change in done.json["cause"]] == ["third"]
+    assert "passes with the cause put back" in done.err
+    lab.write("repro.py", script("import app; assert app.VERSION == '1'", "app", "third"))
+    done = blame(lab, quick, good + " app==1", bad + " app==2")
+    assert [change["package"] for change in done.json["cause"]] == ["app"]
+    assert "requires core 2" in done.notes
+
+
+def test_two_changes_that_each_break_it_are_both_named(lab, index, quick):
+    good, bad = two_of_each(lab, index, "abc")
+    lab.write("repro.py", script("import a, c; assert '2' not in a.VERSION + c.VERSION", *"abc"))
+    assert blame(lab, quick, good, bad).json["cause_sets"] == [["a"], ["c"]]
+
+
+@pytest.mark.parametrize("marker", ["python_version", "python_full_version"])
+@pytest.mark.parametrize(("python", "version"), [("3.9", "2"), ("3.12", "3")])
+def test_markers_are_judged_as_the_python_that_runs(lab, index, quick, marker, python, version):
+    two_of_each(lab, index, "a")
+    index.add("a", "3", "2024-03-03")
+    lab.write("repro.py", script("import a; assert a.VERSION == '1'", "a", python=None))
+    bad = f"a==2;{marker}<'3.10' a==3;{marker}>='3.10'"
+    done = blame(lab, quick, "a==1", bad, "--python", python)
+    assert done.json["cause"] == [{"package": "a", "good": "1", "bad": version}]
+    assert "dropped" not in done.err

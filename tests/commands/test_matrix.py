@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 
+import pytest
 from support.labs import REPOSITORY, script
 
 import fixedin
@@ -146,3 +147,48 @@ def test_nox_passes_on_arguments_stdout_and_exit_status(lab, index):
 
     assert len(json.loads(nox("--json").stdout)["cells"]) == 6
     assert nox("--case", "absent").returncode == 2
+
+
+def test_a_check_in_which_nothing_could_run_fails(lab, index, quick, bwrap):
+    lab.widget_matrix(index, "bp")
+    quick("matrix")
+    lab.write("images/widget.toml", 'sweep = { package = "widget" }\nbase = "absent"')
+    done = lab("matrix", "--check", "--engine", bwrap, "--json", status=1)
+    assert "Nothing was checked" in done.notes
+    assert "No verdict differs" not in done.err
+
+
+@pytest.mark.parametrize(
+    ("image", "header", "words"),
+    [
+        ('cases = ["demo"]', "", "images/widget.toml lists only other cases under `cases`"),
+        ("", '# [tool.fixedin]\n# images = ["no"]\n', "cases/new.py lists only other images"),
+    ],
+)
+def test_a_case_that_no_image_applies_to_is_named(lab, index, quick, image, header, words):
+    lab.widget_matrix(index, "p")
+    lab.write("images/widget.toml", 'sweep = { package = "widget" }\n' + image)
+    lab.write("cases/new.py", script("", "widget").replace("# ///\n", header + "# ///\n"))
+    done = quick("matrix", "--case", "new")
+    assert words in done.notes and words in done.err
+
+
+def test_the_cells_of_an_edited_workaround_are_dropped(lab, index, quick):
+    lab.widget_matrix(index)
+    quick("matrix")
+    lab.write("cases/demo/safe.py", script("import widget; widget.check()", "widget==1.0"))
+    assert "2 stored verdicts were dropped" in quick("matrix", "--image", "widget-1.2").notes
+    assert b"fixed in widget 1.2; avoid holds in widget 1.2 " in lab.files("results")["matrix.md"]
+
+
+def test_sweeps_of_different_ranges_merge_to_one_answer(lab, index, quick):
+    lab.widget_matrix(index, "bbpp")
+    for name, versions in (("old", "<1.2"), ("new", ">=1.2")):
+        lab.write(
+            "images/widget.toml", f'sweep = {{ package = "widget", versions = "{versions}" }}'
+        )
+        quick("matrix", "--out", name)
+    lab("merge", "old", "new", "--out", "one")
+    lab("merge", "new", "old", "--out", "other")
+    assert lab.files("one") == lab.files("other")
+    assert b"fixed in widget 1.2" in lab.files("one")["matrix.md"]

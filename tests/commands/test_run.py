@@ -15,6 +15,10 @@ def test_repeat_finds_a_flaky_script_and_remembers(lab, quick):
     assert result["verdict"] == "flaky"
     assert sum(result["counts"].values()) == 30
     assert quick("run", "coin.py").json["counts"] == result["counts"]
+    again = quick("run", "coin.py", "--rerun")
+    assert (again.json["verdict"], again.json["cached"]) == ("flaky", False)
+    assert "were flaky" in again.notes
+    assert sum(quick("run", "coin.py").json["counts"].values()) == 31
 
 
 def test_pytest_steps(lab, quick):

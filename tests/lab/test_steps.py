@@ -21,3 +21,13 @@ def test_a_script_without_a_header_is_read_for_its_imports(plain_lab):
 )
 def test_tests_that_python_would_not_run_go_to_pytest(plain_lab, source, is_pytest):
     assert load_case(plain_lab.write("test_a.py", source)).steps[0].pytest is is_pytest
+
+
+def test_a_step_of_a_folder_cannot_have_unknown_keys(plain_lab):
+    plain_lab.write("c/case.toml", 'steps = ["a.py"]')
+    plain_lab.write("c/a.py", "# /// script\n# [tool.fixedin]\n# gpuu = true\n# ///\n")
+    said = plain_lab("run", "c", status=2).err
+    assert "c/a.py: tool.fixedin.gpuu: unknown key. Did you mean 'gpu'?" in said
+    plain_lab.write("c/a.py", "# /// script\n# [tool.fixedin]\n# timeout = 5\n# ///\n")
+    (note,) = load_case(plain_lab.root / "c").steps[0].notes
+    assert "tool.fixedin.timeout does nothing in a step" in note

@@ -17,9 +17,21 @@ def said(made, *bisections):
         ("obop", "fixed by widget 1.3"),
         ("b  p", "fixed by widget 1.3"),
         ("pbpb", "broke in widget 1.3, not fixed up to widget 1.3"),
-        ("bbou", "not fixed up to widget 1.1 (no verdict after it)"),
-        ("bfff", "not fixed up to widget 1.0 (no verdict after it)"),
-        ("oopp", "not reproduced: passes in widget 1.2.5 to 1.3"),
+        (
+            "bbo",
+            "not fixed up to widget 1.1 (no verdict after it); 1 release gives no verdict (1.2.5), "
+            "other: the bug",
+        ),
+        (
+            "bff",
+            "not fixed up to widget 1.0 (no verdict after it); 2 releases give no verdict "
+            "(1.1.5, 1.2.5), flaky: the bug",
+        ),
+        (
+            "uoupp",
+            "not reproduced: passes in widget 1.3.5 to 1.4; 3 columns give no verdict "
+            "(widget-1.0, widget-1.1, widget-1.2), 2 of them unavailable: needs a GPU",
+        ),
         ("uuuu", "never observed: unavailable: needs a GPU"),
         ("nnnn", "not run in any image: kept to other cases"),
     ],
@@ -40,7 +52,7 @@ def test_a_bisection_sharpens_the_answer_only_if_it_fits():
     fix = bisection({"1.1.0": "b", "1.1.1": "p"}, ("fixed", "1.1.0", "1.1.1"))
     assert said(results("bp"), fix) == "fixed in widget 1.1.1"
     assert said(results("bp"), replace(fix, digest="edited")) == "fixed in widget 1.1"
-    assert said(results("bbp"), fix) == "fixed in widget 1.2"
-    assert said(results("pp"), fix) == "fixed in widget 1.1.1"
+    assert said(results("bbp"), fix) == "broke by widget 1.1.5, fixed in widget 1.2"
+    assert said(results("pp"), fix) == "broke by widget 1.1.0, fixed in widget 1.1.1"
     through = bisection({"1.1.0": "b", "1.1.1": "p"}, ("fixed", "1.1.0", "1.1.1", (), ("dep",)))
     assert "through dep" in said(results("bp"), through)

@@ -26,9 +26,8 @@ def browser():
 @pytest.fixture(scope="module")
 def address(tmp_path_factory):
     folder = tmp_path_factory.mktemp("results")
-    made, _ = merged(
-        results("obb" + "p" * 17, fix="p" * 20), results("u" * 19 + "b", HOSTILE, case="odd"), ""
-    )
+    odd = results("u" * 19 + "b", HOSTILE, case="odd")
+    made, _ = merged(results("obb" + "p" * 17, fix="p" * 20), [("", odd)])
     probes = {"1.1.5": "b", "1.2.5": "b", "1.3.0": "p", "1.9.5": "p"}
     found = bisection(probes, ("fixed", "1.2.5", "1.3.0"), unprobed=["1.4.0", "1.5.0"])
     images = (*made.images, ImageInfo("gadget", subjects=("gadget",)))

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from datetime import date
 
 from support.results import bisection, results
 
@@ -17,3 +18,18 @@ def test_a_timeline_tells_tested_from_inferred():
         ("1.1.7", "pass"),
     ]
     assert len(line.points) == 7, "the matrix ran 1.0.5, and nothing is inferred past the last run"
+
+
+def test_a_timeline_reads_each_date_once(monkeypatch):
+    class CountingDate(date):
+        parsed = 0
+
+        @classmethod
+        def fromisoformat(cls, text):
+            cls.parsed += 1
+            return super().fromisoformat(text)
+
+    monkeypatch.setattr("fixedin.reports.timeline.date", CountingDate)
+    made = results("bp" * 25)
+    (line,) = timelines(made, made.cases[0])
+    assert (len(line.dated), len(line.ticks), CountingDate.parsed) == (50, 6, 50)

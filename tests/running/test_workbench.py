@@ -1,9 +1,9 @@
 """Interrupts, kills, a shared cache, a full disk, a dead index, a stopped engine."""
 
-import json
 import shutil
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -163,7 +163,8 @@ def test_a_full_disk_is_an_error_even_if_the_step_hides_it(lab, bwrap, size):
     prefix = ["unshare", "-Urm", "sh", "-c", mount, "sh"]
     done = lab("run", "step.py", "--engine", bwrap, "--json", prefix=prefix, status=3)
     assert "disk filled up" in done.out or "No space left" in done.out
-    assert json.loads(done.out).get("verdict", "error") == "error"
+    assert done.json["verdict"] == "error"
+    assert len(list(lab.cache.glob("records/*/*.gz"))) == 2, "only the two runs with room are kept"
     assert lab.json("run", "step.py", "--engine", bwrap)["verdict"] == "pass"
 
 
@@ -174,3 +175,53 @@ def test_a_damaged_record_is_run_again(lab, quick):
         record.write_bytes(record.read_bytes()[:20])
     result = quick("run", "step.py").json
     assert (result["verdict"], result["cached"]) == ("pass", False)
+
+
+def test_a_steps_own_full_device_is_not_the_labs_full_disk(lab, quick):
+    lab.write("step.py", script("open('/dev/full', 'wb', 0).write(b'x')"))
+    assert quick("run", "step.py", "--signature", "No space left").json["verdict"] == "bug"
+
+
+def test_an_emptied_copy_in_the_cache_is_made_again(lab, index, quick):
+    lab.widget_matrix(index, "bb")
+    assert quick("run", "demo").json["verdict"] == "bug"
+    for copy in lab.cache.glob("files/*"):  # the scripts, and the model that one hands on
+        copy.write_bytes(b"")
+    result = quick("run", "demo", "--with", "widget==1.1").json
+    assert (result["verdict"], result["reason"]) == ("bug", "ValueError: the bug")
+
+
+def test_a_working_folder_that_cannot_be_written_is_an_error(lab, engine):
+    """As under userns-remap, where the folder belongs to a user that the container is not."""
+    closing = """
+import sys
+from fixedin.cli.main import main
+from fixedin.storage.files import Files
+lay_out = Files.lay_out
+def closed(self, assets, folder, writable):
+    lay_out(self, assets, folder, writable)
+    folder.chmod(0o555)
+Files.lay_out = closed
+sys.exit(main(sys.argv[4:]))
+"""
+    lab.write("step.py", script("open('model', 'w')"))
+    prefix = [sys.executable, "-c", closing]
+    result = lab.json("run", "step.py", "--engine", engine, prefix=prefix, status=3)
+    assert (result["verdict"], "cannot write to /work" in result["reason"]) == ("error", True)
+    assert lab.json("run", "step.py", "--engine", engine)["verdict"] == "pass"
+
+
+def test_steps_are_admitted_by_what_they_use_and_not_by_their_limit(lab, index, bwrap):
+    lab.use(index)
+    index.history("widget", "ppp")
+    lab.write("images/widget.toml", 'sweep = { package = "widget" }')
+    lab.write("cases/c/case.toml", 'steps = ["step.py"]\nmemory_mb = 4000000')
+    lab.write(
+        "cases/c/step.py", script("import time; open('started', 'w'); time.sleep(99)", "widget")
+    )
+    process = lab.start("matrix", "--engine", bwrap, "-j", "3")
+    try:
+        wait_for(lambda: len(list(lab.cache.glob("running/*/*/work/started"))) == 3, seconds=60)
+    finally:
+        process.terminate()
+        lab.finish(process, 130)

@@ -15,8 +15,8 @@ def histories(letters):
 
 
 def searched(history, hints=(), width=1):
-    seen = {}
-    while probes := next_probes(len(history), seen, hints, width):
+    seen = {number: history[number] for number in hints}
+    while probes := next_probes(len(history), seen, width):
         assert len(probes) == len(set(probes)) <= width
         assert not set(probes) & set(seen)
         seen |= {number: history[number] for number in probes}
@@ -49,5 +49,5 @@ def test_a_known_bad_release_makes_it_logarithmic(history, data):
 
 
 def test_it_uses_every_worker():
-    assert next_probes(100, {0: Verdict.BUG, 99: Verdict.PASS}, [], 3) == [24, 49, 74]
-    assert len(next_probes(100, {}, [], 8)) == 8
+    assert next_probes(100, {0: Verdict.BUG, 99: Verdict.PASS}, 3) == [24, 49, 74]
+    assert len(next_probes(100, {}, 8)) == 8

@@ -96,11 +96,10 @@ def test_a_conflict_is_unavailable_with_uvs_reason(lock, index):
         lock("dep==1", "widget==1.0")
 
 
-def test_an_override_in_uvs_settings_cannot_swap_the_version(lock, index, lab):
+def test_an_override_cannot_swap_the_version(lock, index):
     index.history("widget", "pp")
-    lab.write("uv.toml", 'override-dependencies = ["widget==1.0"]')
     with pytest.raises(Unavailable, match="override"):
-        lock("widget==1.1")
+        lock("widget==1.1", overrides=("widget==1.0",))
 
 
 def test_unknown_names_and_versions_are_bad_input(lock, index):

@@ -15,6 +15,7 @@ class Index:
         self.requests = []
         self.status = None  # when set, the answer to everything
         self.authorization = None
+        self.login_page = None  # when set, the HTML that answers everything
         self.wheels_allowed = threading.Event()
         self.wheels_allowed.set()
         self.held_pages = {}  # package: the event that its page waits for
@@ -62,6 +63,13 @@ class Index:
             code = f"def check(): {bodies.get(state, 'pass')}"
             self.add(name, f"1.{number}", f"2024-03-{number + 1:02}", code, tag=tag, **more)
 
+    def set_dates(self, shown):
+        """Hides the upload times, as some mirrors do, or shows them again."""
+        old, new = ("hidden", "upload-time") if shown else ("upload-time", "hidden")
+        for files in self.projects.values():
+            for entry in files:
+                entry[new] = entry.pop(old)
+
     def stop(self):
         for event in (self.wheels_allowed, *self.held_pages.values()):
             event.set()
@@ -77,6 +85,8 @@ def _handler(index):
             status, body, media = 404, b"", "application/octet-stream"
             if index.status:
                 status = index.status
+            elif index.login_page:
+                status, body, media = 200, index.login_page.encode(), "text/html"
             elif index.authorization not in (None, self.headers["Authorization"]):
                 status = 401
             elif kind == "simple" and name in index.projects:

@@ -58,6 +58,11 @@ class Done:
         assert self.out, self.err
         return json.loads(self.out)
 
+    @property
+    def notes(self):
+        """The JSON's notes as one text."""
+        return "\n".join(self.json["notes"])
+
     def cells(self, key="verdict"):
         return {
             "/".join(filter(None, [c["case"], c["workaround"]])) + "@" + c["image"]: c[key]

@@ -2,7 +2,8 @@
 
 from fixedin.model import Release
 from fixedin.outcomes import Result, StepReport, Verdict
-from fixedin.results.bisection import Bisection, Boundary, Probe, pin_for
+from fixedin.results.bisection import Bisection, Boundary, Probe
+from fixedin.results.knowledge import Knowledge
 from fixedin.results.matrix import CaseInfo, Cell, ImageInfo, Results, RowInfo
 
 LETTERS = {
@@ -57,16 +58,12 @@ def bisection(probes, *boundaries, text="the bug", unprobed=()):
         )
         for each in boundaries
     )
-    decided = [letter for letter in probes.values() if letter in "pb"]
-    outcome = (
-        "not-reproduced" if "b" not in decided else "fixed" if decided[-1] == "p" else "not-fixed"
-    )
     versions = sorted([*probes, *unprobed])
-    return Bisection(
+    found = Bisection(
         "demo",
         "widget",
-        outcome,
-        pin_for("widget", made),
+        "not-reproduced",
+        None,
         made,
         tuple(Probe(version, result(letter, version, text)) for version, letter in probes.items()),
         tuple(Release(version, f"{2000 + n}-01-01") for n, version in enumerate(versions)),
@@ -74,6 +71,7 @@ def bisection(probes, *boundaries, text="the bug", unprobed=()):
         digest="d",
         platform="linux-x86_64",
     )
+    return Knowledge.of(found).concluded(found)
 
 
 def letters(made):

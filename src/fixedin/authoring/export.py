@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fixedin.authoring.folders import refuse_occupied, write_new
 from fixedin.authoring.reproducer import ExportedSide, reproducer_files
 from fixedin.commands.comparing import run_or_fail
-from fixedin.commands.request import Adjustments, Request, read_request
+from fixedin.commands.plan import all_images
+from fixedin.commands.request import (
+    Adjustments,
+    Request,
+    is_as_stored,
+    read_request,
+    stored_results,
+)
 from fixedin.errors import FixedinError
-from fixedin.model import Asset, Trial
-from fixedin.outcomes import Verdict
-from fixedin.results.bisection import Bisection
-from fixedin.results.folder import read_results
-from fixedin.results.matrix import Results
+from fixedin.model import Asset
+from fixedin.outcomes import Result, Verdict
+from fixedin.results.histories import History, columns_of, histories
+from fixedin.results.matrix import Cell
 from fixedin.running.context import Context
 
 
@@ -24,6 +30,13 @@ class Exported:
     folder: Path
     files: list[str]
     sides: list[ExportedSide]
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [note for side in self.sides for note in side.result.notes]
+        if len(self.sides) == 1:
+            notes.append("No passing version is known. Bisect the case first, or give --passing.")
+        return list(dict.fromkeys(notes))
 
 
 def export(
@@ -37,75 +50,84 @@ def export(
     request = read_request(context, case, changes)
     folder = out or Path(f"{request.case.name}-reproducer")
     refuse_occupied(folder, "Remove it, or name another folder with --out.")
-    stored = read_results(context.lab.results) if context.lab.owns(request.case) else Results()
-    known = (
-        b
-        for b in stored.bisections
-        if (b.case, b.digest) == (request.case.name, request.trial.digest)
-    )
-    bisection = next(known, None)
-    trials = [each.trial for each in _failing(request, bisection)]
-    sides = [
-        _first_with(context, "failing", Verdict.BUG, trials, "Name one with --with or --image")
-    ]
+    stored, info = stored_results(context.lab, request)
+    pasts = histories(stored, info) if info else []
+    cells = [cell for _, cell in columns_of(stored, info, None)] if info else []
+    is_plain = is_as_stored(request, info)
+    candidates = _failing(context, request, pasts, cells) if is_plain else iter([request])
+    failing, result = _first_with(context, Verdict.BUG, candidates)
+    if failing is None:
+        raise _no_side("failing", result, "Name one with --with or --image")
+    sides = [_side(context, "failing", failing, result)]
     if passing:
-        chosen = read_request(
-            context, case, replace(changes, requires=[*changes.requires, *passing])
-        )
-        sides.append(_first_with(context, "passing", Verdict.PASS, [chosen.trial], "Fix --passing"))
+        requires = [*changes.requires, *passing]
+        chosen = read_request(context, case, replace(changes, requires=requires))
+        fixed, result = _first_with(context, Verdict.PASS, [chosen])
+        if fixed is None:
+            raise _no_side("passing", result, "Check --passing")
     else:
-        for candidate in _passing(request, bisection, stored):
-            (result,) = run_or_fail(context, [candidate.trial])
-            if result.verdict is Verdict.PASS:
-                trial = candidate.trial
-                sides.append(ExportedSide("passing", trial, context.runs.locks(trial), result))
-                break
+        fixed, result = _first_with(context, Verdict.PASS, _passing(request, failing, pasts))
+    if fixed:
+        sides.append(_side(context, "passing", fixed, result))
+    bisection = next((past.bisection for past in pasts if past.bisection and is_plain), None)
     files: dict[str, str | bytes] = dict(reproducer_files(request.case, sides, bisection))
-    assets = {a.name: a for side in sides for each in side.trial.steps for a in each.step.files}
-    for name, asset in assets.items():
-        files[f"steps/{name}"] = stored_copy(asset).read_bytes()
+    for side in sides:
+        for asset in side.trial.assets:
+            files[f"steps/{asset.name}"] = stored_copy(asset).read_bytes()
+        for placed in side.trial.steps:
+            files |= {f"steps/{name}/.gitkeep": "" for name in placed.step.folders}
     return Exported(folder, sorted(write_new(folder, files)), sides)
 
 
 def _first_with(
-    context: Context, name: str, verdict: Verdict, trials: Sequence[Trial], advice: str
-) -> ExportedSide:
-    for trial in trials:
-        (result,) = run_or_fail(context, [trial])
+    context: Context, verdict: Verdict, candidates: Iterable[Request]
+) -> tuple[Request | None, Result]:
+    """The first candidate that gives the verdict, and the last result that was seen."""
+    result = Result(Verdict.NOT_APPLICABLE)
+    for candidate in candidates:
+        (result,) = run_or_fail(context.runs, [candidate.trial])
         if result.verdict is verdict:
-            return ExportedSide(name, trial, context.runs.locks(trial), result)
+            return candidate, result
+    return None, result
+
+
+def _side(context: Context, name: str, request: Request, result: Result) -> ExportedSide:
+    return ExportedSide(name, request.trial, context.runs.locks(request.trial), result)
+
+
+def _no_side(name: str, result: Result, advice: str) -> FixedinError:
     reason = f" ({result.reason})" if result.reason else ""
-    raise FixedinError(f"No {name} version to export: it gives {result.verdict}{reason}. {advice}.")
+    return FixedinError(
+        f"No {name} version to export: it gives {result.verdict}{reason}. {advice}."
+    )
 
 
-def _failing(request: Request, bisection: Bisection | None) -> Iterator[Request]:
-    """The release next to the passing one where a bisect found it; else the case as it stands."""
-    if bisection and bisection.pin:
-        last = bisection.boundaries[-1]
-        yield _at(request, bisection.package, last.before if last.change == "fixed" else last.after)
+def _failing(
+    context: Context, request: Request, pasts: list[History], cells: list[Cell]
+) -> Iterator[Request]:
+    """The side of a bisected boundary; else the case as it stands; else a failing cell."""
+    for past in pasts:
+        if past.bisection and past.bisection.pin:
+            last = past.known.boundaries[-1]
+            version = last.before if last.change == "fixed" else last.after
+            yield _at(request, past.known.package, version)
     yield request
+    with_bug = [cell.image for cell in reversed(cells) if cell.verdict is Verdict.BUG]
+    images = {image.name: image for image in all_images(context)} if with_bug else {}
+    yield from (replace(request, image=images[name]) for name in with_bug if name in images)
+    for past in pasts:
+        for version in past.known.versions_with(Verdict.BUG)[-1:]:
+            yield _at(request, past.known.package, version)
 
 
-def _passing(request: Request, bisection: Bisection | None, stored: Results) -> Iterator[Request]:
-    """The bisected fix, else a column that passes after one that fails, else a workaround."""
-    if bisection and bisection.pin:
-        last = bisection.boundaries[-1]
-        yield _at(request, bisection.package, last.after if last.change == "fixed" else last.before)
-    for images in stored.families.values():
-        after_bug = False
-        for image in images:
-            cell = stored.cell(request.case.name, None, image.name)
-            if (
-                cell
-                and cell.verdict is Verdict.PASS
-                and after_bug
-                and image.package
-                and image.version
-            ):
-                yield _at(request, image.package, image.version)
-                break
-            after_bug = after_bug or bool(cell and cell.verdict is Verdict.BUG)
-    yield from (replace(request, row=row) for row in request.case.workarounds if row.remedy)
+def _passing(request: Request, failing: Request, pasts: list[History]) -> Iterator[Request]:
+    """The passing side of the newest boundary, else a workaround."""
+    for past in pasts:
+        if past.known.pin:
+            last = past.known.boundaries[-1]
+            version = last.after if last.change == "fixed" else last.before
+            yield _at(failing, past.known.package, version)
+    yield from (replace(failing, row=row) for row in request.case.workarounds if row.remedy)
 
 
 def _at(request: Request, package: str, version: str) -> Request:

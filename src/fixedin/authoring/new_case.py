@@ -24,6 +24,7 @@ from fixedin.lab.casefile import load_case
 from fixedin.lab.folder import Lab
 from fixedin.lab.imports import third_party
 from fixedin.lab.script import read_script, script_text, with_header
+from fixedin.lab.steps import STEP_KEYS
 from fixedin.lab.tables import plain_name
 from fixedin.running.context import Catalog
 from fixedin.text import one_line, read_text, without_ansi
@@ -70,17 +71,17 @@ def from_script(path: Path) -> Draft:
     """The script with the files that it uses. One without dependencies gets them as guessed."""
     case = load_case(path)
     steps = [step for row in case.rows for step in (row or case).steps]
-    files: dict[str, str | bytes] = {
-        asset.name: asset.source.read_bytes()
-        for step in steps
-        for asset in step.files
-        if asset.source and not asset.url
-    }
+    files: dict[str, str | bytes] = {}
+    for step in steps:
+        for asset in (*step.seeds, *step.files):
+            if asset.source and not asset.url:
+                files[asset.name] = asset.source.read_bytes()
     step = case.steps[-1]
     header = read_script(path).header
     own = header.table("tool").table("fixedin").values if header else {}
-    settings = {"steps": [shlex.quote(path.name)]} | {k: v for k, v in own.items() if k != "gpu"}
-    todo = [] if case.signature else [_NO_SIGNATURE]
+    settings: dict[str, object] = {"steps": [shlex.quote(step.script)]}
+    settings |= {key: value for key, value in own.items() if key not in STEP_KEYS}
+    todo = [] if case.signature or case.bad_output else [_NO_SIGNATURE]
     if header is None:
         files[step.script] = with_header(script_text(path), step.requires, None)
     if step.requires and not any(map(names.is_pinned, step.requires)):

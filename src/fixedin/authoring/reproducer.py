@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from packaging.version import Version
 
+from fixedin import names
 from fixedin.lab.script import script_text, with_header
 from fixedin.model import Case, Lock, Step, Trial
 from fixedin.oracles.failures import scrubbed
@@ -46,6 +47,11 @@ class Stage:
     step: Step
     lock: Lock
     after: str | None
+    is_exact: bool  # whether the patch release of Python was asked for
+
+    @property
+    def python(self) -> str:
+        return self.lock.python if self.is_exact else self.lock.minor
 
     @property
     def requirements(self) -> str:
@@ -68,7 +74,9 @@ class ExportedSide:
         after = None
         for number, (placed, lock) in enumerate(zip(self.trial.steps, self.locks, strict=True), 1):
             name = self.name if number == len(self.locks) else f"{self.name}-step{number}"
-            yield Stage(name, placed.step, lock, after)
+            yield Stage(
+                name, placed.step, lock, after, bool(names.exact_python(placed.spec.python))
+            )
             after = name
 
 
@@ -115,11 +123,13 @@ def _dockerfile(sides: Sequence[ExportedSide]) -> str:
     # The failing side is last, so that it is the default target and keeps no other from building.
     stages = [stage for side in reversed(sides) for stage in side.stages]
     lines = ["# Each base may be any image whose `python` is of that version and has pip."]
-    for minor in sorted({stage.lock.minor for stage in stages}, key=Version):
-        debian = "bullseye" if minor == "3.6" else "bookworm"
-        lines.append(f"ARG {_base_argument(minor)}=python:{minor}-slim-{debian}")
+    for python in sorted({stage.python for stage in stages}, key=Version):
+        tag = f"{python}-slim"  # which Debian a patch release was built on varies
+        if python == names.minor_of(python):
+            tag += "-bullseye" if python == "3.6" else "-bookworm"
+        lines.append(f"ARG {_base_argument(python)}=python:{tag}")
     for stage in stages:
-        lines += ["", f"FROM ${{{_base_argument(stage.lock.minor)}}} AS {stage.name}"]
+        lines += ["", f"FROM ${{{_base_argument(stage.python)}}} AS {stage.name}"]
         lines += [_INSTALL_LIBGL] if any(n in stage.lock.versions for n in _NEEDS_LIBGL) else []
         if stage.lock.packages:
             lines.append(f"COPY {stage.requirements} /requirements.txt")
@@ -140,13 +150,13 @@ def _base_argument(minor: str) -> str:
 def _single_file(side: ExportedSide) -> str | None:
     (stage, *others) = side.stages
     step = stage.step
-    if others or len(step.files) > 1 or step.args:
+    if others or len(step.files) > 1 or step.seeds or step.folders or step.args:
         return None
     text = script_text(step.source)
     if step.pytest:
         text += _RUN_PYTEST
     pins = [f"{each.name}=={each.version}" for each in stage.lock.packages]
-    return with_header(text, pins, f"=={stage.lock.minor}.*")
+    return with_header(text, pins, f"=={stage.python}" if stage.is_exact else f"=={stage.python}.*")
 
 
 def _issue(
@@ -156,6 +166,9 @@ def _issue(
     lines = [f"# {escaped(case.title)}", ""]
     lines += [f"See also {link('the first report', case.issue)}.", ""] if case.issue else []
     lines += [f"On {failing.result.where}, this fails with {code(failing.result.reason)}", ""]
+    if failing.trial.bad_output:
+        pattern = code(failing.trial.bad_output)
+        lines += [f"The bug is output that matches {pattern}, whatever the exit status.", ""]
     lines += ["| | step | versions | result |", "|---|---|---|---|"]
     for side in sides:
         for step in side.result.steps:

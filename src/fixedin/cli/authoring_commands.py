@@ -80,13 +80,19 @@ def _new(arguments: Arguments) -> int:
     lines += ["To do:", *(wrapped(f"  - {each}") for each in draft.todo)] if draft.todo else []
     lines.append(f"Read it, then: fixedin run {shell_word(arguments.case)}")
     document = {"folder": str(folder), "versions": draft.versions, "dependencies": draft.requires}
-    rest = {"quoted_error": draft.error, "signature": signature, "todo": draft.todo}
+    rest = {
+        "quoted_error": draft.error,
+        "signature": signature,
+        "todo": draft.todo,
+        "notes": draft.todo,
+    }
     options.emit(arguments, {**document, **rest}, "\n".join(lines))
     return 0
 
 
 def _export(arguments: Arguments) -> int:
     from fixedin.authoring.export import export
+    from fixedin.reports.terminal import note_lines
 
     with options.workbench(arguments) as bench:
         changes = options.adjustments(arguments)
@@ -103,9 +109,14 @@ def _export(arguments: Arguments) -> int:
         step = side.result.steps[side.trial.focus]
         versions = ", ".join(f"{name} {version}" for name, version in step.versions.items())
         lines.append(f"  {side.name}: {side.trial.label} ({versions})")
-    if len(done.sides) == 1:
-        lines.append("  No passing version is known. Bisect the case first, or give --passing.")
+    lines += note_lines(done.notes)
     sides = {side.name: side.result.versions for side in done.sides}
-    document = {"folder": str(done.folder), "files": done.files, "passing": None, **sides}
+    document = {
+        "folder": str(done.folder),
+        "files": done.files,
+        "passing": None,
+        **sides,
+        "notes": done.notes,
+    }
     options.emit(arguments, document, "\n".join(lines))
     return 0

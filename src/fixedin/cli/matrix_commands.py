@@ -53,7 +53,7 @@ def _matrix(arguments: Arguments) -> int:
     from fixedin.commands.documents import matrix_document
     from fixedin.commands.matrix import MatrixOptions, matrix
     from fixedin.outcomes import Verdict
-    from fixedin.reports.terminal import changes_text, matrix_text
+    from fixedin.reports.terminal import changes_text, matrix_text, note_lines
     from fixedin.text import shown
 
     wanted = MatrixOptions(
@@ -66,15 +66,15 @@ def _matrix(arguments: Arguments) -> int:
     )
     with options.workbench(arguments) as bench:
         done = matrix(bench.context, wanted)
-    text = matrix_text(done.results, options.wants_colour(arguments))
-    if done.changes is not None:
-        text += f"\n\n{changes_text(done.changes)}"
-    else:
-        text += f"\n\nWith links to the logs: {shown(done.folder / 'matrix.md')}, and index.html"
-    options.emit(arguments, matrix_document(done), text)
-    if any(cell.verdict is Verdict.ERROR for cell in done.results.cells):
+    lines = [matrix_text(done.results, options.wants_colour(arguments)), *note_lines(done.notes)]
+    if done.changes is None and done.folder:
+        lines += ["", f"With links to the logs: {shown(done.folder / 'matrix.md')}, and index.html"]
+    elif done.changes is not None and (done.changes or not done.checked_nothing):
+        lines += ["", changes_text(done.changes)]
+    options.emit(arguments, matrix_document(done), "\n".join(lines))
+    if done.folder is None or any(cell.verdict is Verdict.ERROR for cell in done.results.cells):
         return LabError.exit_status
-    return 1 if done.changes else 0
+    return 1 if done.changes or done.checked_nothing else 0
 
 
 def _lock(arguments: Arguments) -> int:
@@ -86,7 +86,7 @@ def _lock(arguments: Arguments) -> int:
         done = lock_lab(bench.context)
     groups = {"added": done.added, "changed": done.changed, "removed": done.removed}
     lines = [f"{what} {name}" for what, names in groups.items() for name in names]
-    lines += [wrapped(f"unavailable {what}: {why}") for what, why in done.unavailable.items()]
+    lines += map(wrapped, done.notes)
     options.emit(
         arguments, lock_document(done), "\n".join([*lines, f"{done.unchanged} locks unchanged"])
     )

@@ -49,6 +49,7 @@ def register(commands: Commands) -> None:
 
 
 def _report(arguments: Arguments) -> int:
+    from fixedin.commands.matrix import unchecked_note
     from fixedin.lab.folder import Lab
     from fixedin.reports import html, markdown, tabular
     from fixedin.reports.terminal import changes_text
@@ -62,8 +63,12 @@ def _report(arguments: Arguments) -> int:
         old = Path(arguments.check)
         before = folder.existing_results(old) if arguments.check else folder.committed(source)
         found = changes(before, results, whole=True)
-        print(changes_text(found))
-        return 1 if found else 0
+        note, checked_nothing = unchecked_note(before, results)
+        if found or not checked_nothing:
+            print(changes_text(found))
+        if note:
+            print(note)
+        return 1 if found or checked_nothing else 0
     writers = {
         "html": html.matrix_html,
         "md": markdown.matrix_markdown,
@@ -92,11 +97,7 @@ def _merge(arguments: Arguments) -> int:
     out = arguments.out or Lab.at(arguments.lab).results
     results, conflicts = merge(arguments.sources, out)
     lines = [f"{shown(out)} now holds {len(results.cells)} cells."]
-    for each in conflicts:
-        row = "/".join(filter(None, [each.case, each.workaround]))
-        lines.append(
-            wrapped(f"not taken from {each.source}: {row} in {each.image}: {each.problem}")
-        )
+    lines += [wrapped(conflict.text) for conflict in conflicts]
     document = merge_document(results, conflicts)
     options.emit(arguments, document, "\n".join(lines))
     return 1 if conflicts else 0

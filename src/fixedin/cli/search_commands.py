@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fixedin.cli import options
 from fixedin.cli.options import Arguments, Commands
+
+if TYPE_CHECKING:
+    from fixedin.search.mixes import Difference
 
 
 def register(commands: Commands) -> None:
@@ -64,18 +68,28 @@ def _blame(arguments: Arguments) -> int:
     from fixedin.commands.blame import blame
     from fixedin.commands.documents import blame_document
     from fixedin.commands.request import read_request
+    from fixedin.reports.terminal import note_lines
     from fixedin.text import one_line
 
     with options.workbench(arguments) as bench:
         request = read_request(bench.context, arguments.case, options.adjustments(arguments))
         found = blame(bench.context, request, arguments.good, arguments.bad)
-    cause = [f"{d.package} {d.first or 'absent'} -> {d.second or 'absent'}" for d in found.cause]
-    lines = [
-        f"The cause, for this reproducer: {' together with '.join(cause)}",
+    lines = [f"The cause, for this reproducer: {_described(found.causes[0])}"]
+    lines += [f"  Also, by itself: {_described(cause)}" for cause in found.causes[1:]]
+    lines += [
         f"  Fails with: {one_line(found.reason)}",
-        f"  The good environment fails with {'these changes' if cause[1:] else 'this change'} "
-        f"alone. Of what the script needs, {len(found.compared)} differ.",
-        *(f"  A file gives no exact {name}, so its version is assumed." for name in found.unlisted),
+        f"  The good environment fails with {'these changes' if found.cause[1:] else 'this change'}"
+        f" alone, in {found.runs} runs. Of what the script needs, {len(found.compared)} differ.",
     ]
+    if found.is_confirmed:
+        lines.append("  The bad environment passes with the cause put back.")
+    lines += note_lines(found.notes)
     options.emit(arguments, blame_document(found), "\n".join(lines))
     return 0
+
+
+def _described(cause: list[Difference]) -> str:
+    return " together with ".join(
+        f"{change.package} {change.first or 'absent'} -> {change.second or 'absent'}"
+        for change in cause
+    )

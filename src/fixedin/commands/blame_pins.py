@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, field
 
-from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from fixedin import names
 from fixedin.lab.listings import Listing
+from fixedin.outside import host
 from fixedin.outside.index import Published
-from fixedin.running.context import Context
+from fixedin.running.context import Catalog, Context
+from fixedin.storage.pythons import Python
 
 
-@dataclass(frozen=True)
+@dataclass
 class Installable:
-    python: str  # X.Y
-    requires: dict[str, str]  # by library
-    dropped: dict[str, str]  # library: why
+    listing: Listing  # as it reads on this Python
+    python: str  # X.Y, or X.Y.Z where the user asked for that
+    requires: dict[str, str] = field(default_factory=dict)  # by library
+    releases: dict[str, Published] = field(default_factory=dict)
+    dropped: dict[str, str] = field(default_factory=dict)  # library: why
 
 
 def installable(
@@ -29,49 +31,52 @@ def installable(
     python: str | None,
     allowed: str | None,
 ) -> list[Installable]:
-    """`named` are the script's packages, and `allowed` its Pythons. Notes go to each listing."""
-    context.runs.each(
-        context.catalog.project, sorted({name for each in listings for name in each.wanted})
-    )
-    found = [_releases(context, listing, named) for listing in listings]
-    shared = python or next((each.python for each in listings if each.python), None)
-    shared = shared or _likeliest_python(
-        context, allowed, [p for each in found for p in each[1].values()]
-    )
-    full = {each.minor: each.version for each in context.catalog.pythons()}
+    """`named` are the script's packages, `python` is the user's choice, `allowed` the script's."""
+    catalog = context.catalog
+    packages = {name for listing in listings for name in listing.wanted}
+    packages |= {names.canonical(line.name) for listing in listings for line in listing.conditional}
+    context.runs.each(catalog.project, sorted(packages))
+    stated = [listing.python for listing in listings if listing.python]
+    shared = python or (stated[0] if stated else _likeliest_python(catalog, listings, allowed))
     sides = []
-    for listing, (requires, releases, dropped) in zip(listings, found, strict=True):
-        minor = python or listing.python or shared
-        for library, published in releases.items():
-            if minor in full and not published.fits(full[minor]):
-                dropped[library] = f"{requires.pop(library)} has no Linux wheel for Python {minor}"
-        listing.notes += [f"dropped: {why}" for why in dropped.values()]
-        sides.append(Installable(minor, requires, dropped))
+    for listing in listings:
+        chosen = python or listing.python or shared
+        found = catalog.pythons(f"=={chosen}.*")
+        side = _on_python(catalog, listing, named, chosen, found[0].version if found else chosen)
+        for library, published in side.releases.items():
+            if found and not published.fits(found[0].version):
+                pin = side.requires.pop(library)
+                side.dropped[library] = f"{pin} has no Linux wheel for Python {chosen}"
+        side.listing.notes += [f"dropped: {why}" for why in side.dropped.values()]
+        sides.append(side)
     return sides
 
 
-def _releases(
-    context: Context, listing: Listing, named: set[str]
-) -> tuple[dict[str, str], dict[str, Published], dict[str, str]]:
-    requires: dict[str, str] = {}
-    releases, dropped = {}, {}
-    for name in sorted(listing.wanted, key=lambda name: (name not in named, name)):
-        library, text = names.library(name), name + listing.wanted[name]
-        project, pin = context.catalog.project(name), names.pin_of(text)
-        if library in requires:
-            listing.notes.append(f"dropped {name}: {requires[library]} is another build of it")
+def _on_python(
+    catalog: Catalog, listing: Listing, named: set[str], python: str, in_full: str
+) -> Installable:
+    side = Installable(listing.on(in_full, host.architecture()), python)
+    wanted, notes = side.listing.wanted, side.listing.notes
+    for name in sorted(wanted, key=lambda name: (name not in named, name)):
+        library, text = names.library(name), name + wanted[name]
+        project, pin = catalog.project(name), names.pin_of(text)
+        if library in side.requires:
+            notes.append(f"dropped {name}: {side.requires[library]} is another build of it")
         elif project is None:
-            dropped[library] = f"{name} is not on the index"
+            side.dropped[library] = f"{name} is not on the index"
         elif pin is None:
-            requires[library] = text
-            listing.notes.append(f"{text} is a range; taking the release of the listing's day")
+            side.requires[library] = text
+            notes.append(f"{text} is a range; taking the release of the listing's day")
         elif version := _nearest(pin, list(project)):
-            requires[library], releases[library] = f"{name}=={version}", project[version]
+            side.requires[library] = f"{name}=={version}"
+            side.releases[library] = project[version]
             if Version(version) != Version(pin):
-                listing.notes.append(f"substituted {name} {version} for {pin}")
+                notes.append(f"substituted {name} {version} for {pin}")
         else:
-            dropped[library] = f"{name} {pin} is not on the index"
-    return requires, releases, {k: why for k, why in dropped.items() if k not in requires}
+            side.dropped[library] = f"{name} {pin} is not on the index"
+    for library in side.requires:  # another build stands in for it
+        side.dropped.pop(library, None)
+    return side
 
 
 def _nearest(pin: str, known: list[str]) -> str | None:
@@ -79,16 +84,19 @@ def _nearest(pin: str, known: list[str]) -> str | None:
     return names.match_version(pin, known) or names.match_version(pin.partition("+")[0], known)
 
 
-def _likeliest_python(context: Context, allowed: str | None, releases: list[Published]) -> str:
-    """The one with wheels for the most pins; of those, the newest that was out by their day."""
-    days: list[datetime] = [each.day for each in releases if each.day]
-    day = max(days).date().isoformat() if days else "9"
+def _likeliest_python(catalog: Catalog, listings: Sequence[Listing], allowed: str | None) -> str:
+    """The one that lacks the fewest wheels; of those, the newest that was out by the pins' day."""
 
-    def likelihood(version: str, released: str) -> tuple[int, bool, int]:
-        out = released <= day
-        minor = Version(version).minor
-        return sum(each.fits(version) for each in releases), out, minor if out else -minor
+    def likelihood(python: Python) -> tuple[int, bool, int]:
+        releases: list[Published] = []
+        for listing in listings:
+            side = _on_python(catalog, listing, set(), python.minor, python.version)
+            releases += side.releases.values()
+        lacking = sum(not published.fits(python.version) for published in releases)
+        days = [published.day.date().isoformat() for published in releases if published.day]
+        was_out = not days or python.released <= max(days)
+        minor = Version(python.version).minor
+        return -lacking, was_out, minor if was_out else -minor
 
-    known = context.catalog.pythons()
-    known = [each for each in known if each.version in SpecifierSet(allowed or "")] or known
-    return max(known, key=lambda each: likelihood(each.version, each.released)).minor
+    likeliest = max(catalog.pythons(allowed) or catalog.pythons(), key=likelihood)
+    return names.exact_python(allowed) or likeliest.minor

@@ -4,40 +4,63 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from fixedin.errors import LabError
+from fixedin.errors import LabError, Unavailable
 from fixedin.model import Trial
 from fixedin.outcomes import Result, Verdict
-from fixedin.running.context import Context
-from fixedin.search.minimise import Flips
-from fixedin.search.mixes import Side, mix
+from fixedin.running.context import Runs
+from fixedin.search.mixes import Side, differences, mix
 
 
-def run_or_fail(context: Context, trials: Sequence[Trial], repeat: int = 1) -> list[Result]:
+def run_or_fail(runs: Runs, trials: Sequence[Trial], repeat: int = 1) -> list[Result]:
     """A search cannot step around a failure of the lab: the gap would look like a finding."""
-    results = context.runs.run_all(trials, repeat)
+    results = runs.run_all(trials, repeat)
     for trial, result in zip(trials, results, strict=True):
         if result.verdict is Verdict.ERROR:
             raise LabError(f"{trial.label}: {result.reason} Finished runs are kept; run again.")
     return results
 
 
-def side_of(context: Context, trial: Trial) -> Side:
-    return Side(trial, context.runs.locks(trial))
+def side_of(runs: Runs, trial: Trial) -> Side:
+    return Side(trial, runs.locks(trial))
 
 
-def flipping(context: Context, first: Side, second: Side, to: Verdict, repeat: int) -> Flips:
-    known: dict[frozenset[str], bool | None] = {}
+def can_be_locked(runs: Runs, trial: Trial) -> bool:
+    try:
+        runs.locks(trial)
+    except Unavailable:
+        return False
+    return True
 
-    def flips(subsets: Sequence[frozenset[str]]) -> list[bool | None]:
+
+class Mixes:
+    """The mixes of two sides, each run once. A mix flips if its verdict is the second side's."""
+
+    def __init__(
+        self, runs: Runs, first: Side, second: Side, to: Verdict, repeat: int, forced: bool = True
+    ) -> None:
+        self.differences = differences(first, second)
+        self._runs = runs
+        self._sides = first, second
+        self._to = to
+        self._repeat = repeat
+        self._forced = forced
+        self._known: dict[frozenset[str], bool | None] = {}
+
+    def trial(self, taken: frozenset[str]) -> Trial:
+        return mix(*self._sides, taken, self._forced)
+
+    def is_allowed(self, taken: frozenset[str]) -> bool:
+        return can_be_locked(self._runs, self.trial(taken))
+
+    def flips(self, subsets: Sequence[frozenset[str]]) -> list[bool | None]:
         # A batch ends at its first flip, since the caller takes only that one.
-        for start in range(0, len(subsets), context.runs.jobs):
-            batch = subsets[start : start + context.runs.jobs]
-            new = [each for each in batch if each not in known]
-            results = run_or_fail(context, [mix(first, second, each) for each in new], repeat)
+        for start in range(0, len(subsets), self._runs.jobs):
+            batch = subsets[start : start + self._runs.jobs]
+            new = [subset for subset in batch if subset not in self._known]
+            results = run_or_fail(self._runs, list(map(self.trial, new)), self._repeat)
             for subset, result in zip(new, results, strict=True):
-                known[subset] = result.verdict is to if result.verdict.decisive else None
-            if any(known[each] for each in batch):
+                verdict = result.verdict
+                self._known[subset] = verdict is self._to if verdict.decisive else None
+            if any(self._known[subset] for subset in batch):
                 break
-        return [known.get(each) for each in subsets]
-
-    return flips
+        return [self._known.get(subset) for subset in subsets]

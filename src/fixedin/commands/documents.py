@@ -11,7 +11,13 @@ from fixedin.commands.locking import LockChanges
 from fixedin.commands.matrix import MatrixDone
 from fixedin.reports.bisect_answer import distinct_failures
 from fixedin.results.bisection import Bisection
-from fixedin.results.bisection_json import BisectionJson, bisection_json
+from fixedin.results.bisection_json import (
+    BisectionJson,
+    BoundaryJson,
+    bisection_json,
+    boundary_json,
+)
+from fixedin.results.histories import History, histories
 from fixedin.results.matrix import Results
 from fixedin.results.matrix_json import (
     ChangeJson,
@@ -26,11 +32,23 @@ from fixedin.results.run_json import FailureJson, failure_json
 from fixedin.search.mixes import Difference
 
 
-class CheckDocument(MatrixJson):
+class AnswerJson(TypedDict):
+    case: str
+    package: str
+    outcome: str
+    pin: str | None
+    boundaries: list[BoundaryJson]
+
+
+class MatrixDocument(MatrixJson):
+    answers: list[AnswerJson]
+
+
+class CheckDocument(MatrixDocument):
     changes: list[ChangeJson]
 
 
-class MergeDocument(MatrixJson):
+class MergeDocument(MatrixDocument):
     conflicts: list[ConflictJson]
 
 
@@ -46,6 +64,7 @@ class DifferenceJson(TypedDict):
 
 class BlameDocument(TypedDict):
     cause: list[DifferenceJson]
+    cause_sets: list[list[str]]
     differences: list[DifferenceJson]
     signature: str | None
     reason: str
@@ -58,6 +77,7 @@ class LockDocument(TypedDict):
     removed: list[str]
     unchanged: int
     unavailable: dict[str, str]
+    notes: list[str]
 
 
 class BakedJson(TypedDict):
@@ -69,6 +89,7 @@ class BakedJson(TypedDict):
 
 class ImagesDocument(TypedDict):
     images: list[BakedJson]
+    notes: list[str]
 
 
 class CheckJson(TypedDict):
@@ -80,17 +101,37 @@ class CheckJson(TypedDict):
 class DoctorDocument(TypedDict):
     ok: bool
     checks: list[CheckJson]
+    notes: list[str]
 
 
-def matrix_document(done: MatrixDone) -> MatrixJson | CheckDocument:
+def matrix_document(done: MatrixDone) -> MatrixDocument | CheckDocument:
+    document = _with_answers(done.results, done.notes)
     if done.changes is None:
-        return matrix_json(done.results)
-    changes = [change_json(change) for change in done.changes]
-    return CheckDocument(**matrix_json(done.results), changes=changes)
+        return document
+    return CheckDocument(**document, changes=[change_json(change) for change in done.changes])
 
 
 def merge_document(results: Results, conflicts: list[Conflict]) -> MergeDocument:
-    return {**matrix_json(results), "conflicts": list(map(conflict_json, conflicts))}
+    document = _with_answers(results, [conflict.text for conflict in conflicts])
+    return {**document, "conflicts": list(map(conflict_json, conflicts))}
+
+
+def _with_answers(results: Results, notes: list[str]) -> MatrixDocument:
+    answers: list[AnswerJson] = []
+    for case in results.cases:
+        answers += [_answer_json(case.name, history) for history in histories(results, case)]
+    document = matrix_json(results)
+    return {**document, "answers": answers, "notes": [*document["notes"], *notes]}
+
+
+def _answer_json(case: str, history: History) -> AnswerJson:
+    return {
+        "case": case,
+        "package": history.known.package,
+        "outcome": history.known.outcome,
+        "pin": history.bisection.pin if history.bisection else None,
+        "boundaries": list(map(boundary_json, history.known.boundaries)),
+    }
 
 
 def bisect_document(found: Bisection) -> BisectDocument:
@@ -101,6 +142,7 @@ def bisect_document(found: Bisection) -> BisectDocument:
 def blame_document(found: Blame) -> BlameDocument:
     return {
         "cause": list(map(_difference_json, found.cause)),
+        "cause_sets": [[change.package for change in cause] for cause in found.causes],
         "differences": list(map(_difference_json, found.compared)),
         "signature": found.signature,
         "reason": found.reason,
@@ -115,15 +157,18 @@ def lock_document(done: LockChanges) -> LockDocument:
         "removed": done.removed,
         "unchanged": done.unchanged,
         "unavailable": done.unavailable,
+        "notes": done.notes,
     }
 
 
 def images_document(images: list[Baked]) -> ImagesDocument:
-    return {"images": list(map(_baked_json, images))}
+    notes = [f"{baked.image}: unavailable: {baked.reason}" for baked in images if not baked.tag]
+    return {"images": list(map(_baked_json, images)), "notes": notes}
 
 
 def doctor_document(checks: list[Check]) -> DoctorDocument:
-    return {"ok": can_run(checks), "checks": list(map(_check_json, checks))}
+    notes = [f"{check.name}: {check.detail}" for check in checks if not check.ok]
+    return {"ok": can_run(checks), "checks": list(map(_check_json, checks)), "notes": notes}
 
 
 def _difference_json(difference: Difference) -> DifferenceJson:

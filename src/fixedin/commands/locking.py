@@ -21,6 +21,10 @@ class LockChanges:
     unchanged: int
     unavailable: dict[str, str]
 
+    @property
+    def notes(self) -> list[str]:
+        return [f"unavailable {what}: {why}" for what, why in self.unavailable.items()]
+
 
 def lock_lab(context: Context) -> LockChanges:
     folder = context.lab.locks
@@ -30,9 +34,11 @@ def lock_lab(context: Context) -> LockChanges:
 
     def refusal(spec: EnvSpec) -> str | None:
         try:
-            context.catalog.lock(spec)
+            lock = context.catalog.lock(spec)
         except Unavailable as reason:
             return str(reason)
+        for note in lock.notes:
+            context.monitor.warn(note)
         return None
 
     before = contents()

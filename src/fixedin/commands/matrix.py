@@ -6,15 +6,31 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fixedin.commands.plan import Plan, check_unused, plan_matrix, shard_of
+from fixedin.commands.plan import (
+    Plan,
+    case_info,
+    check_unused,
+    current_files,
+    idle_cases,
+    idle_note,
+    plan_matrix,
+    shard_of,
+)
 from fixedin.commands.request import check_repeat
-from fixedin.lab.placement import as_reported
 from fixedin.outcomes import Result, Verdict
 from fixedin.reports.publish import publish
-from fixedin.results.changes import Change, changes, updated
+from fixedin.results.changes import (
+    Change,
+    changes,
+    is_outdated,
+    unchecked,
+    updated,
+    with_known_flakiness,
+)
 from fixedin.results.folder import output_folder, read_results
-from fixedin.results.matrix import CaseInfo, Cell, ImageInfo, Results
+from fixedin.results.matrix import Cell, ImageInfo, Results
 from fixedin.running.context import Context
+from fixedin.text import shown
 
 
 @dataclass(frozen=True)
@@ -31,7 +47,9 @@ class MatrixOptions:
 class MatrixDone:
     results: Results  # the cells that were asked for
     changes: list[Change] | None  # under --check
-    folder: Path
+    folder: Path | None  # None if the results could not be written
+    notes: list[str]
+    checked_nothing: bool = False  # under --check, though there were verdicts to check
 
 
 def matrix(context: Context, wanted: MatrixOptions) -> MatrixDone:
@@ -39,17 +57,44 @@ def matrix(context: Context, wanted: MatrixOptions) -> MatrixDone:
     stored = read_results(folder)
     plan = plan_matrix(context, wanted.cases, wanted.images)
     locked = check_unused(context, plan)
+    notes = [idle_note(case, plan.images) for case in idle_cases(plan)]
     if wanted.shard is not None:
         plan = shard_of(plan, wanted.shard)
-    fresh = _run(context, plan, check_repeat(wanted.repeat))
+    fresh = with_known_flakiness(stored, _run(context, plan, check_repeat(wanted.repeat)))
     fresh = replace(fresh, bisections=stored.bisections)
     if wanted.check:
         whole = not (wanted.cases or wanted.images or wanted.shard)
-        return MatrixDone(fresh, changes(stored, fresh, whole), folder)
-    context.catalog.commit([*locked, *plan.specs])
-    names = context.lab.case_paths()
-    publish(folder, lambda latest: updated(latest, fresh, names))
-    return MatrixDone(fresh, None, folder)
+        note, checked_nothing = unchecked_note(stored, fresh)
+        notes += [note] if note else []
+        return MatrixDone(fresh, changes(stored, fresh, whole), folder, notes, checked_nothing)
+    current = current_files(context.lab, plan)
+    rest = (cell for cell in stored.cells if cell.verdict.observed and cell.key not in fresh.by_key)
+    if dropped := [cell for cell in rest if is_outdated(cell, current)]:
+        notes.append(
+            f"{len(dropped)} stored verdicts were dropped, since their case or image has changed. "
+            "A run of the whole matrix fills them in."
+        )
+    try:
+        context.catalog.commit([*locked, *plan.specs])
+        publish(folder, lambda latest: updated(latest, fresh, current))
+    except OSError as problem:
+        place = shown(Path(problem.filename or folder).parent)
+        notes.append(f"Nothing could be written to {place}: {problem.strerror}.")
+        return MatrixDone(fresh, None, None, notes)
+    return MatrixDone(fresh, None, folder, notes)
+
+
+def unchecked_note(stored: Results, fresh: Results) -> tuple[str | None, bool]:
+    """Counts the stored verdicts that were not checked. Also says whether that is all of them."""
+    missed = unchecked(stored, fresh)
+    if not missed:
+        return None, False
+    if any(cell.verdict.observed for cell in fresh.cells):
+        return (
+            f"{len(missed)} stored verdicts were not checked: their cells cannot run here.",
+            False,
+        )
+    return f"Nothing was checked: none of {len(missed)} stored verdicts can be run here.", True
 
 
 def _run(context: Context, plan: Plan, repeat: int) -> Results:
@@ -62,7 +107,7 @@ def _run(context: Context, plan: Plan, repeat: int) -> Results:
         else:
             cells.append(Cell(*key, ran[key], planned.digest))
     return Results(
-        cases=tuple(CaseInfo.of(case, as_reported(case).digest) for case in plan.cases),
+        cases=tuple(map(case_info, plan.cases)),
         images=tuple(map(ImageInfo.of, plan.images)),
         cells=tuple(cells),
     )

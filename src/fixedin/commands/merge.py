@@ -18,9 +18,8 @@ def merge(sources: Sequence[Path], out: Path) -> tuple[Results, list[Conflict]]:
     conflicts: list[Conflict] = []
 
     def join(results: Results) -> Results:
-        for source, other in incoming:
-            results, found = merged(results, other, source)
-            conflicts.extend(found)
-        return results
+        joined, found = merged(results, incoming)
+        conflicts.extend(found)
+        return joined
 
     return publish(out, join), conflicts

@@ -9,10 +9,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from fixedin.errors import BadInput, LabError, Unavailable
-from fixedin.lab.folder import matches, select
-from fixedin.lab.placement import as_reported, image_spec, in_image, subjects, why_not_applicable
+from fixedin.lab.folder import Lab, matches, select
+from fixedin.lab.placement import (
+    as_reported,
+    image_spec,
+    in_image,
+    movable_libraries,
+    subjects,
+    why_not_applicable,
+)
 from fixedin.model import Case, EnvSpec, Image, Trial
-from fixedin.results.matrix import CellKey
+from fixedin.results.changes import Current
+from fixedin.results.matrix import CaseInfo, CellKey
 from fixedin.running.context import Context
 from fixedin.storage.locks import lock_name
 from fixedin.text import shown
@@ -27,6 +35,10 @@ class Plan:
     @cached_property
     def trials(self) -> dict[CellKey, Trial]:
         return {key: cell for key, cell in self.cells.items() if isinstance(cell, Trial)}
+
+    @property
+    def has_every_column(self) -> bool:
+        return len(self.cells) == len(self.images) * sum(len(case.rows) for case in self.cases)
 
     @property
     def specs(self) -> list[EnvSpec]:
@@ -65,27 +77,81 @@ def plan_matrix(context: Context, case_globs: Sequence[str], image_globs: Sequen
     cases = context.lab.cases(case_globs)
     images = all_images(context)
     columns = chosen_images(images, image_globs, "--image")
-    cells: dict[CellKey, Trial | str] = {}
     for case in cases:
         for note in case.assumed:
-            context.monitor.note(note)
+            context.monitor.warn(note)
+    return Plan(cases, images, _cells(cases, columns))
+
+
+def current_files(lab: Lab, plan: Plan) -> Current:
+    """Every cell of the lab as its files now have it, whether the plan chose it or not."""
+    cases: dict[str, Case | None] = {case.name: case for case in plan.cases}
+    for name in lab.case_paths().keys() - cases.keys():
+        try:
+            cases[name] = lab.case(name)
+        except BadInput:  # a case that is being edited must not stop a run of the others
+            cases[name] = None
+    planned = {case.name for case in plan.cases} if plan.has_every_column else set()
+    unplanned = [case for case in cases.values() if case and case.name not in planned]
+    cells = plan.cells | _cells(unplanned, plan.images)
+    digests = {key: cell.digest for key, cell in cells.items() if isinstance(cell, Trial)}
+    infos = {name: case_info(case) if case else None for name, case in cases.items()}
+    return Current(infos, digests)
+
+
+def case_info(case: Case) -> CaseInfo:
+    return CaseInfo.of(case, as_reported(case).digest)
+
+
+def _cells(cases: list[Case], images: list[Image]) -> dict[CellKey, Trial | str]:
+    cells: dict[CellKey, Trial | str] = {}
+    for case in cases:
         for row in case.rows:
             trial = as_reported(case, row)
-            for image in columns:
+            for image in images:
                 key = case.name, row.name if row else None, image.name
                 cells[key] = why_not_applicable(case, row, image) or in_image(trial, image)
-    return Plan(cases, images, cells)
+    return cells
+
+
+def idle_cases(plan: Plan) -> list[Case]:
+    """The cases that no image of the lab applies to."""
+    used = {case for case, _, _ in plan.trials}
+    return [
+        case
+        for case in plan.cases
+        if case.name not in used
+        and all(why_not_applicable(case, None, image) for image in plan.images)
+    ]
+
+
+def idle_note(case: Case, images: list[Image]) -> str:
+    """Says why no image applies to a case, and which key of which file would change that."""
+    start = f"{case.name} runs in no image:"
+    named = movable_libraries(case.steps)
+    fitting = [image for image in images if named & subjects(image)]
+    if not fitting:
+        return (
+            f"{start} none pins or sweeps a package that {shown(case.steps[-1].source)} lists "
+            f"under dependencies ({', '.join(sorted(named)) or 'it has none'}). "
+            "Add an images/NAME.toml with `sweep` or `packages`."
+        )
+    closed = [image for image in fitting if not matches(case.name, image.cases)]
+    if len(closed) < len(fitting):
+        return f"{start} {shown(case.source)} lists only other images under `images`."
+    files = ", ".join(dict.fromkeys(shown(image.source) for image in closed))
+    return f"{start} {files} lists only other cases under `cases`. Add it there."
 
 
 def check_unused(context: Context, plan: Plan) -> list[EnvSpec]:
     """A misspelt package would only make cells `n/a`. Locking what no cell uses finds it."""
-    used = {name for case, _, image in plan.trials for name in (case, image)}
-    chosen = {image for _, _, image in plan.cells}
-    idle = (i for i in plan.images if i.name in chosen - used and not (i.family or i.gpu))
-    specs = list(map(image_spec, idle))
-    for case in plan.cases:
-        if case.name not in used and all(why_not_applicable(case, None, i) for i in plan.images):
-            specs += [placed.spec for placed in as_reported(case).steps if not placed.gpu]
+    idle = {image for _, _, image in plan.cells} - {image for _, _, image in plan.trials}
+    specs = []
+    for image in plan.images:
+        if image.name in idle and not image.family and not image.gpu:
+            specs.append(image_spec(image))
+    for case in idle_cases(plan):
+        specs += [placed.spec for placed in as_reported(case).steps if not placed.gpu]
 
     def check(spec: EnvSpec) -> None:
         with suppress(Unavailable, LabError):

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from fixedin import names
-from fixedin.commands.plan import all_images
+from fixedin.commands.plan import all_images, case_info
 from fixedin.errors import BadInput, LabError
 from fixedin.lab.assets import file_asset
 from fixedin.lab.casefile import MAX_MEMORY_MB, MAX_TIMEOUT, MIN_MEMORY_MB
+from fixedin.lab.folder import Lab
 from fixedin.lab.placement import (
     as_reported,
     in_image,
@@ -21,6 +22,8 @@ from fixedin.lab.placement import (
 from fixedin.lab.tables import inner_path
 from fixedin.model import Case, Image, Trial, Workaround
 from fixedin.oracles.patterns import check_signature
+from fixedin.results.folder import read_results
+from fixedin.results.matrix import CaseInfo, Results
 from fixedin.running.context import Context
 from fixedin.text import suggestion
 
@@ -78,6 +81,25 @@ def read_request(
     requires = tuple(_exact_requirement(context, case, image, text) for text in changes.requires)
     names.one_build_each(requires, "--with")
     return Request(case, row, image, requires, python)
+
+
+def stored_results(lab: Lab, request: Request) -> tuple[Results, CaseInfo | None]:
+    """For a case of the lab: the results that are about its present text, and its entry."""
+    if not lab.owns(request.case):
+        return Results(), None
+    try:
+        case = lab.case(request.case.name)
+    except BadInput:  # it can be read only with what the command line adds
+        return Results(), None
+    info = case_info(case)
+    stored = read_results(lab.results)
+    is_current = any((old.name, old.digest) == (info.name, info.digest) for old in stored.cases)
+    return stored if is_current else replace(stored, cells=()), info
+
+
+def is_as_stored(request: Request, case: CaseInfo | None) -> bool:
+    """Whether the request asks just what the lab's results answer."""
+    return case is not None and request.row is None and request.trial.digest == case.digest
 
 
 def check_repeat(repeat: int) -> int:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import shutil
 import tarfile
 import time
-from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from docker.errors import NotFound
 from docker.types import Mount
@@ -64,14 +64,13 @@ class BakedDocker:
         with via.open("rb") as file:
             self._daemon.api.put_archive(created, inside, file)
 
-    def _archive_of_work(self, created: str) -> Iterator[bytes]:
-        chunks: Iterator[bytes]
+    def _archive_of_work(self, created: str) -> Any:
         try:
-            chunks, _ = self._daemon.api.get_archive(created, "/work")
+            chunks = self._daemon.api.get_archive(created, "/work")[0]
         except NotFound:
             # Docker 20.10 may still be unmounting a container that has just ended.
             time.sleep(1)
-            chunks, _ = self._daemon.api.get_archive(created, "/work")
+            chunks = self._daemon.api.get_archive(created, "/work")[0]
         return chunks
 
     def _download(self, created: str, work: Path, via: Path) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -42,12 +42,32 @@ class Listing:
     unversioned: set[str] = field(default_factory=set)  # installed, but from a path or a URL
     notes: list[str] = field(default_factory=list)
     not_python: int = 0  # conda's C libraries and tools
+    conditional: list[Requirement] = field(default_factory=list)  # lines with markers
+
+    def on(self, python: str, machine: str) -> Listing:
+        """What it says for Linux with this Python, given in full."""
+        environment = {
+            "python_version": names.minor_of(python),
+            "python_full_version": python,
+            "implementation_version": python,
+            "implementation_name": "cpython",
+            "platform_python_implementation": "CPython",
+            "platform_machine": machine,
+            "sys_platform": "linux",
+            "platform_system": "Linux",
+            "os_name": "posix",
+        }
+        applied = replace(self, wanted=dict(self.wanted), notes=list(self.notes), conditional=[])
+        for wanted in self.conditional:
+            if wanted.marker and wanted.marker.evaluate(environment):
+                _add(applied, wanted.name, str(wanted.specifier))
+        return applied
 
 
 def read_listing(path: Path) -> Listing:
     listing = Listing(path)
     _read_into(listing, path, {path.resolve()})
-    if not listing.wanted:
+    if not listing.wanted and not listing.conditional:
         raise BadInput(
             f"{shown(path)}: found no package with a version. Give the output of pip freeze, "
             "pip list, conda list or torch's collect_env, or a requirements file."
@@ -110,12 +130,10 @@ def _line(listing: Listing, line: str) -> None:
         except InvalidRequirement:
             listing.notes.append(f"did not understand '{one_line(line, 60)}'")
             return
-        python = listing.python or "3.12"
-        linux = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix"}
-        if wanted.marker is None or wanted.marker.evaluate(linux | {"python_version": python}):
-            _add(listing, wanted.name, str(wanted.specifier))
+        if wanted.marker:
+            listing.conditional.append(wanted)
         else:
-            listing.notes.append(f"dropped {wanted.name}: its marker is for another platform")
+            _add(listing, wanted.name, str(wanted.specifier))
 
 
 def _columns(listing: Listing, name: str, version: str, third: str) -> None:

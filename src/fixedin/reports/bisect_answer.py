@@ -3,82 +3,83 @@
 from __future__ import annotations
 
 from collections import Counter
-from itertools import groupby
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from packaging.version import Version
 
 from fixedin.outcomes import Failure, Verdict
 from fixedin.reports.markdown import code, escaped, link
-from fixedin.reports.terminal import proposals
-from fixedin.results.bisection import Bisection, Boundary
-from fixedin.text import one_line
+from fixedin.reports.terminal import note_lines, proposals
+from fixedin.results.bisection import Bisection, Boundary, Probe
+from fixedin.results.knowledge import follows
+from fixedin.results.notes import no_verdict, probe_notes
+from fixedin.text import listed, one_line
 
 _MAX_BOUNDARIES = 5
 
 
+@dataclass(frozen=True)
+class Detail:
+    label: str
+    text: str
+    markdown: Callable[[str], str] = escaped
+
+
 def headline(found: Bisection) -> str:
-    if found.outcome == "not-reproduced":
-        passing = found.versions_with(Verdict.PASS)
-        why = f"{len(passing)} of {len(found.releases)} releases pass" if passing else "none passes"
-        always = " every time" if found.versions_with(Verdict.FLAKY) else ""
-        return f"{found.package}: not reproduced; no release shows the bug{always}, and {why}"
-    broke = [each for each in found.boundaries if each.change == "regressed"]
-    bugs = found.versions_with(Verdict.BUG)
-    end = f"not fixed up to {_dated(found, bugs[-1])}"
-    if found.outcome == "fixed":
-        end = f"fixed {_edge(found, found.boundaries[-1])}"
-    if broke:
-        return f"{found.package}: broke {_edge(found, broke[-1])}; {end}"
-    older = "" if bugs[0] == found.releases[0].version else " (older ones give no verdict)"
-    return f"{found.package}: {end}; never seen passing earlier, back to {bugs[0]}{older}"
+    subject = found.package
+    if found.workaround:
+        subject += f", with the workaround {found.workaround}"
+    parts = [_not_reproduced(found) if found.outcome == "not-reproduced" else _window(found)]
+    if undecided := no_verdict(_undecided_for_the_headline(found)):
+        parts.append(undecided)
+    return f"{subject}: {'; '.join(parts)}"
 
 
-def details(found: Bisection, most: int = _MAX_BOUNDARIES) -> list[tuple[str, str]]:
-    """Labelled facts. With the headline, they are under 15 lines."""
+def details(found: Bisection, most: int = _MAX_BOUNDARIES) -> list[Detail]:
+    """With the headline, they are under 15 lines."""
+    row = f"{found.case} + {found.workaround}" if found.workaround else found.case
     held = f", holding {', '.join(found.held)}" if found.held else ""
-    lines = [("Scope", f"for this reproducer ({found.case}) on {found.platform}{held}")]
+    lines = [Detail("Scope", f"for this reproducer ({row}) on {found.platform}{held}")]
     bugs = [probe.result for probe in found.probes if probe.result.verdict is Verdict.BUG]
-    others = [probe for probe in found.probes if not probe.result.verdict.decisive]
     if bugs:
-        lines.append(("Fails with", bugs[-1].reason))
-    elif others:
-        last = others[-1]
-        lines.append((last.version, f"{last.result.verdict}: {last.result.reason}"))
+        lines.append(Detail("Fails with", bugs[-1].reason, code))
     if hidden := len(found.boundaries[:-most]):
-        lines.append(("Earlier", f"{hidden} more boundaries; --out or --json lists them"))
-    lines += [boundary_line(each) for each in found.boundaries[-most:]]
+        lines.append(Detail("Earlier", f"{hidden} more boundaries; --out or --json lists them"))
+    lines += [Detail(*boundary_line(boundary)) for boundary in found.boundaries[-most:]]
     if found.outcome != "not-reproduced":
-        lines.append(("Pin", pin_line(found)))
+        lines.append(Detail("Pin", pin_line(found)))
     if found.workarounds:
-        lines.append(("Workarounds", _workarounds(found)))
-    lines.append(("Ran", _coverage(found)))
+        lines.append(Detail("Workarounds", _workarounds(found)))
+    lines.append(Detail("Ran", _coverage(found)))
+    if dates := _dates(found):
+        lines.append(Detail("Dated", dates))
     if found.changelog:
-        lines.append(("Changelog", found.changelog))
+        lines.append(Detail("Changelog", found.changelog, lambda url: link(escaped(url), url)))
     return lines
 
 
 def bisect_text(found: Bisection) -> str:
-    lines = [f"  {label + ':':12} {one_line(text)}" for label, text in details(found)]
-    return "\n".join(
-        [one_line(headline(found)), *lines, *proposals(distinct_failures(found), True)]
-    )
+    lines = [one_line(headline(found), 800)]
+    lines += [f"  {detail.label + ':':12} {one_line(detail.text)}" for detail in details(found)]
+    lines += note_lines(_notes(found))
+    all_count = not any(probe.result.excuse for probe in found.probes) and not found.adopted
+    return "\n".join([*lines, *proposals(distinct_failures(found), all_count)])
 
 
 def bisect_markdown(found: Bisection) -> str:
     lines = [f"**{escaped(headline(found))}**", ""]
     if found.issue:
         lines.append(f"- Report: {link(escaped(found.title), found.issue)}")
-    for label, text in details(found, most=len(found.boundaries) + 1):
-        if label == "Changelog":
-            lines.append(f"- {link(label, text)}")
-        else:
-            lines.append(
-                f"- {escaped(label)}: {code(text) if label == 'Fails with' else escaped(text)}"
-            )
+    for detail in details(found, most=len(found.boundaries) + 1):
+        lines.append(f"- {detail.label}: {detail.markdown(detail.text)}")
+    if found.bad_output:
+        lines.append(f"- Output that matches {code(found.bad_output)} counted as the bug.")
     if found.signature:
-        lines.append(f"- Only output that matches {code(found.signature)} counted as the bug.")
-    else:
-        lines.append("- No signature was given, so any failure counted as the bug.")
+        lines.append(f"- A failure counted as the bug only if it matches {code(found.signature)}.")
+    elif not found.bad_output:
+        lines.append("- No signature was given, so any failure of the script counted as the bug.")
+    lines += [f"- Note: {escaped(note)}" for note in _notes(found)]
     lines += ["", "<details><summary>Every release that was run</summary>", ""]
     lines += [f"| {escaped(found.package)} | Python | verdict | reason |", "|---|---|---|---|"]
     for probe in found.probes:
@@ -89,48 +90,103 @@ def bisect_markdown(found: Bisection) -> str:
 
 
 def distinct_failures(found: Bisection) -> list[tuple[Failure, str]]:
-    seen: dict[str, tuple[Failure, list[str]]] = {}
-    for probe in found.probes:
+    """Each failure, and the releases that show it, as the start of a line."""
+    if found.adopted:
+        return [(found.adopted, f"{listed(found.versions_with(Verdict.BUG))}: ")]
+    failures: dict[str, Failure] = {}
+    versions: dict[str, list[str]] = {}
+    for probe in (*found.probes, *found.today):
         for failure in probe.result.failures:
-            seen.setdefault(failure.signature, (failure, []))[1].append(probe.version)
-    return [(failure, f"{_listed(versions)}: ") for failure, versions in seen.values()]
+            failures.setdefault(failure.signature, failure)
+            versions.setdefault(failure.signature, []).append(probe.version)
+    return [(failure, f"{listed(versions[key])}: ") for key, failure in failures.items()]
 
 
 def boundary_line(boundary: Boundary) -> tuple[str, str]:
     text = f"{boundary.before} -> {boundary.after}"
     if boundary.untested:
-        text += f" (untested between: {_listed(list(boundary.untested))})"
+        text += f" (untested between: {listed(list(boundary.untested))})"
+    elif boundary.gap:
+        text += " (any releases between them were not run)"
     if boundary.backport:
         text += f" ({boundary.after} was uploaded first: a backport)"
+    before, after = boundary.runs
+    runs = f"each run {before} times" if before == after else f"run {before} and {after} times"
     label = "Fixed" if boundary.change == "fixed" else "Broke"
-    return label, f"{text}; control: {boundary.control}"
+    return label, f"{text}; control: {boundary.control}; {runs if after > 1 else 'run once'}"
 
 
 def pin_line(found: Bisection) -> str:
-    if found.pin is None:
-        if found.boundaries:
-            cause = " and ".join(found.boundaries[-1].cause)
-            return f"none on {found.package}, since the verdict follows {cause}"
+    last = found.boundaries[-1] if found.boundaries else None
+    if last is None:
         return "none: no release was seen to pass"
+    if not follows(last, found.package):
+        return f"none on {found.package}, since the verdict follows {' and '.join(last.cause)}"
+    if found.pin is None:
+        return "none: each release that passed here was seen to fail elsewhere"
     text = found.package + found.pin
-    last = found.boundaries[-1]
     if others := [name for name in last.cause if name != found.package]:
         text += f", and see {' and '.join(others)} above"
     if last.change == "fixed" and found.release(last.after).yanked:
-        later = (r for r in found.releases if Version(r.version) > Version(last.after))
-        if first := next((release for release in later if not release.yanked), None):
-            text += f" (installers skip the yanked {last.after}; next is {first.version})"
+        for release in found.releases:
+            if Version(release.version) > Version(last.after) and not release.yanked:
+                text += f" (installers skip the yanked {last.after}; next is {release.version})"
+                break
     if found.pythons_without_fix:
         text += f"; Python {', '.join(found.pythons_without_fix)} cannot install the fix"
     return text
 
 
+def _not_reproduced(found: Bisection) -> str:
+    passing = len(found.versions_with(Verdict.PASS))
+    total = len(found.releases)
+    if not passing:
+        return f"no answer; none of {total} releases passes, or shows the bug every time"
+    text = f"not reproduced with each release's own dependencies, where {passing} of {total} pass"
+    for probe in found.today:
+        if probe.result.verdict.failed:
+            reason = one_line(probe.result.reason, 200)
+            return f"{text}; with today's dependencies {probe.version} fails: {reason}"
+    return text
+
+
+def _window(found: Bisection) -> str:
+    bugs = found.versions_with(Verdict.BUG)
+    end = f"not fixed up to {_dated(found, bugs[-1])}"
+    if found.outcome == "fixed":
+        end = f"fixed {_edge(found, found.boundaries[-1])}"
+    if broke := [boundary for boundary in found.boundaries if boundary.change == "regressed"]:
+        return f"broke {_edge(found, broke[-1])}; {end}"
+    older = "" if bugs[0] == found.releases[0].version else " (older ones give no verdict)"
+    return f"{end}; never seen passing earlier, back to {bugs[0]}{older}"
+
+
+def _undecided_for_the_headline(found: Bisection) -> list[Probe]:
+    """Those that could overturn it: all where nothing shows the bug, else the newest."""
+    undecided: list[Probe] = []
+    for probe in found.probes:
+        if not probe.result.verdict.decisive:
+            undecided.append(probe)
+        elif found.outcome != "not-reproduced":
+            undecided.clear()
+    return undecided
+
+
+def _notes(found: Bisection) -> list[str]:
+    """All of them, less what the headline has said."""
+    notes = [*found.remarks, *probe_notes(found)]
+    undecided = no_verdict(found.probes)
+    if undecided and undecided != no_verdict(_undecided_for_the_headline(found)):
+        notes.append(f"{undecided}.")
+    return list(dict.fromkeys(notes))
+
+
 def _edge(found: Bisection, boundary: Boundary) -> str:
     """Names one release only where no untested one could be it, and it is itself the cause."""
     place = f"in {_dated(found, boundary.after)}"
-    if boundary.untested:
+    if not boundary.is_exact:
         place = f"after {boundary.before}, by {_dated(found, boundary.after)}"
-    if found.package not in boundary.cause:
+    if not follows(boundary, found.package):
         return f"{place} but only through {' and '.join(boundary.cause)}"
     return place
 
@@ -142,14 +198,15 @@ def _dated(found: Bisection, version: str) -> str:
 
 
 def _workarounds(found: Bisection) -> str:
-    def outcome(verdicts: dict[str, str]) -> str:
+    by_outcome: dict[str, list[str]] = {}
+    for name, verdicts in found.workarounds.items():
         holds = [version for version, verdict in verdicts.items() if verdict == Verdict.PASS]
-        fails = [f"{verdict} on {v}" for v, verdict in verdicts.items() if verdict != Verdict.PASS]
-        return ", ".join([*([f"passing on {' and '.join(holds)}"] if holds else []), *fails])
-
-    by_outcome = sorted(found.workarounds, key=lambda name: outcome(found.workarounds[name]))
-    groups = groupby(by_outcome, lambda name: outcome(found.workarounds[name]))
-    return "; ".join(f"{', '.join(rows)} {text}" for text, rows in groups)
+        parts = [f"passing on {' and '.join(holds)}"] if holds else []
+        parts += [
+            f"{verdicts[version]} on {version}" for version in verdicts if version not in holds
+        ]
+        by_outcome.setdefault(", ".join(parts), []).append(name)
+    return "; ".join(f"{', '.join(by_outcome[text])} {text}" for text in sorted(by_outcome))
 
 
 def _coverage(found: Bisection) -> str:
@@ -161,7 +218,11 @@ def _coverage(found: Bisection) -> str:
     return text + (f"; {rest} inferred, which --all would run" if rest else "; none inferred")
 
 
-def _listed(versions: list[str]) -> str:
-    if len(versions) <= 3:
-        return ", ".join(versions)
-    return f"{len(versions)} releases from {versions[0]} to {versions[-1]}"
+def _dates(found: Bisection) -> str | None:
+    steps = [step for probe in found.probes for step in probe.result.steps if step.moved]
+    days = sorted({step.day for step in steps if step.day and len(step.versions) > 1})
+    if not days:
+        return None
+    if len(days) == 1:
+        return f"dependencies as of {days[0]}"
+    return f"dependencies as of each release's day, {days[0]} to {days[-1]}"

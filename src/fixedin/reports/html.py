@@ -16,9 +16,9 @@ from fixedin.outcomes import Verdict
 from fixedin.reports import answers
 from fixedin.reports.bisect_answer import boundary_line, pin_line
 from fixedin.reports.grid import SYMBOLS, grids, legend
-from fixedin.reports.terminal import no_verdict_notes
 from fixedin.reports.timeline import timelines
 from fixedin.results.matrix import Cell, Results
+from fixedin.results.notes import matrix_notes
 from fixedin.text import printable
 
 
@@ -35,7 +35,7 @@ def matrix_html(results: Results) -> str:
         packages=sorted({package for image in results.images for package in image.subjects}),
         verdicts=[each for each in Verdict if any(cell.verdict is each for cell in cells)],
         legend=legend(results),
-        notes=no_verdict_notes(results),
+        notes=matrix_notes(results),
         symbols=SYMBOLS,
         answers=answers,
         timelines=timelines,

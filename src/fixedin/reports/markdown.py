@@ -7,8 +7,8 @@ from urllib.parse import quote
 
 from fixedin.reports.answers import answer
 from fixedin.reports.grid import SYMBOLS, Grid, grids, labels, legend
-from fixedin.reports.terminal import no_verdict_notes
 from fixedin.results.matrix import Cell, Results
+from fixedin.results.notes import matrix_notes
 from fixedin.text import one_line
 
 # Only what could be read as markup, so that the source stays readable: x86_64, <=2, a && b.
@@ -46,8 +46,8 @@ def matrix_markdown(results: Results) -> str:
     lines += ["", f"{marks}. A failing cell links to its log. `+` marks a workaround."]
     for grid in grids(results):
         lines += ["", f"## {escaped(grid.title)}", "", *_table(grid)]
-    if notes := no_verdict_notes(results):
-        lines += ["", "## Cells without a verdict", "", *(f"- {escaped(each)}" for each in notes)]
+    if notes := matrix_notes(results):
+        lines += ["", "## Notes", "", *(f"- {escaped(note)}" for note in notes)]
     rows = [(case, row) for case in results.cases for row in case.rows if row.name and row.about]
     if rows:
         lines += ["", "## Workarounds", ""]

@@ -10,6 +10,7 @@ from fixedin.reports.answers import answer
 from fixedin.reports.grid import WIDTH, as_text, grids, legend
 from fixedin.results.changes import Change
 from fixedin.results.matrix import Results
+from fixedin.results.notes import matrix_notes
 from fixedin.text import clipped, one_line, printable, shell_word
 
 _COLOURS = {Verdict.PASS: "32", Verdict.BUG: "1;31", Verdict.OTHER: "33", Verdict.FLAKY: "35"}
@@ -35,34 +36,25 @@ def matrix_text(results: Results, colour: bool = False) -> str:
     for grid in grids(results):
         lines += ["", *as_text(grid, paint)]
     lines += ["", "   ".join(f"{mark} {meaning}" for mark, meaning in legend(results))]
-    lines += [wrapped(note) for note in no_verdict_notes(results)]
+    lines += [one_line(note, 1000) for note in matrix_notes(results)]
     return "\n".join(lines)
-
-
-def no_verdict_notes(results: Results) -> list[str]:
-    """Why cells have no verdict, each reason once."""
-    grouped: dict[tuple[Verdict, str], list[str]] = {}
-    for cell in results.cells:
-        if cell.verdict in (Verdict.UNAVAILABLE, Verdict.ERROR):
-            grouped.setdefault((cell.verdict, cell.result.reason), []).append(cell.image)
-    notes = []
-    for (verdict, reason), images in grouped.items():
-        unique = list(dict.fromkeys(images))
-        where = ", ".join(unique[:3]) + (f" and {len(unique) - 3} more" if unique[3:] else "")
-        notes.append(f"{verdict}: {one_line(reason, 700)} ({where})")
-    return notes
 
 
 def changes_text(changes: Sequence[Change]) -> str:
     if not changes:
         return "No verdict differs from the stored results."
     lines = [f"{len(changes)} {'cell differs' if len(changes) == 1 else 'cells differ'}:"]
-    for change in sorted(changes, key=lambda each: (each.kind in ("new", "gone"), each.kind)):
-        was, now = (each.verdict if each else "absent" for each in (change.old, change.new))
+    for change in sorted(changes, key=_news_first):
+        was = change.old.verdict if change.old else "absent"
+        now = change.new.verdict if change.new else "absent"
         reason = f": {change.new.result.reason}" if change.new and change.new.verdict.failed else ""
         cell = change.cell
         lines.append(wrapped(f"{change.kind}: {cell.row} in {cell.image}: {was} -> {now}{reason}"))
     return "\n".join(lines)
+
+
+def _news_first(change: Change) -> tuple[bool, str]:
+    return change.kind in ("new", "gone"), change.kind
 
 
 def run_text(result: Result, whole_log: bool = False) -> str:

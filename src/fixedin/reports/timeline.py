@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from itertools import pairwise
 
-from fixedin import names
 from fixedin.model import Release
 from fixedin.outcomes import Verdict
-from fixedin.reports.answers import Column, columns_of
 from fixedin.results.bisection import Bisection, Boundary
+from fixedin.results.histories import histories
+from fixedin.results.knowledge import Knowledge
 from fixedin.results.matrix import CaseInfo, Results
 
 _MAX_TICKS = 6
@@ -31,78 +31,51 @@ class Timeline:
     boundaries: tuple[Boundary, ...]
     bisection: Bisection | None = None
 
-    @property
+    @cached_property
     def dated(self) -> list[tuple[float, Point]]:
         """Each point that has a date, with its place from 0 to 100."""
-        days = self._days
-        return [(self._place(days[p.release.version]), p) for p in self.points if p.release.date]
+        return [(self._place(day), point) for day, point in self._days]
 
     @property
     def ticks(self) -> list[tuple[float, int]]:
-        days = self._days.values()
-        years = range(date.fromordinal(min(days)).year + 1, date.fromordinal(max(days)).year + 1)
+        first, last = map(date.fromordinal, self._span)
+        years = range(first.year + 1, last.year + 1)
         step = -(-len(years) // _MAX_TICKS) or 1
         return [(self._place(date(year, 1, 1).toordinal()), year) for year in years[::step]]
 
-    @property
-    def _days(self) -> dict[str, int]:
-        releases = (point.release for point in self.points)
-        return {r.version: date.fromisoformat(r.date).toordinal() for r in releases if r.date}
+    @cached_property
+    def _days(self) -> list[tuple[int, Point]]:
+        return [
+            (date.fromisoformat(point.release.date).toordinal(), point)
+            for point in self.points
+            if point.release.date
+        ]
+
+    @cached_property
+    def _span(self) -> tuple[int, int]:
+        days = [day for day, _ in self._days]
+        return min(days), max(days)
 
     def _place(self, day: int) -> float:
-        days = self._days.values()
-        return round(2 + 96 * (day - min(days)) / (max(days) - min(days) or 1), 2)
+        first, last = self._span
+        return round(2 + 96 * (day - first) / (last - first or 1), 2)
 
 
 def timelines(results: Results, case: CaseInfo) -> list[Timeline]:
-    """One a package: from its bisection if there is one, else from its family's columns."""
-    cells = columns_of(results, case, None, [image for image in results.images if image.family])
-    found = [_bisected(each, cells) for each in results.bisections_of(case)]
-    bisected = {names.library(each.package) for each in found}
-    for family, images in results.families.items():
-        columns = columns_of(results, case, None, images)
-        package = images[0].package
-        if family and columns and package and names.library(package) not in bisected:
-            found.append(_from_columns(package, columns))
-    return found
-
-
-def _bisected(found: Bisection, columns: list[Column]) -> Timeline:
-    """What the matrix ran counts as tested too."""
-    own = ((image, cell) for image, cell in columns if image.package == found.package)
-    run = {image.version: cell.verdict for image, cell in own if cell.verdict.observed}
-    run |= {probe.version: probe.result.verdict for probe in found.probes}
-    verdicts = [run.get(release.version) for release in found.releases]
-    decided = [n for n, verdict in enumerate(verdicts) if verdict and verdict.decisive]
-    points = []
-    for number, (release, verdict) in enumerate(zip(found.releases, verdicts, strict=True)):
-        place = bisect_left(decided, number)
-        if verdict:
-            points.append(Point(release, verdict, tested=True))
-        elif 0 < place < len(decided):
-            before, after = verdicts[decided[place - 1]], verdicts[decided[place]]
-            if before and before is after:
-                points.append(Point(release, before, tested=False))
-    return Timeline(found.package, points, found.boundaries, found)
-
-
-def _from_columns(package: str, columns: list[Column]) -> Timeline:
-    points = [
-        Point(Release(image.version or "", image.date, image.yanked), cell.verdict, tested=True)
-        for image, cell in columns
+    return [
+        Timeline(past.known.package, _points(past.known), past.known.boundaries, past.bisection)
+        for past in histories(results, case)
     ]
-    boundaries = []
-    for (one, old), (other, new) in pairwise(c for c in columns if c[1].verdict.decisive):
-        if old.verdict is not new.verdict:
-            was, now = old.result.versions, new.result.versions
-            changed = (name for name in sorted({*was, *now}) if was.get(name) != now.get(name))
-            boundaries.append(
-                Boundary(
-                    "fixed" if new.verdict is Verdict.PASS else "regressed",
-                    one.version or "",
-                    other.version or "",
-                    control="none was run; these are two columns, with releases between them",
-                    differences={name: (was.get(name), now.get(name)) for name in changed},
-                )
-            )
-    return Timeline(package, points, tuple(boundaries))
+
+
+def _points(known: Knowledge) -> list[Point]:
+    """A release that was not run is inferred only between two runs that agree."""
+    tested = known.verdicts
+    verdicts = dict(tested)
+    for before, after in pairwise(tested):
+        if tested[before].decisive and tested[before] is tested[after]:
+            verdicts |= dict.fromkeys(range(before + 1, after), tested[before])
+    return [
+        Point(known.releases[number], verdicts[number], number in tested)
+        for number in sorted(verdicts)
+    ]

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from fixedin.model import Release
-from fixedin.outcomes import Result, Verdict
+from fixedin.outcomes import Failure, Result, Verdict
 from fixedin.search.control import Finding
+
+Conclusion = Literal["fixed", "not-fixed", "not-reproduced"]
 
 
 @dataclass(frozen=True)
@@ -23,31 +24,24 @@ class Boundary:
     before: str
     after: str
     untested: tuple[str, ...] = ()  # releases between the two that gave neither pass nor bug
-    cause: tuple[str, ...] = ()
+    cause: tuple[str, ...] = ()  # empty where no control was run
     control: str = ""  # what the control showed, as a sentence
     differences: dict[str, tuple[str | None, str | None]] = field(default_factory=dict)
     backport: bool = False  # `after` was uploaded before `before`
     finding: Finding | None = None  # `control` as a key; None where none was run or recorded
+    gap: bool = False  # there may be releases between the two that no result lists
+    runs: tuple[int, int] = (1, 1)  # of each side
 
-
-def pin_for(package: str, boundaries: Sequence[Boundary]) -> str | None:
-    """The newest passing stretch, unless it is another package that decides."""
-    if not boundaries or package not in boundaries[-1].cause:
-        return None
-    last = boundaries[-1]
-    if last.change == "fixed":
-        return f">={last.after}"
-    floor = f">={boundaries[-2].after}," if len(boundaries) > 1 else ""
-    if package == "python":  # <=3.9 would shut out 3.9.1
-        return f"{floor}<{(*last.untested, last.after)[0]}"
-    return floor + (f"<={last.before}" if last.untested else f"<{last.after}")
+    @property
+    def is_exact(self) -> bool:
+        return not self.untested and not self.gap
 
 
 @dataclass(frozen=True)
 class Bisection:
     case: str
     package: str
-    outcome: Literal["fixed", "not-fixed", "not-reproduced"]
+    outcome: Conclusion
     pin: str | None
     boundaries: tuple[Boundary, ...]
     probes: tuple[Probe, ...]
@@ -61,9 +55,15 @@ class Bisection:
     pythons_without_fix: tuple[str, ...] = ()
     workarounds: dict[str, dict[str, str]] = field(default_factory=dict)  # name, version, verdict
     changelog: str | None = None
+    workaround: str | None = None  # the row that was bisected, if not the case's own
+    bad_output: str | None = None
+    gaps: tuple[tuple[str, str], ...] = ()  # consecutive `releases` that may have others between
+    today: tuple[Probe, ...] = ()  # passing releases, run again with today's dependencies
+    remarks: tuple[str, ...] = ()  # the search's own notes; each probe has its own too
+    adopted: Failure | None = None  # the import failure that stood in for a signature
 
     def release(self, version: str) -> Release:
-        return next(each for each in self.releases if each.version == version)
+        return next(release for release in self.releases if release.version == version)
 
     def versions_with(self, verdict: Verdict) -> list[str]:
-        return [each.version for each in self.probes if each.result.verdict is verdict]
+        return [probe.version for probe in self.probes if probe.result.verdict is verdict]

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from typing import Any, TypedDict
 
+from packaging.version import Version
+
 from fixedin.envelope import FORMAT
 from fixedin.model import Release
 from fixedin.results.bisection import Bisection, Boundary, Probe
+from fixedin.results.notes import bisection_notes
 from fixedin.results.run_json import ResultJson, read_result, result_json
 
 
@@ -20,6 +23,8 @@ class BoundaryJson(TypedDict):
     differences: dict[str, list[str | None]]
     backport: bool
     finding: str | None
+    gap: bool
+    runs: list[int]
 
 
 class ProbeJson(ResultJson):
@@ -50,6 +55,11 @@ class BisectionJson(TypedDict):
     pythons_without_fix: list[str]
     workarounds: dict[str, dict[str, str]]
     changelog: str | None
+    workaround: str | None
+    bad_output: str | None
+    gaps: list[list[str]]
+    today: list[ProbeJson]
+    notes: list[str]
 
 
 def bisection_json(found: Bisection) -> BisectionJson:
@@ -59,7 +69,7 @@ def bisection_json(found: Bisection) -> BisectionJson:
         "package": found.package,
         "outcome": found.outcome,
         "pin": found.pin,
-        "boundaries": [_boundary_json(boundary) for boundary in found.boundaries],
+        "boundaries": [boundary_json(boundary) for boundary in found.boundaries],
         "probes": [_probe_json(probe) for probe in found.probes],
         "releases": [_release_json(release) for release in found.releases],
         "title": found.title,
@@ -71,6 +81,11 @@ def bisection_json(found: Bisection) -> BisectionJson:
         "pythons_without_fix": list(found.pythons_without_fix),
         "workarounds": found.workarounds,
         "changelog": found.changelog,
+        "workaround": found.workaround,
+        "bad_output": found.bad_output,
+        "gaps": [list(pair) for pair in found.gaps],
+        "today": [_probe_json(probe) for probe in found.today],
+        "notes": bisection_notes(found),
     }
 
 
@@ -92,10 +107,15 @@ def read_bisection(document: dict[str, Any]) -> Bisection:
         pythons_without_fix=tuple(document.get("pythons_without_fix", ())),
         workarounds=document.get("workarounds", {}),
         changelog=document.get("changelog"),
+        workaround=document.get("workaround"),
+        bad_output=document.get("bad_output"),
+        gaps=tuple((before, after) for before, after in document.get("gaps", ())),
+        today=tuple(_read_probe(probe) for probe in document.get("today", ())),
+        remarks=tuple(document.get("notes", ())),
     )
 
 
-def _boundary_json(boundary: Boundary) -> BoundaryJson:
+def boundary_json(boundary: Boundary) -> BoundaryJson:
     return {
         "change": boundary.change,
         "before": boundary.before,
@@ -106,6 +126,8 @@ def _boundary_json(boundary: Boundary) -> BoundaryJson:
         "differences": {name: list(pair) for name, pair in boundary.differences.items()},
         "backport": boundary.backport,
         "finding": boundary.finding,
+        "gap": boundary.gap,
+        "runs": list(boundary.runs),
     }
 
 
@@ -118,6 +140,7 @@ def _release_json(release: Release) -> ReleaseJson:
 
 
 def _read_boundary(values: dict[str, Any]) -> Boundary:
+    before_runs, after_runs = values.get("runs", (2, 2))  # format 1 ran each side twice
     return Boundary(
         change=values["change"],
         before=values["before"],
@@ -128,12 +151,19 @@ def _read_boundary(values: dict[str, Any]) -> Boundary:
         differences={name: (was, now) for name, (was, now) in values["differences"].items()},
         backport=values.get("backport", False),
         finding=values.get("finding"),
+        gap=values.get("gap", False),
+        runs=(before_runs, after_runs),
     )
 
 
 def _read_probe(values: dict[str, Any]) -> Probe:
-    return Probe(values["version"], read_result(values))
+    return Probe(_version(values), read_result(values))
 
 
 def _read_release(values: dict[str, Any]) -> Release:
-    return Release(values["version"], values.get("date"), values.get("yanked", False))
+    return Release(_version(values), values.get("date"), values.get("yanked", False))
+
+
+def _version(values: dict[str, Any]) -> str:
+    Version(values["version"])  # raises ValueError for what is none
+    return str(values["version"])

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from fixedin.outcomes import Verdict
 from fixedin.results.bisection import Bisection
-from fixedin.results.matrix import Cell, CellKey, Results
+from fixedin.results.knowledge import Knowledge, Pair
+from fixedin.results.matrix import CaseInfo, Cell, CellKey, Results
 
 Kind = Literal["newly fixed", "newly broken", "failing differently", "new", "gone"]
 
@@ -36,15 +37,16 @@ def changes(stored: Results, fresh: Results, whole: bool) -> list[Change]:
         if (old.verdict if old else Verdict.NOT_APPLICABLE) is not cell.verdict:
             found.append(Change(_kind(old or _forerunner(stored, fresh, cell), cell), old, cell))
     if whole:
-        gone = (c for c in stored.cells if c.key not in fresh.by_key and c.verdict.observed)
-        found += [Change("gone", cell, None) for cell in gone]
+        for cell in stored.cells:
+            if cell.key not in fresh.by_key and cell.verdict.observed:
+                found.append(Change("gone", cell, None))
     return found
 
 
 def _forerunner(stored: Results, fresh: Results, cell: Cell) -> Cell | None:
     """For a new release's column: the stored column before it, if its verdict is another."""
-    family = next(each.family for each in fresh.images if each.name == cell.image)
-    columns = [each.name for each in fresh.families[family]] if family else [cell.image]
+    family = next(image.family for image in fresh.images if image.name == cell.image)
+    columns = [image.name for image in fresh.families[family]] if family else [cell.image]
     for name in reversed(columns[: columns.index(cell.image)]):
         old = stored.cell(cell.case, cell.workaround, name)
         if old and old.verdict.observed:
@@ -62,37 +64,83 @@ def _kind(old: Cell | None, new: Cell) -> Kind:
     return "newly broken" if old.verdict is Verdict.PASS else "failing differently"
 
 
-def updated(stored: Results, fresh: Results, case_names: Collection[str]) -> Results:
-    """The stored results with the fresh cells in them, less what the lab no longer has."""
-    cases = {case.name: case for case in (*stored.cases, *fresh.cases) if case.name in case_names}
-    versions = {image.name: image.version for image in stored.images}
-    # A minor's column may have moved on to a later release, and a case may have been edited.
-    moved = {i.name for i in fresh.images if versions.get(i.name, i.version) != i.version}
-    edited = {c.name for c in stored.cases if c.name in cases and c.digest != cases[c.name].digest}
-    cells = {c.key: c for c in stored.cells if c.image not in moved and c.case not in edited}
+def unchecked(stored: Results, fresh: Results) -> list[Cell]:
+    """The stored verdicts whose cells could not run now."""
+    not_run = (cell for cell in fresh.cells if cell.verdict in (Verdict.UNAVAILABLE, Verdict.ERROR))
+    before = (stored.by_key.get(cell.key) for cell in not_run)
+    return [cell for cell in before if cell and cell.verdict.observed]
+
+
+def with_known_flakiness(stored: Results, fresh: Results) -> Results:
+    """One agreeing run, on a machine that lacks the earlier ones, does not cure a flaky cell."""
+    cells = []
+    for cell in fresh.cells:
+        old = stored.by_key.get(cell.key)
+        was_flaky = old is not None and old.verdict is Verdict.FLAKY and old.digest == cell.digest
+        if old and was_flaky and cell.verdict.decisive and _same_locks(old, cell):
+            note = f"The stored runs of this were flaky, and now it gave {cell.verdict}."
+            result = replace(
+                old.result, cached=cell.result.cached, notes=(*cell.result.notes, note)
+            )
+            cell = replace(cell, result=result)
+        cells.append(cell)
+    return replace(fresh, cells=tuple(cells))
+
+
+@dataclass(frozen=True)
+class Current:
+    """What the lab's files say now."""
+
+    cases: Mapping[str, CaseInfo | None]  # None: it cannot be read at the moment
+    digests: Mapping[CellKey, str]  # of each cell that applies
+
+
+def updated(stored: Results, fresh: Results, current: Current) -> Results:
+    """The stored results with the fresh cells in them, less those of files that have changed."""
+    cases = {}
+    for case in (*stored.cases, *fresh.cases):
+        if case.name in current.cases:
+            cases[case.name] = current.cases[case.name] or case
+    cells = {cell.key: cell for cell in stored.cells if not is_outdated(cell, current)}
     for cell in fresh.cells:
         cells[cell.key] = _kept(cells.get(cell.key), cell)
-    return in_order(
-        replace(stored, cases=tuple(cases[name] for name in sorted(cases)), images=fresh.images),
-        cells,
+    sorted_cases = tuple(cases[name] for name in sorted(cases))
+    return in_order(replace(stored, cases=sorted_cases, images=fresh.images), cells)
+
+
+def is_outdated(cell: Cell, current: Current) -> bool:
+    if current.cases.get(cell.case) is None:
+        return False
+    if cell.verdict is Verdict.NOT_APPLICABLE:
+        return cell.key in current.digests
+    # A cell from another program may have no digest to compare.
+    return cell.key not in current.digests or cell.digest not in ("", current.digests[cell.key])
+
+
+def with_bisection(stored: Results, found: Bisection, neighbours: frozenset[Pair]) -> Results:
+    """Adds a search to the stored one of the same question. `neighbours` are the index's."""
+    others = []
+    for earlier in stored.bisections:
+        if (earlier.case, earlier.package) != (found.case, found.package):
+            others.append(earlier)
+        elif earlier.digest == found.digest:
+            found = _added(earlier, found, neighbours)
+    return replace(stored, bisections=(*others, found))
+
+
+def _added(earlier: Bisection, found: Bisection, neighbours: frozenset[Pair]) -> Bisection:
+    known = Knowledge.of(earlier).overruled_by(Knowledge.of(found))
+    known = replace(known, neighbours=known.neighbours | neighbours)
+    about = replace(
+        found,
+        remarks=(),
+        today=(),
+        workarounds=found.workarounds or earlier.workarounds,
+        changelog=found.changelog or earlier.changelog,
     )
-
-
-def with_bisection(stored: Results, found: Bisection) -> Results:
-    """A search over part of the range, or over fewer of its releases, replaces no fuller one."""
-    same = [b for b in stored.bisections if (b.case, b.package) == (found.case, found.package)]
-    if same and same[0].digest == found.digest:
-        known = {each.version: each.result.verdict for each in same[0].probes}
-        agrees = all(
-            known.get(p.version, p.result.verdict) is p.result.verdict for p in found.probes
-        )
-        covered = set(found.releases) <= set(same[0].releases)
-        adds_nothing = len(found.releases) < len(same[0].releases) or len(found.probes) <= len(
-            known
-        )
-        if agrees and covered and adds_nothing:
-            return stored
-    return replace(stored, bisections=(*(b for b in stored.bisections if b not in same), found))
+    if found.pin != known.pin:
+        about = replace(about, pin=earlier.pin, pythons_without_fix=earlier.pythons_without_fix)
+    return known.concluded(about)
 
 
 def in_order(results: Results, cells: dict[CellKey, Cell]) -> Results:
@@ -120,6 +168,7 @@ def _kept(old: Cell | None, new: Cell) -> Cell:
         old.verdict is new.verdict
         and _same_locks(old, new)
         and old.result.where == new.result.where
+        and old.result.notes == new.result.notes
     )
     # The old wording stands too, so that the same verdicts give the same bytes.
     return old if same and (old.result.log or not old.verdict.failed) else new

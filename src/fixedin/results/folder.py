@@ -41,6 +41,8 @@ def read_results(place: Path) -> Results:
     for file, bisection in zip(files, bisections, strict=True):
         plain_name(bisection.case, f"{shown(file)}: case")
         plain_name(bisection.package, f"{shown(file)}: package")
+        if bisection.workaround:
+            plain_name(bisection.workaround, f"{shown(file)}: workaround")
     cells = tuple(_with_log(cell, path.parent) for cell in results.cells)
     return replace(results, cells=cells, bisections=bisections)
 
@@ -74,6 +76,8 @@ def update_results(
         results = replace(results, cells=tuple(map(_as_stored, results.cells)))
         write_logs(folder, results)
         for bisection in results.bisections:
+            if bisection in stored.bisections:
+                continue
             write_whole(folder / "bisect" / bisection_name(bisection, "json"), _stable(bisection))
         if results.cases:
             write_whole(folder / "matrix.json", json_lines(matrix_json(results)))
@@ -98,7 +102,8 @@ def write_logs(folder: Path, results: Results) -> None:
 
 
 def bisection_name(bisection: Bisection, suffix: str) -> str:
-    return f"{bisection.case}.{bisection.package}.{suffix}"
+    row = f"+{bisection.workaround}" if bisection.workaround else ""
+    return f"{bisection.case}{row}.{bisection.package}.{suffix}"
 
 
 def json_lines(document: Mapping[str, object]) -> bytes:
@@ -115,7 +120,7 @@ def json_lines(document: Mapping[str, object]) -> bytes:
 
 def _stable(bisection: Bisection) -> bytes:
     document = bisection_json(bisection)
-    for probe in document["probes"]:
+    for probe in (*document["probes"], *document["today"]):
         probe["cached"] = False
     return json_lines(document)
 

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from typing import Any, TypedDict
 
+from packaging.version import Version
+
 from fixedin.envelope import FORMAT
 from fixedin.results.changes import Change
 from fixedin.results.matrix import CaseInfo, Cell, ImageInfo, Results, RowInfo
 from fixedin.results.merging import Conflict
+from fixedin.results.notes import matrix_notes
 from fixedin.results.run_json import ResultJson, read_result, result_json
 
 
@@ -63,6 +66,7 @@ class MatrixJson(TypedDict):
     cases: list[CaseJson]
     images: list[ImageJson]
     cells: list[CellJson]
+    notes: list[str]
 
 
 def matrix_json(results: Results) -> MatrixJson:
@@ -71,6 +75,7 @@ def matrix_json(results: Results) -> MatrixJson:
         "cases": [_case_json(case) for case in results.cases],
         "images": [_image_json(image) for image in results.images],
         "cells": [cell_json(cell) for cell in results.cells],
+        "notes": matrix_notes(results),
     }
 
 
@@ -172,6 +177,7 @@ def _read_row(values: dict[str, Any]) -> RowInfo:
 
 
 def _read_image(values: dict[str, Any]) -> ImageInfo:
+    Version(values.get("version") or "0")  # raises ValueError for what is none
     return ImageInfo(
         name=values["name"],
         family=values.get("family"),

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from fixedin.outcomes import Verdict
+from packaging.version import Version
+
+from fixedin.results.bisection import Bisection
 from fixedin.results.changes import in_order
-from fixedin.results.matrix import Cell, Results
+from fixedin.results.knowledge import gravity, joined_bisections
+from fixedin.results.matrix import CaseInfo, Cell, CellKey, ImageInfo, Results
 
-# Which of two cells for the same question says more.
-_WEIGHT = {Verdict.ERROR: 0, Verdict.UNAVAILABLE: 1, Verdict.NOT_APPLICABLE: 1}
+_OTHER_VERSION = "it comes from another version of the case or the image"
 
 
 @dataclass(frozen=True)
@@ -20,41 +23,94 @@ class Conflict:
     image: str
     problem: str
 
+    @property
+    def text(self) -> str:
+        row = "/".join(filter(None, [self.case, self.workaround]))
+        return f"not taken from {self.source}: {row} in {self.image}: {self.problem}"
 
-def merged(kept: Results, incoming: Results, source: str) -> tuple[Results, list[Conflict]]:
-    cases = {case.name: case for case in (*incoming.cases, *kept.cases)}
-    images = {image.name: image for image in kept.images}
-    edited = {case.name for case in incoming.cases if case != cases[case.name]}
-    moved = {
-        i.name: i for i in incoming.images if images.setdefault(i.name, i).version != i.version
-    }
-    locks = {step.lock_file: step.lock for cell in kept.cells for step in cell.result.steps}
+
+def merged(kept: Results, sources: Sequence[tuple[str, Results]]) -> tuple[Results, list[Conflict]]:
+    """What was kept stands. Among the named sources no order counts: a failure beats a pass."""
+    incoming = [results for _, results in sources]
+    cases = _cases(kept, incoming)
+    images = _images(kept, incoming)
     cells = dict(kept.by_key)
+    locks = {step.lock_file: step.lock for cell in kept.cells for step in cell.result.steps}
+    offers = []
     conflicts = []
-    for cell in incoming.cells:
-        old = cells.get(cell.key)
-        other_locks = [s for s in cell.result.steps if locks.get(s.lock_file, s.lock) != s.lock]
-        if cell.image in moved:
-            problem = f"its column is {moved[cell.image].version}, not {images[cell.image].version}"
-        elif cell.case in edited or (old and old.digest != cell.digest):
-            problem = "it comes from another version of the case or the image"
-        elif other_locks:
-            problem = f"it comes from another lock: {other_locks[0].lock_file} differs"
-        elif old and old.verdict.observed and cell.verdict.observed and old.verdict != cell.verdict:
-            problem = f"{_seen(cell)}, but {_seen(old)} is kept"
-        else:
-            if old is None or _WEIGHT.get(cell.verdict, 2) > _WEIGHT.get(old.verdict, 2):
-                cells[cell.key] = cell
-            continue
-        conflicts.append(Conflict(source, *cell.key, problem))
-    bisections = {(b.case, b.package): b for b in (*incoming.bisections, *kept.bisections)}
-    joined = replace(
-        kept,
+    for source, results in sources:
+        edited = {case.name for case in results.cases if case != cases[case.name]}
+        versions = {image.name: image.version for image in results.images}
+        for cell in results.cells:
+            version, wanted = versions.get(cell.image), images[cell.image].version
+            if version != wanted:
+                problem = f"its column is {version}, not {wanted}"
+                conflicts.append(Conflict(source, *cell.key, problem))
+            elif cell.case in edited:
+                conflicts.append(Conflict(source, *cell.key, _OTHER_VERSION))
+            else:
+                offers.append((source, cell))
+    for source, cell in sorted(offers, key=lambda offer: _rank(offer[1]), reverse=True):
+        if refusal := _take(cell, cells, locks):
+            conflicts.append(Conflict(source, *cell.key, refusal))
+    joined = Results(
         cases=tuple(cases[name] for name in sorted(cases)),
-        images=tuple(images.values()),
-        bisections=tuple(bisections.values()),
+        images=tuple(sorted(images.values(), key=_place)),
+        bisections=_bisections([kept, *incoming], cases),
     )
-    return in_order(joined, cells), conflicts
+    return in_order(joined, cells), sorted(conflicts, key=repr)
+
+
+def _cases(kept: Results, incoming: list[Results]) -> dict[str, CaseInfo]:
+    offered = sorted((case for results in incoming for case in results.cases), key=repr)
+    return {case.name: case for case in (*offered, *kept.cases)}
+
+
+def _images(kept: Results, incoming: list[Results]) -> dict[str, ImageInfo]:
+    """Of two columns with one name, the later release's is taken."""
+    offered = [image for results in incoming for image in results.images]
+    offered.sort(key=lambda image: (Version(image.version or "0"), repr(image)))
+    return {image.name: image for image in (*offered, *kept.images)}
+
+
+def _place(image: ImageInfo) -> tuple[str, Version, str]:
+    """As in a lab: by file, then by version."""
+    return image.family or image.name, Version(image.version or "0"), image.name
+
+
+def _rank(cell: Cell) -> tuple[object, ...]:
+    return gravity(cell.result), cell.digest, repr(cell.key)
+
+
+def _take(cell: Cell, cells: dict[CellKey, Cell], locks: dict[str, str]) -> str | None:
+    """Takes the cell if it says more than the one that is there. Returns why it cannot be."""
+    old = cells.get(cell.key)
+    if old and old.digest != cell.digest:
+        return _OTHER_VERSION
+    for step in cell.result.steps:
+        if locks.get(step.lock_file, step.lock) != step.lock:
+            return f"it comes from another lock: {step.lock_file} differs"
+    if old and old.verdict.observed:
+        disagrees = cell.verdict.observed and cell.verdict is not old.verdict
+        return f"{_seen(cell)}, but {_seen(old)} is kept" if disagrees else None
+    if old is None or gravity(cell.result)[0] > gravity(old.result)[0]:
+        cells[cell.key] = cell
+        locks |= {step.lock_file: step.lock for step in cell.result.steps}
+    return None
+
+
+def _bisections(sources: list[Results], cases: dict[str, CaseInfo]) -> tuple[Bisection, ...]:
+    searches: dict[tuple[str, str], list[Bisection]] = {}
+    for results in sources:
+        for found in results.bisections:
+            searches.setdefault((found.case, found.package), []).append(found)
+    joined = []
+    for (case, _), offered in sorted(searches.items()):
+        digests = {found.digest for found in offered}
+        current = cases[case].digest if case in cases else None
+        digest = current if current in digests else max(digests)
+        joined.append(joined_bisections(found for found in offered if found.digest == digest))
+    return tuple(joined)
 
 
 def _seen(cell: Cell) -> str:

@@ -12,7 +12,7 @@ Finding = Literal["alone", "follows", "needed", "companions", "entangled"]
 
 def control(package: str, differing: Sequence[str], flips: Flips) -> tuple[Finding, list[str]]:
     """Whether a boundary follows the package, and the libraries that it does follow."""
-    rest = [each for each in differing if each != package]
+    rest = [item for item in differing if item != package]
     if not rest:
         return "alone", [package]
     (follows,) = flips([frozenset([package])])

@@ -31,7 +31,7 @@ def _minimised(current: list[str], flips: Flips) -> list[str]:
     while len(current) > 1:
         size = len(current)
         parts = [current[n * size // pieces : (n + 1) * size // pieces] for n in range(pieces)]
-        others = [[each for each in current if each not in part] for part in parts]
+        others = [[item for item in current if item not in part] for part in parts]
         if found := _first_flipping(parts, flips):
             current, pieces = found, 2
         elif pieces > 2 and (found := _first_flipping(others, flips)):
@@ -44,5 +44,5 @@ def _minimised(current: list[str], flips: Flips) -> list[str]:
 
 
 def _first_flipping(candidates: list[list[str]], flips: Flips) -> list[str] | None:
-    answers = flips([frozenset(each) for each in candidates])
-    return next((each for each, yes in zip(candidates, answers, strict=True) if yes), None)
+    answers = flips([frozenset(item) for item in candidates])
+    return next((item for item, yes in zip(candidates, answers, strict=True) if yes), None)

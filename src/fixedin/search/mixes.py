@@ -22,61 +22,98 @@ class Difference:
     second: str | None
 
 
+@dataclass(frozen=True)
+class _Installed:
+    name: str
+    version: str
+
+
 def differences(first: Side, second: Side) -> dict[str, Difference]:
     """By library. A dependency that only one side pulls in is not listed: it follows its parent."""
     found = {}
     for number, (one, other) in enumerate(zip(first.locks, second.locks, strict=True)):
-        ours, theirs = _versions(one), _versions(other)
-        asked = _asked(first.trial.steps[number]) ^ _asked(second.trial.steps[number])
+        ours, theirs = _installed(one), _installed(other)
+        named_by_one = _named(first.trial.steps[number]) ^ _named(second.trial.steps[number])
         for library in sorted({*ours, *theirs}):
-            a, b = ours.get(library), theirs.get(library)
-            if a != b and ((a and b) or library in asked):
-                name = (b or a or (library,))[0]
-                found[library] = Difference(name, a[1] if a else None, b[1] if b else None)
+            was, now = ours.get(library), theirs.get(library)
+            if was == now or not ((was and now) or library in named_by_one):
+                continue
+            found[library] = Difference(
+                package=(ours | theirs)[library].name,
+                first=was.version if was else None,
+                second=now.version if now else None,
+            )
     return found
 
 
-def mix(first: Side, second: Side, taken: frozenset[str]) -> Trial:
-    """The first side's trial with the `taken` libraries at the second side's versions."""
+def mix(first: Side, second: Side, taken: frozenset[str], forced: bool = True) -> Trial:
+    """The first side's trial with the `taken` libraries at the second side's versions.
+
+    Unless `forced`, a mix that some package's metadata forbids cannot be locked.
+    """
     steps = []
     for number, placed in enumerate(first.trial.steps):
-        ours, theirs = _versions(first.locks[number]), _versions(second.locks[number])
-        changed = {each for each in taken if ours.get(each) != theirs.get(each)}
+        ours, theirs = _installed(first.locks[number]), _installed(second.locks[number])
+        changed = {library for library in taken if ours.get(library) != theirs.get(library)}
         if not changed:
             steps.append(placed)
             continue
-        versions = theirs | ours | {each: theirs[each] for each in changed if each in theirs}
+        versions = theirs | ours
+        for library in changed & theirs.keys():
+            versions[library] = theirs[library]
         other = second.trial.steps[number]
-        roots = (
-            (_asked(placed) - changed) | (_asked(other) & changed) | _asked(placed) & _asked(other)
-        )
-        extras = {names.library_of(text): names.parse(text).extras for text in placed.spec.requires}
-        python = versions.pop("python")[1]
-        pins = {
-            library: f"{name}{_bracketed(extras.get(library, set()))}=={version}"
-            for library, (name, version) in versions.items()
-        }
-        # As overrides, the versions hold even where a package's metadata would forbid the mix.
-        spec = replace(
-            placed.spec,
-            requires=tuple(sorted(pins[each] for each in roots if each in pins)),
-            python=f"=={python}.*",
-            overrides=tuple(sorted(pins.values())),
-            origins=(),
-        )
-        steps.append(replace(placed, spec=spec, moved=True))
+        roots = (_named(placed) - changed) | (_named(other) & changed)
+        roots |= _named(placed) & _named(other)
+        python_of = other if "python" in changed else placed
+        steps.append(_pinned(placed, roots, versions, python_of.spec.python, forced))
     label = f"{first.trial.label} with the other {', '.join(sorted(taken))}"
     return replace(first.trial, label=label, steps=tuple(steps))
 
 
-def _versions(lock: Lock) -> dict[str, tuple[str, str]]:
-    packages = {names.library(each.name): (each.name, each.version) for each in lock.packages}
-    return {"python": ("python", lock.minor)} | packages
+def unforced(side: Side) -> Trial:
+    """The side's own versions, which can be locked only if the metadata allows them together."""
+    steps = []
+    for placed, lock in zip(side.trial.steps, side.locks, strict=True):
+        if placed.spec.overrides:
+            placed = _pinned(placed, _named(placed), _installed(lock), placed.spec.python, False)
+        steps.append(placed)
+    return replace(side.trial, steps=tuple(steps))
 
 
-def _asked(placed: Placed) -> set[str]:
+def _pinned(
+    placed: Placed,
+    roots: set[str],
+    versions: dict[str, _Installed],
+    asked_python: str | None,
+    forced: bool,
+) -> Placed:
+    extras = {names.library_of(text): names.parse(text).extras for text in placed.spec.requires}
+    pins = {}
+    for library, installed in versions.items():
+        if library != "python":
+            wanted = ",".join(sorted(extras.get(library, ())))
+            name = f"{installed.name}[{wanted}]" if wanted else installed.name
+            pins[library] = f"{name}=={installed.version}"
+    every_pin = tuple(sorted(pins.values()))
+    is_exact = names.exact_python(asked_python) is not None
+    spec = replace(
+        placed.spec,
+        requires=tuple(sorted(pins[library] for library in roots if library in pins)),
+        python=asked_python if is_exact else f"=={versions['python'].version}.*",
+        overrides=every_pin if forced else (),
+        constraints=() if forced else every_pin,
+        as_of=None,
+        origins=(),
+    )
+    return replace(placed, spec=spec, moved=True)
+
+
+def _installed(lock: Lock) -> dict[str, _Installed]:
+    found = {"python": _Installed("python", lock.minor)}
+    for package in lock.packages:
+        found[names.library(package.name)] = _Installed(package.name, package.version)
+    return found
+
+
+def _named(placed: Placed) -> set[str]:
     return set(map(names.library_of, placed.spec.requires))
-
-
-def _bracketed(extras: set[str]) -> str:
-    return f"[{','.join(sorted(extras))}]" if extras else ""

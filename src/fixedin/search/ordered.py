@@ -14,18 +14,23 @@ from fixedin.outcomes import Verdict
 Verdicts = Mapping[int, Verdict]
 
 
-def next_probes(size: int, verdicts: Verdicts, hints: Sequence[int], width: int) -> list[int]:
-    """Up to `width` untried releases. An empty list means that the search is over."""
-    ends = [size - 1, 0]
-    if Verdict.BUG in verdicts.values():
-        first = [*ends, *_newest_undecided(size, verdicts)]
-        stretches = _open_stretches(size, verdicts)
+def next_probes(
+    size: int, verdicts: Verdicts, width: int, failures: Mapping[int, str] | None = None
+) -> list[int]:
+    """Returns up to `width` untried releases, or none when the search is over.
+
+    `failures` tells bugs apart where no signature says which one is sought.
+    """
+    has_bug = Verdict.BUG in verdicts.values()
+    first = [size - 1, 0]
+    if has_bug:
+        first += _newest_undecided(size, verdicts)
+        stretches = _open_stretches(size, verdicts, failures or {})
     else:
         # Half of real bugs pass at both ends, so the scan goes on, ever finer, until it meets one.
-        first = [*hints, *ends]
         stretches = [range(size)]
-    chosen = [n for n in dict.fromkeys(first) if n not in verdicts][:width]
-    if chosen and Verdict.BUG in verdicts.values():
+    chosen = [number for number in dict.fromkeys(first) if number not in verdicts][:width]
+    if chosen and has_bug:
         return chosen  # the ends decide which stretches are worth splitting
     tried = {*verdicts, *chosen}
     runs = [run for stretch in stretches for run in _untried_runs(stretch, tried)]
@@ -34,7 +39,37 @@ def next_probes(size: int, verdicts: Verdicts, hints: Sequence[int], width: int)
 
 def boundaries(verdicts: Verdicts) -> list[tuple[int, int]]:
     """Each pair of decided releases that differ, with no decided one between them."""
-    return [(a, b) for a, b in pairwise(_decided(verdicts)) if verdicts[a] is not verdicts[b]]
+    pairs = pairwise(_decided(verdicts))
+    return [(before, after) for before, after in pairs if verdicts[before] is not verdicts[after]]
+
+
+def run_ends(verdicts: Verdicts) -> list[int]:
+    """The first and the last release of each run of equal verdicts."""
+    numbers = sorted(verdicts)
+    ends = {*numbers[:1], *numbers[-1:]}
+    for before, after in pairwise(numbers):
+        if verdicts[before] is not verdicts[after]:
+            ends |= {before, after}
+    return sorted(ends)
+
+
+def out_of_order(dates: Sequence[str | None], verdicts: Verdicts) -> list[int]:
+    """The untried releases that a backport keeps from being inferred.
+
+    A higher version that was uploaded before a change cannot have it, and a lower one that was
+    uploaded after it may.
+    """
+    suspects = set()
+    for _, after in boundaries(verdicts):
+        changed_on = dates[after]
+        for number, date in enumerate(dates):
+            if number in verdicts or date is None or changed_on is None:
+                continue
+            is_higher = number > after
+            came_later = date > changed_on
+            if is_higher != came_later:
+                suspects.add(number)
+    return sorted(suspects)
 
 
 def _decided(verdicts: Verdicts) -> list[int]:
@@ -49,30 +84,53 @@ def _newest_undecided(size: int, verdicts: Verdicts) -> list[int]:
     return list(range(size - 1, top, -1))
 
 
-def _open_stretches(size: int, verdicts: Verdicts) -> list[range]:
-    """Where a side of a window may be: inside a boundary, or beyond an outermost bug."""
+def _open_stretches(size: int, verdicts: Verdicts, failures: Mapping[int, str]) -> list[range]:
+    """Where a side of a window, or of the pin, may be."""
     decided = _decided(verdicts)
-    stretches = [range(a + 1, b) for a, b in boundaries(verdicts)]
+    stretches = []
+    for before, after in pairwise(decided):
+        differs = verdicts[before] is not verdicts[after]
+        if differs or failures.get(before) != failures.get(after):
+            stretches.append(range(before + 1, after))
     if verdicts[decided[0]] is Verdict.BUG:
         stretches.append(range(decided[0]))
     if verdicts[decided[-1]] is Verdict.BUG:
         stretches.append(range(decided[-1] + 1, size))
-    return stretches
+    return stretches + _below_the_pin(verdicts)
+
+
+def _below_the_pin(verdicts: Verdicts) -> list[range]:
+    """Between the newest passing stretch and a failure under it that is not the bug."""
+    passing = [number for number, verdict in verdicts.items() if verdict is Verdict.PASS]
+    top = max(passing, default=0)
+    failing = [number for number, verdict in verdicts.items() if verdict.failed and number < top]
+    if not failing:
+        return []
+    floor = max(failing)
+    lowest = min(number for number in passing if number > floor)
+    under = [number for number in _decided(verdicts) if number < lowest]
+    is_in_a_boundary = bool(under) and verdicts[under[-1]] is Verdict.BUG
+    return [] if is_in_a_boundary else [range(floor + 1, lowest)]
 
 
 def _untried_runs(stretch: range, tried: set[int]) -> list[range]:
-    fences = [stretch.start - 1, *sorted(n for n in tried if n in stretch), stretch.stop]
-    return [range(a + 1, b) for a, b in pairwise(fences) if b - a > 1]
+    inside = sorted(number for number in tried if number in stretch)
+    fences = [stretch.start - 1, *inside, stretch.stop]
+    return [range(left + 1, right) for left, right in pairwise(fences) if right - left > 1]
 
 
 def _spread(runs: list[range], count: int) -> list[int]:
     """Cuts the runs so that the longest piece left is as short as it can be."""
     cuts = dict.fromkeys(runs, 0)
+
+    def piece_length(run: range) -> tuple[float, int]:
+        return len(run) / (cuts[run] + 1), run.start
+
     for _ in range(min(count, sum(map(len, runs)))):
-        open_runs = (run for run in runs if cuts[run] < len(run))
-        cuts[max(open_runs, key=lambda run: (len(run) / (cuts[run] + 1), run.start))] += 1
-    return [
-        run[(len(run) + 1) * cut // (number + 1) - 1]
-        for run, number in cuts.items()
-        for cut in range(1, number + 1)
-    ]
+        open_runs = [run for run in runs if cuts[run] < len(run)]
+        cuts[max(open_runs, key=piece_length)] += 1
+    chosen = []
+    for run, number in cuts.items():
+        for cut in range(1, number + 1):
+            chosen.append(run[(len(run) + 1) * cut // (number + 1) - 1])
+    return chosen

@@ -1,0 +1,1 @@
+"""What a bisect can range over, one file each."""

@@ -1,0 +1,216 @@
+"""One search over a range, from its probes to its answer."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from fixedin import names
+from fixedin.axes.pythons import PYTHON
+from fixedin.commands.bisect_control import controlled
+from fixedin.commands.bisect_range import Range
+from fixedin.commands.bisect_today import try_today
+from fixedin.commands.comparing import run_or_fail
+from fixedin.commands.request import Request
+from fixedin.errors import LabError
+from fixedin.lab.placement import movable_libraries
+from fixedin.model import Trial
+from fixedin.outcomes import Result, Verdict
+from fixedin.outside import host
+from fixedin.results.bisection import Bisection, Probe
+from fixedin.results.knowledge import Knowledge
+from fixedin.running.context import Context
+from fixedin.search.walk import Ground, walk
+from fixedin.text import listed
+
+
+@dataclass(frozen=True)
+class Search:
+    context: Context
+    request: Request
+    span: Range
+    earlier: Knowledge  # what the stored results say
+    is_same_question: bool  # as the stored results answer; if not, they only say where to look
+    repeat: int = 1
+    every_release: bool = False
+
+    @property
+    def package(self) -> str:
+        return self.span.axis.package
+
+    def answer(self) -> Bisection:
+        known = self._with_controls(self._walk())
+        known = replace(known, also_failing=self._failing_elsewhere(known))
+        found = known.concluded(self._about())
+        remarks = self._remarks(known)
+        if found.outcome == "not-reproduced":
+            for probe in self._to_try_today(known):
+                probes, note = try_today(
+                    self.context.runs, self.package, probe, self._trial(probe.version)
+                )
+                found = replace(found, today=(*found.today, *probes))
+                remarks.append(note)
+        return replace(
+            found,
+            remarks=tuple(remarks),
+            pythons_without_fix=self._pythons_without_fix(known),
+            workarounds=self._workarounds(known.versions_with(Verdict.BUG)),
+            changelog=self._changelog(known),
+        )
+
+    def _trial(self, version: str) -> Trial:
+        return self.span.trial(self.request.trial, version)
+
+    def _run(self, versions: Sequence[str], repeat: int) -> list[Result]:
+        return run_or_fail(self.context.runs, list(map(self._trial, versions)), repeat)
+
+    def _walk(self) -> Knowledge:
+        versions = self.span.versions
+        position = {version: number for number, version in enumerate(versions)}
+        pinned_failures = sorted(self.earlier.also_failing)
+        hints = versions if self.every_release else [*self.span.reported, *pinned_failures]
+        ground = Ground(
+            dates=[release.date for release in self.span.releases],
+            hints=[position[version] for version in hints if version in position],
+            earlier={
+                position[probe.version]: probe.result.verdict
+                for probe in self.earlier.probes
+                if probe.version in position and probe.result.verdict.observed
+            },
+        )
+
+        def run(numbers: Sequence[int], repeat: int) -> list[Result]:
+            return self._run([versions[number] for number in numbers], repeat)
+
+        results = walk(ground, run, self.context.runs.jobs, self.repeat)
+        return Knowledge(
+            package=self.package,
+            listed={release.version: release for release in self.span.releases},
+            results={versions[number]: result for number, result in results.items()},
+            neighbours=frozenset(pairwise(self.span.listed)),
+        )
+
+    def _with_controls(self, known: Knowledge) -> Knowledge:
+        boundaries = {}
+        for boundary in known.boundaries:
+            boundaries[boundary.before, boundary.after] = controlled(
+                self.context.runs, boundary, self.package, self._trial, self.repeat
+            )
+        return replace(known, controlled=boundaries)
+
+    def _failing_elsewhere(self, known: Knowledge) -> frozenset[str]:
+        """Releases that the stored results, or a run of the header's own pin, show to fail."""
+        failing = set(self.earlier.failing if self.is_same_question else ())
+        if known.pin:
+            outside = [version for version in self.span.reported if version not in known.listed]
+            admitted = list(SpecifierSet(known.pin).filter(outside, prereleases=True))
+            for version, result in zip(admitted, self._run(admitted, self.repeat), strict=True):
+                if result.verdict.failed:
+                    failing.add(version)
+        return frozenset(failing)
+
+    def _about(self) -> Bisection:
+        trial = self.request.trial
+        held = set()
+        for placed in self._trial(self.span.versions[0]).steps:
+            if placed.moved:
+                pins = filter(names.pin_of, placed.spec.requires)
+                held |= {text for text in pins if names.name_of(text) != self.package}
+        return Bisection(
+            case=self.request.case.name,
+            package=self.package,
+            outcome="not-reproduced",
+            pin=None,
+            boundaries=(),
+            probes=(),
+            releases=(),
+            title=self.request.case.title,
+            issue=self.request.case.issue,
+            digest=trial.digest,
+            signature=trial.signature,
+            held=tuple(sorted(held)),
+            platform=host.description(trial.needs_gpu),
+            workaround=self.request.row.name if self.request.row else None,
+            bad_output=trial.bad_output,
+        )
+
+    def _remarks(self, known: Knowledge) -> list[str]:
+        remarks = []
+        bad = known.results.get(self.span.bad or "")
+        if bad and bad.verdict is not Verdict.BUG:
+            remarks.append(
+                f"--bad {self.span.bad} does not show the bug here: it gives {bad.verdict}."
+            )
+        bugs = [probe.result for probe in known.probes if probe.result.verdict is Verdict.BUG]
+        kinds = {failure.signature for result in bugs for failure in result.failures}
+        if len(kinds) > 1:
+            remarks.append(
+                f"The releases fail in {len(kinds)} different ways, which all counted as the bug."
+            )
+        without = replace(known, also_failing=frozenset())
+        if without.pin != known.pin and without.pin:
+            admitted = SpecifierSet(without.pin).filter(known.also_failing, prereleases=True)
+            versions = listed(sorted(admitted, key=Version))
+            remarks.append(f"The pin also keeps out {versions}, seen to fail outside this search.")
+        return remarks
+
+    def _to_try_today(self, known: Knowledge) -> list[Probe]:
+        """The reported release; else the newest, and the oldest too if a pattern names the bug."""
+        passing = [probe for probe in known.probes if probe.result.verdict is Verdict.PASS]
+        if not passing or self.package == PYTHON:
+            return []
+        if reported := [probe for probe in passing if probe.version in self.span.reported]:
+            return reported
+        trial = self.request.trial
+        if len(passing) > 1 and (trial.signature or trial.bad_output):
+            return [passing[-1], passing[0]]
+        return passing[-1:]
+
+    def _workarounds(self, bugs: list[str]) -> dict[str, dict[str, str]]:
+        """Each workaround's verdict on the first and the last release that has the bug."""
+        if not bugs or self.request.row:
+            return {}
+        places = []
+        trials = []
+        for row in self.request.case.workarounds:
+            named = movable_libraries(row.steps) | set(map(names.library_of, self.request.requires))
+            if row.remedy and names.library(self.package) in named | {PYTHON}:
+                for version in dict.fromkeys([bugs[0], bugs[-1]]):
+                    places.append((row.name, version))
+                    trials.append(self.span.trial(replace(self.request, row=row).trial, version))
+        found: dict[str, dict[str, str]] = {}
+        results = run_or_fail(self.context.runs, trials)
+        for (name, version), result in zip(places, results, strict=True):
+            found.setdefault(name, {})[version] = result.verdict.value
+        return found
+
+    def _pythons_without_fix(self, known: Knowledge) -> tuple[str, ...]:
+        """The Pythons that can install a release with the bug, and none with the fix."""
+        if known.pin is None or known.outcome != "fixed" or self.package == PYTHON:
+            return ()
+        pythons = []
+        with suppress(LabError):  # offline, this detail is left out
+            trial = self._trial(self.span.versions[0])
+            index = trial.steps[trial.focus].spec.index
+            project = self.context.catalog.project(self.package, index) or {}
+            admitted = (project[version] for version in SpecifierSet(known.pin).filter(project))
+            fixed = [published for published in admitted if not published.yanked]
+            buggy = list(filter(None, map(project.get, known.versions_with(Verdict.BUG))))
+            for python in self.context.catalog.pythons():
+                has_bug = any(published.fits(python.version) for published in buggy)
+                if has_bug and not any(published.fits(python.version) for published in fixed):
+                    pythons.append(python.minor)
+        return tuple(pythons)
+
+    def _changelog(self, known: Knowledge) -> str | None:
+        ran = [probe.version for probe in known.probes if probe.result.verdict.observed]
+        if not ran or self.package == PYTHON:
+            return None
+        trial = self._trial(ran[-1])
+        lock = self.context.runs.locks(trial)[trial.focus]
+        return self.context.catalog.changelog(lock, self.package)

@@ -1,0 +1,223 @@
+"""All that is known of one case over one package's releases, and what follows from it.
+
+Every boundary and pin that the lab shows comes from here.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import TypeVar
+
+from packaging.version import Version
+
+from fixedin import names
+from fixedin.model import Release
+from fixedin.outcomes import Result, Verdict
+from fixedin.results.bisection import Bisection, Boundary, Conclusion, Probe
+from fixedin.search import ordered
+from fixedin.search.confirming import runs_so_far
+from fixedin.search.pins import pin_for
+
+K = TypeVar("K")
+V = TypeVar("V")
+Pair = tuple[str, str]
+
+# Where two results for one release differ, the later one here counts: a pass hides no failure.
+_GRAVITY = (
+    *(Verdict.NOT_APPLICABLE, Verdict.ERROR, Verdict.UNAVAILABLE),
+    *(Verdict.PASS, Verdict.OTHER, Verdict.BUG, Verdict.FLAKY),
+)
+
+
+def gravity(result: Result) -> tuple[int, int, str]:
+    """A total order, so that no answer depends on which result came first."""
+    plain = replace(result, cached=False, seconds=0, failures=(), excuse=None)
+    return _GRAVITY.index(result.verdict), runs_so_far(result), repr(plain)
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    package: str
+    listed: Mapping[str, Release]  # every release that some source lists, by version
+    results: Mapping[str, Result]
+    neighbours: frozenset[Pair] = frozenset()  # releases that have no other between them
+    controlled: Mapping[Pair, Boundary] = field(default_factory=dict)
+    also_failing: frozenset[str] = frozenset()  # seen to fail elsewhere; no pin admits them
+
+    @classmethod
+    def of(cls, found: Bisection) -> Knowledge:
+        listed = {release.version: release for release in found.releases}
+        return cls(
+            package=found.package,
+            listed=listed,
+            results={probe.version: probe.result for probe in found.probes},
+            neighbours=frozenset(pairwise(listed)) - frozenset(found.gaps),
+            controlled={
+                (boundary.before, boundary.after): boundary
+                for boundary in found.boundaries
+                if boundary.cause
+            },
+        )
+
+    @classmethod
+    def joined(cls, sources: Sequence[Knowledge]) -> Knowledge:
+        """The same in any order."""
+        listed: dict[str, list[Release]] = {}
+        results: dict[str, list[Result]] = {}
+        controlled: dict[Pair, list[Boundary]] = {}
+        for source in sources:
+            _gather(listed, source.listed)
+            _gather(results, source.results)
+            _gather(controlled, source.controlled)
+        return cls(
+            package=min(source.package for source in sources),
+            listed={version: max(seen, key=_detail) for version, seen in listed.items()},
+            results={version: max(seen, key=gravity) for version, seen in results.items()},
+            neighbours=frozenset().union(*(source.neighbours for source in sources)),
+            controlled={pair: max(seen, key=repr) for pair, seen in controlled.items()},
+            also_failing=frozenset().union(*(source.also_failing for source in sources)),
+        )
+
+    def overruled_by(self, newer: Knowledge) -> Knowledge:
+        """Both, with the newer one's results wherever it saw one."""
+        both = Knowledge.joined([self, newer])
+        results = dict(both.results)
+        for version, result in newer.results.items():
+            was_flaky = version in self.results and self.results[version].verdict is Verdict.FLAKY
+            if result.verdict.observed and not was_flaky:
+                results[version] = result
+        return replace(both, results=results, controlled={**both.controlled, **newer.controlled})
+
+    @cached_property
+    def releases(self) -> tuple[Release, ...]:
+        return tuple(self.listed[version] for version in sorted(self.listed, key=_in_order))
+
+    @cached_property
+    def probes(self) -> tuple[Probe, ...]:
+        run = (release.version for release in self.releases if release.version in self.results)
+        return tuple(Probe(version, self.results[version]) for version in run)
+
+    @cached_property
+    def verdicts(self) -> dict[int, Verdict]:
+        """By position in `releases`."""
+        return {
+            number: self.results[release.version].verdict
+            for number, release in enumerate(self.releases)
+            if release.version in self.results
+        }
+
+    @cached_property
+    def gaps(self) -> tuple[Pair, ...]:
+        pairs = pairwise(release.version for release in self.releases)
+        return tuple(pair for pair in pairs if pair not in self.neighbours)
+
+    @cached_property
+    def boundaries(self) -> tuple[Boundary, ...]:
+        return tuple(self._boundary(*pair) for pair in ordered.boundaries(self.verdicts))
+
+    @property
+    def outcome(self) -> Conclusion:
+        decided = [verdict for verdict in self.verdicts.values() if verdict.decisive]
+        if Verdict.BUG not in decided:
+            return "not-reproduced"
+        return "fixed" if decided[-1] is Verdict.PASS else "not-fixed"
+
+    @cached_property
+    def failing(self) -> frozenset[str]:
+        own = (version for version, result in self.results.items() if result.verdict.failed)
+        return self.also_failing.union(own)
+
+    @cached_property
+    def pin(self) -> str | None:
+        """The newest passing stretch, unless it is another package that decides."""
+        if not self.boundaries or not follows(self.boundaries[-1], self.package):
+            return None
+        versions = [release.version for release in self.releases]
+        adjacent = self.neighbours.intersection(pairwise(versions))
+        passing = self.versions_with(Verdict.PASS)
+        return pin_for(passing, self.failing, adjacent, of_python=self.package == "python")
+
+    def versions_with(self, verdict: Verdict) -> list[str]:
+        return [probe.version for probe in self.probes if probe.result.verdict is verdict]
+
+    def concluded(self, about: Bisection) -> Bisection:
+        """The bisection with what is known here, and what follows from it."""
+        return replace(
+            about,
+            outcome=self.outcome,
+            pin=self.pin,
+            boundaries=self.boundaries,
+            probes=self.probes,
+            releases=self.releases,
+            gaps=self.gaps,
+            pythons_without_fix=about.pythons_without_fix if about.pin == self.pin else (),
+        )
+
+    def _boundary(self, first: int, last: int) -> Boundary:
+        span = self.releases[first : last + 1]
+        versions = [release.version for release in span]
+        before, after = self.results[versions[0]], self.results[versions[-1]]
+        found = Boundary(
+            change="fixed" if after.verdict is Verdict.PASS else "regressed",
+            before=versions[0],
+            after=versions[-1],
+            untested=tuple(versions[1:-1]),
+            control="none was run",
+            differences=_differences(before.versions, after.versions),
+            backport=is_backport(span[0], span[-1]),
+            gap=not self.neighbours.issuperset(pairwise(versions)),
+            runs=(max(1, runs_so_far(before)), max(1, runs_so_far(after))),
+        )
+        control = self.controlled.get((found.before, found.after))
+        if control is None or control.change != found.change:
+            return found
+        return replace(
+            found,
+            untested=tuple(sorted({*found.untested, *control.untested}, key=_in_order)),
+            cause=control.cause,
+            control=control.control,
+            differences=control.differences,
+            finding=control.finding,
+            gap=control.gap,
+        )
+
+
+def follows(boundary: Boundary, package: str) -> bool:
+    """False only where a control showed that other packages make the difference."""
+    return not boundary.cause or names.library(package) in map(names.library, boundary.cause)
+
+
+def is_backport(before: Release, after: Release) -> bool:
+    return bool(before.date and after.date and after.date < before.date)
+
+
+def joined_bisections(bisections: Iterable[Bisection]) -> Bisection:
+    """One answer for several searches of one question, the same in any order."""
+    searches = sorted(bisections, key=lambda found: (len(found.probes), repr(found)))
+    if all(found == searches[0] for found in searches):
+        return searches[0]
+    known = Knowledge.joined([Knowledge.of(found) for found in searches])
+    return known.concluded(replace(searches[-1], remarks=(), today=()))
+
+
+def _in_order(version: str) -> tuple[Version, str]:
+    return Version(version), version
+
+
+def _detail(release: Release) -> tuple[str, bool]:
+    return release.date or "", release.yanked
+
+
+def _gather(groups: dict[K, list[V]], values: Mapping[K, V]) -> None:
+    for key, value in values.items():
+        groups.setdefault(key, []).append(value)
+
+
+def _differences(
+    was: Mapping[str, str], now: Mapping[str, str]
+) -> dict[str, tuple[str | None, str | None]]:
+    changed = (name for name in sorted({*was, *now}) if was.get(name) != now.get(name))
+    return {name: (was.get(name), now.get(name)) for name in changed}

@@ -1,0 +1,35 @@
+"""The lab's own doing is never the bug."""
+
+import pytest
+from support.labs import script
+
+CONNECT = "import urllib.request; urllib.request.urlopen('http://{}/weights')"
+
+
+@pytest.mark.parametrize(
+    ("body", "options", "words"),
+    [
+        ("import time; time.sleep(60)", ["--timeout", "1"], "time limit"),
+        ("import time; x = b'x' * 10**9; time.sleep(60)", ["--memory", "99"], "memory limit"),
+        (CONNECT.format("models.invalid"), [], "steps have no network"),
+        (CONNECT.format("127.0.0.1:9"), [], "steps have no network"),
+        ("open(__file__ + '.out', 'w')", [], "can write only to its working folder"),
+        ("open(''.join(reversed('txt.atad')))", [], "needs data.txt, which was left out"),
+        ("def test_it(mocker): pass", [], "Add its plugin"),
+    ],
+)
+def test_with_no_signature_it_is_another_failure(lab, quick, body, options, words):
+    lab.write("data.txt", "")
+    lab.write("repro.py", script(body))
+    done = quick("run", "repro.py", *options)
+    assert done.json["verdict"] == "other"
+    assert words in done.notes and words in done.err
+
+
+def test_a_script_that_downloads_gives_no_boundary(lab, index, quick):
+    lab.use(index)
+    index.history("widget", "pp")
+    lab.write("repro.py", script(CONNECT.format("models.invalid"), "widget"))
+    done = quick("bisect", "repro.py", "widget", status=1)
+    assert "2 releases give no verdict (1.0, 1.1), other: steps have no network" in done.err
+    assert "not fixed" not in done.err
