@@ -3,9 +3,12 @@
 import gzip
 import json
 import shutil
+from inspect import signature
 
 from support.labs import REPOSITORY
 
+import fixedin
+from fixedin.cli.dispatch import build_parser
 from fixedin.monitor import Monitor
 from fixedin.results.bisection_json import bisection_json
 from fixedin.results.folder import read_results
@@ -14,6 +17,7 @@ from fixedin.storage.cache import Cache
 from fixedin.storage.records import Records
 
 FORMAT_1 = REPOSITORY / "tests/stored/format-1"
+RELEASED = REPOSITORY / "tests/stored/f708af6"
 
 
 def test_a_format_1_lab_runs_from_its_locks_and_agrees_with_its_results(lab, quick):
@@ -57,3 +61,51 @@ def test_a_format_1_record_opens(tmp_path):
     outcome = Records(Cache(tmp_path, Monitor())).get("abc-0")
     assert outcome.exit_code == 1
     assert outcome.output.endswith("No module named 'six.moves'\n")
+
+
+def test_a_lab_of_f708af6_opens_whole_and_passes_its_check(lab, quick):
+    shutil.copytree(RELEASED / "lab", lab.root, dirs_exist_ok=True)
+    written = lab.files(".")
+    stored = json.loads(written["results/matrix.json"])
+    assert contains(matrix_json(read_results(lab.root / "results")), stored)
+    for found in read_results(lab.root / "results").bisections:
+        old = json.loads(written[f"results/bisect/{found.case}.six.json"])
+        assert contains(bisection_json(found), old)
+    checked = quick("matrix", "--check")
+    assert checked.json["changes"] == []
+    assert [answer["pin"] for answer in checked.json["answers"]] == [">=1.16.0"] * 2
+    for old, new in zip(stored["cells"], checked.json["cells"], strict=True):
+        assert old["steps"] == [
+            step | {"lock_file": was["lock_file"]}
+            for step, was in zip(new["steps"], old["steps"], strict=True)
+        ]
+        # Its `python = "3.12.3"` meant any 3.12, so there the question itself has changed.
+        assert old["digest"] == new["digest"] or old["image"] == "patch"
+    assert "Python 3.12.3 was asked for" in checked.notes
+    quick("matrix")
+    lab("lock")
+    locks = {name: data for name, data in written.items() if name.startswith("images/")}
+    assert {f"images/{name}": data for name, data in lab.files("images").items()} == locks
+
+
+def key_paths(value, prefix=""):
+    if isinstance(value, list):
+        return {path for item in value for path in key_paths(item, prefix)}
+    if not isinstance(value, dict):
+        return set()
+    inner = (key_paths(item, f"{prefix}{key}.") for key, item in value.items())
+    return {prefix + key for key in value}.union(*inner)
+
+
+def test_every_flag_function_and_json_key_of_f708af6_is_still_there(lab, engines):
+    surface = json.loads((RELEASED / "surface.json").read_text())
+    parsers = build_parser()[1].parsers
+    for command, flags in surface["flags"].items():
+        assert set(flags) <= set(parsers[command]._option_string_actions)
+    for name, parameters in surface["functions"].items():
+        assert list(signature(getattr(fixedin, name)).parameters)[: len(parameters)] == parameters
+    shutil.copytree(RELEASED / "lab", lab.root, dirs_exist_ok=True)
+    lab.write("good.txt", "six==1.16.0")
+    lab.write("bad.txt", "six==1.15.0")
+    for command, keys in surface["keys"].items():
+        assert set(keys) <= key_paths(lab.json(*command.split())), command

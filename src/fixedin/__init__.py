@@ -3,11 +3,14 @@
 The names in `__all__` are the whole public API. Every submodule is private.
 """
 
-from typing import TYPE_CHECKING, Any
+from __future__ import annotations
 
 from fixedin.errors import BadInput, FixedinError, LabError
 
+TYPE_CHECKING = False  # importing typing would delay the handling of Ctrl-C
 if TYPE_CHECKING:
+    from typing import Any
+
     from fixedin.api import bisect, matrix, run
 
 __all__ = ["BadInput", "FixedinError", "LabError", "bisect", "matrix", "run"]

@@ -10,7 +10,7 @@ from uv import find_uv_bin
 UNITTEST = "import unittest\nclass Check(unittest.TestCase):\n"
 MAIN = "\nif __name__ == '__main__':\n"
 DATA = {"data/a.txt": "1", "data/b.txt": "2"}
-# name: how its owner runs it, and its files. Each passes or fails as True or False is put in for OK.
+# name: how its owner runs it, and its files. OK is replaced by True, and then by False.
 AWKWARD = {
     "fixture-named-test_data": (
         "pytest test_a.py",
@@ -25,7 +25,8 @@ AWKWARD = {
     "async-unmarked": ("pytest test_a.py -o asyncio_mode=auto", "async def test_it(): assert OK"),
     "inherited-tests": (
         "pytest repro.py",
-        "class Base:\n    def test_it(self): assert self.value\nclass TestBug(Base):\n    value = OK",
+        "class Base:\n    def test_it(self): assert self.value\n"
+        "class TestBug(Base):\n    value = OK",
     ),
     "imported-base": (
         "pytest repro.py",
@@ -60,7 +61,7 @@ AWKWARD = {
         "pytest tests/test_a.py",
         "import mine, warnings\ndef test_it(): mine.value or warnings.warn('old')",
         {
-            "pytest.ini": "[pytest]\naddopts = -q\nfilterwarnings = error\npythonpath = code",
+            "pytest.ini": "[pytest]\naddopts = -q\nfilterwarnings = error:old\npythonpath = code",
             "code/mine.py": "value = OK",
         },
     ),
@@ -75,7 +76,8 @@ AWKWARD = {
     ),
     "a-model-named-test": (
         "python repro.py",
-        "class TestModel(dict):\n    def test_step(self): return OK\nassert TestModel().test_step()",
+        "class TestModel(dict):\n    def test_step(self): return OK\n"
+        "assert TestModel().test_step()",
     ),
     "asyncio-run": (
         "python repro.py",

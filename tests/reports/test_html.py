@@ -63,7 +63,7 @@ def test_answers_come_first_with_a_timeline_and_the_control(visit):
     assert "fixed in widget 1.3.0" in first.inner_text()
     assert first.bounding_box()["y"] < page.locator(".grid").first.bounding_box()["y"]
     assert [first.locator(s).count() for s in ("circle:not(.inferred)", "circle.inferred")] == [
-        4,
+        21,  # the 20 columns, and the one probe that is none of them
         2,
     ]
     first.locator("summary").click()

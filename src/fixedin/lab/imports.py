@@ -21,6 +21,7 @@ class Imports:
     optional: set[str] = field(default_factory=set)  # the script goes on without them
     relative: set[tuple[int, str]] = field(default_factory=set)  # the dots, and the name after
     hinted: set[str] = field(default_factory=set)  # strings that may name a local module
+    spawned: set[str] = field(default_factory=set)  # by a new Python, from the working folder
 
 
 def find_imports(tree: ast.Module) -> Imports:
@@ -46,6 +47,7 @@ def find_imports(tree: ast.Module) -> Imports:
             elif _is_dotted(name):
                 found.hinted.add(name)
         found.hinted.update(filter(_is_dotted, _named_in_strings(node)))
+        found.spawned.update(filter(_is_dotted, _spawned(node)))
     found.optional -= found.required
     return found
 
@@ -72,15 +74,21 @@ def _is_dotted(text: str) -> bool:
     return all(part.isidentifier() for part in text.split("."))
 
 
+def _spawned(node: ast.AST) -> list[str]:
+    """Modules that `python -m` or `python -c` would import."""
+    if not isinstance(node, ast.List | ast.Tuple):
+        return []
+    modules = []
+    for option, value in pairwise(string_of(item) or "" for item in node.elts):
+        if option == "-m":
+            modules.append(value)
+        elif option == "-c":
+            modules += re.findall(r"\b(?:from|import)\s+([\w.]+)", value)
+    return modules
+
+
 def _named_in_strings(node: ast.AST) -> list[str]:
-    """Modules that `python -m`, `python -c`, `mock.patch` or `pytest_plugins` would import."""
-    if isinstance(node, ast.List | ast.Tuple):
-        words = [string_of(item) or "" for item in node.elts]
-        modules = [word for option, word in pairwise(words) if option == "-m"]
-        for option, code in pairwise(words):
-            if option == "-c":
-                modules += re.findall(r"\b(?:from|import)\s+([\w.]+)", code)
-        return modules
+    """Modules that `mock.patch` or `pytest_plugins` would import."""
     if isinstance(node, ast.Call) and last_name(node) in ("patch", "setattr") and node.args:
         target = string_of(node.args[0])
         return [target] if target else []

@@ -121,6 +121,11 @@ class Reach:
         for module in sorted(imports.hinted):
             for import_folder in self._import_folders:
                 self._take_from(import_folder, module, imports.hinted)
+        for module in sorted(imports.spawned):
+            for base in self._around.working_folders:
+                working = _ImportFolder(base, base, base)
+                if self._take_from(working, module, [module]):
+                    self._import_folders.insert(0, working)
         for level, module in sorted(imports.relative):
             self._take_relative(path, level, module)
 

@@ -105,7 +105,7 @@ class Uv:
 
         with tempfile.TemporaryDirectory(dir=self._scratch()) as folder:
             listing = Path(folder, "requirements.txt")
-            listing.write_text(hashed_requirements(lock))
+            listing.write_text(hashed_requirements(lock, "==="))  # `==1.1` would take 1.1+fix1
             arguments = [
                 *("install", "--requirements", str(listing), "--target", str(target)),
                 *("--no-deps", "--link-mode", "hardlink", "--no-compile-bytecode"),
@@ -174,13 +174,12 @@ class Uv:
         return path
 
 
-def hashed_requirements(lock: Lock) -> str:
-    return "".join(
-        f"{each.name}=={each.version}"
-        + "".join(f" \\\n    --hash=sha256:{sha256}" for sha256 in each.sha256)
-        + "\n"
-        for each in lock.packages
-    )
+def hashed_requirements(lock: Lock, operator: str = "==") -> str:
+    lines = []
+    for package in lock.packages:
+        hashes = [f"--hash=sha256:{sha256}" for sha256 in package.sha256]
+        lines.append(" \\\n    ".join([f"{package.name}{operator}{package.version}", *hashes]))
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _target(python: str, platform: str, index: str | None) -> list[str]:

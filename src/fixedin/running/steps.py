@@ -45,6 +45,8 @@ def command_of(step: Step, folder: str = "/case") -> tuple[str, ...]:
     options = list(_PYTEST_OPTIONS)
     if any(Path(asset.name).name in PYTEST_SETTINGS for asset in step.files):
         options.append("--verbosity=-1")
+    if "/" in step.script:  # else pytest reads no conftest.py above the test's folder
+        options.append(f"--confcutdir={folder}")
     args = [arg for arg in step.args if arg not in ("-q", "-qq", "--quiet")]
     return ("-m", "pytest", *options, script, *args)
 

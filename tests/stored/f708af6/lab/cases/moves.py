@@ -1,0 +1,11 @@
+# /// script
+# requires-python = "==3.12.*"
+# dependencies = ["six==1.15.0"]
+#
+# [tool.fixedin]
+# title = "six.moves cannot be imported from on Python 3.12"
+# signature = "No module named 'six.moves'"
+# ///
+from six.moves import range
+
+assert list(range(2)) == [0, 1]
