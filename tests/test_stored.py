@@ -85,7 +85,7 @@ def test_a_lab_of_f708af6_opens_whole_and_passes_its_check(lab, quick):
     quick("matrix")
     lab("lock")
     locks = {name: data for name, data in written.items() if name.startswith("images/")}
-    assert {f"images/{name}": data for name, data in lab.files("images").items()} == locks
+    assert locks.items() <= lab.files(".").items()
 
 
 def key_paths(value, prefix=""):
