@@ -181,7 +181,7 @@ class Lock:
 
     @cached_property
     def digest(self) -> str:
-        wheels = [(each.name, each.version, each.sha256) for each in self.packages]
+        wheels = [(package.name, package.version, package.sha256) for package in self.packages]
         return digest_of(self.python, self.platform, wheels)
 
     @property
@@ -190,11 +190,13 @@ class Lock:
 
     @property
     def size(self) -> int:
-        return sum(each.size for each in self.packages)
+        return sum(package.size for package in self.packages)
 
     @cached_property
     def versions(self) -> dict[str, str]:
-        return {"python": self.python} | {each.name: each.version for each in self.packages}
+        return {"python": self.python} | {
+            package.name: package.version for package in self.packages
+        }
 
 
 @dataclass(frozen=True)

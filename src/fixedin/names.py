@@ -134,13 +134,13 @@ def library_of(text: str) -> str:
 @cache
 def pin_of(text: str) -> str | None:
     """The version of an exact pin."""
-    exact = (each for each in parse(text).specifier if each.operator in ("==", "==="))
-    return next((each.version for each in exact if not each.version.endswith("*")), None)
+    exact = (clause for clause in parse(text).specifier if clause.operator in ("==", "==="))
+    return next((clause.version for clause in exact if not clause.version.endswith("*")), None)
 
 
 def is_pinned(text: str) -> bool:
     """To one release, or to one series as in `numpy==1.26.*`."""
-    return any(each.operator in ("==", "===") for each in parse(text).specifier)
+    return any(clause.operator in ("==", "===") for clause in parse(text).specifier)
 
 
 def unmet(requires: Iterable[str], versions: Mapping[str, str]) -> str | None:
@@ -205,9 +205,11 @@ def match_version(wanted: str, known: Sequence[str]) -> str | None:
 def suggest_version(wanted: str, known: Sequence[str]) -> str:
     if meant := match_version(wanted, known):
         return f" Did you mean '{meant}'?"
-    ordered = sorted((each for each in known if not Version(each).is_prerelease), key=Version)
+    ordered = sorted(
+        (version for version in known if not Version(version).is_prerelease), key=Version
+    )
     try:
-        place = sum(Version(each) < Version(wanted) for each in ordered)
+        place = sum(Version(version) < Version(wanted) for version in ordered)
     except InvalidVersion:
         place = len(ordered)
     near = ordered[max(0, place - 1) : place + 1]

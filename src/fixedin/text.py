@@ -90,7 +90,7 @@ def clipped(text: str, limit: int) -> str:
 
 def suggestion(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A sentence to end an error with, where there is a near match."""
-    by_folded = {each.lower(): each for each in known}
+    by_folded = {name.lower(): name for name in known}
     near = get_close_matches(word.lower(), by_folded, n=1, cutoff=cutoff)
     return f" Did you mean '{by_folded[near[0]]}'?" if near else ""
 

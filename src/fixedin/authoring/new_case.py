@@ -57,8 +57,9 @@ def case_folder(lab: Lab, name: str) -> Path:
 
 
 def write_case(folder: Path, draft: Draft) -> None:
-    settings = {"title": folder.name} | {k: v for k, v in draft.settings.items() if v is not None}
-    todo = "".join(f"# To do: {one_line(each)}\n" for each in draft.todo)
+    given = {key: value for key, value in draft.settings.items() if value is not None}
+    settings = {"title": folder.name} | given
+    todo = "".join(f"# To do: {one_line(task)}\n" for task in draft.todo)
     write_new(folder, draft.files | {"case.toml": todo + _as_toml(settings)})
 
 
@@ -94,10 +95,7 @@ def from_report(path: Path, catalog: Catalog) -> Draft:
     found = find_code(text)
     error = quoted_error(text, found.lines)
     signature = signature_for(text, error)
-    modules = re.findall(r"(?m)^\s*(?:from\s+([\w.]+)\s+import|import\s+([\w., ]+))", found.code)
-    imported = third_party(
-        {each.split()[0] for pair in modules for each in "".join(pair).split(",") if each.strip()}
-    )
+    imported = third_party(_imported_modules(found.code))
     versions = stated_versions(text, imported)
     title = next((line.lstrip("# ") for line in text.split("\n") if line.strip()), "")
     draft = Draft({}, {}, list(found.todo), versions=versions, error=error)
@@ -119,9 +117,19 @@ def from_report(path: Path, catalog: Catalog) -> Draft:
     return draft
 
 
+def _imported_modules(code: str) -> set[str]:
+    """A report's code may not parse, so its imports are found by their look."""
+    modules = set(re.findall(r"(?m)^\s*from\s+([\w.]+)\s+import", code))
+    for listed in re.findall(r"(?m)^\s*import\s+([\w., ]+)", code):
+        modules |= {item.split()[0] for item in listed.split(",") if item.strip()}
+    return modules
+
+
 def _requirement(draft: Draft, name: str, catalog: Catalog) -> str:
-    same = (v for each, v in draft.versions.items() if names.library(each) == names.library(name))
-    stated = list(dict.fromkeys(version for versions in same for version in versions))
+    stated: list[str] = []
+    for package, versions in draft.versions.items():
+        if names.library(package) == names.library(name):
+            stated += [version for version in versions if version not in stated]
     if not stated:
         draft.todo.append(f"The report gives no version of {name}. Pin it, if it matters.")
         return name
@@ -137,7 +145,8 @@ def _requirement(draft: Draft, name: str, catalog: Catalog) -> str:
         return f"{name}=={version}"
     release = names.match_version(version, list(project))
     if release is None or not project[release].wheels:
-        near = names.suggest_version(version, [v for v, each in project.items() if each.wheels])
+        with_wheels = [published.version for published in project.values() if published.wheels]
+        near = names.suggest_version(version, with_wheels)
         draft.todo.append(f"The index has no Linux wheel of {name} {version}.{near}")
     return f"{name}=={release or version}"
 

@@ -66,7 +66,10 @@ def quoted_error(text: str, code_lines: Collection[str]) -> str | None:
 
 def signature_for(text: str, error: str | None) -> str | None:
     if error is None:
-        return next((f"killed by {s}" for w, s in _CRASHES.items() if w in text.lower()), None)
+        for words, signal in _CRASHES.items():
+            if words in text.lower():
+                return f"killed by {signal}"
+        return None
     lines = [line.lstrip("> ") for line in error.split("\n")]
     telling = [line for line in lines if "error: (" in line or "(expected: " in line]
     return propose_signature((telling or lines[:1])[-1])

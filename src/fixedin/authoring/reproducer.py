@@ -130,7 +130,9 @@ def _dockerfile(sides: Sequence[ExportedSide]) -> str:
         lines.append(f"ARG {_base_argument(python)}=python:{tag}")
     for stage in stages:
         lines += ["", f"FROM ${{{_base_argument(stage.python)}}} AS {stage.name}"]
-        lines += [_INSTALL_LIBGL] if any(n in stage.lock.versions for n in _NEEDS_LIBGL) else []
+        lines += (
+            [_INSTALL_LIBGL] if any(name in stage.lock.versions for name in _NEEDS_LIBGL) else []
+        )
         if stage.lock.packages:
             lines.append(f"COPY {stage.requirements} /requirements.txt")
             lines.append("RUN python -m pip install --no-cache-dir --no-deps -r /requirements.txt")
@@ -155,7 +157,7 @@ def _single_file(side: ExportedSide) -> str | None:
     text = script_text(step.source)
     if step.pytest:
         text += _RUN_PYTEST
-    pins = [f"{each.name}=={each.version}" for each in stage.lock.packages]
+    pins = [f"{package.name}=={package.version}" for package in stage.lock.packages]
     return with_header(text, pins, f"=={stage.python}" if stage.is_exact else f"=={stage.python}.*")
 
 

@@ -69,24 +69,27 @@ def _new(arguments: Arguments) -> int:
             draft = new_case.from_script(arguments.script) if arguments.script else new_case.blank()
         new_case.write_case(folder, draft)
     signature = draft.settings.get("signature")
+    stated = [f"{name} {', '.join(versions)}" for name, versions in draft.versions.items()]
     facts = {
-        "stated versions": "; ".join(f"{k} {', '.join(v)}" for k, v in draft.versions.items()),
+        "stated versions": "; ".join(stated),
         "dependencies": ", ".join(draft.requires),
         "error": draft.error,
         "signature": signature,
     }
     lines = [f"Wrote {shown(folder)}. Nothing was run."]
     lines += [f"  {label}: {one_line(str(fact))}" for label, fact in facts.items() if fact]
-    lines += ["To do:", *(wrapped(f"  - {each}") for each in draft.todo)] if draft.todo else []
+    lines += ["To do:", *(wrapped(f"  - {task}") for task in draft.todo)] if draft.todo else []
     lines.append(f"Read it, then: fixedin run {shell_word(arguments.case)}")
-    document = {"folder": str(folder), "versions": draft.versions, "dependencies": draft.requires}
-    rest = {
+    document = {
+        "folder": str(folder),
+        "versions": draft.versions,
+        "dependencies": draft.requires,
         "quoted_error": draft.error,
         "signature": signature,
         "todo": draft.todo,
         "notes": draft.todo,
     }
-    options.emit(arguments, {**document, **rest}, "\n".join(lines))
+    options.emit(arguments, document, "\n".join(lines))
     return 0
 
 

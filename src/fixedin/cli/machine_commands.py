@@ -63,7 +63,10 @@ def _doctor(arguments: Arguments) -> int:
 
     with options.workbench(arguments) as bench:
         checks = examine(bench.services)
-    lines = [f"{'ok' if c.ok else 'no'}  {c.name:12} {one_line(c.detail)}" for c in checks]
+    lines = [
+        f"{'ok' if check.ok else 'no'}  {check.name:12} {one_line(check.detail)}"
+        for check in checks
+    ]
     ready = can_run(checks)
     needs = "The lab needs room, the index, conda-forge, and one of the two engines."
     lines.append("This machine can run the lab." if ready else needs)

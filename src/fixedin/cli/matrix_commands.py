@@ -101,6 +101,6 @@ def _images(arguments: Arguments) -> int:
 
     with options.workbench(arguments) as bench:
         baked = bake_images(bench.context, arguments.globs, TaggedImages(bench.services))
-    lines = [each.tag or wrapped(f"{each.image}: unavailable: {each.reason}") for each in baked]
+    lines = [image.tag or wrapped(f"{image.image}: unavailable: {image.reason}") for image in baked]
     options.emit(arguments, images_document(baked), "\n".join(lines))
-    return 0 if all(each.tag for each in baked) else 1
+    return 0 if all(image.tag for image in baked) else 1

@@ -44,12 +44,13 @@ def bake_images(context: Context, globs: Sequence[str], builder: Builder) -> lis
             return Baked(image.name, None, str(reason))
         context.catalog.commit([spec])
         tag = f"fixedin/{re.sub(r'[^a-z0-9.]+', '-', image.name.lower()).strip('.-')}:latest"
+        pins = [f"{name}=={version}" for name, version in lock.versions.items()]
         labels = {
             "org.opencontainers.image.title": image.name,
             "org.opencontainers.image.description": " ".join(image.requires),
             "fixedin.image": image.name,
             "fixedin.lock": lock.digest[:12],
-            "fixedin.versions": " ".join(f"{k}=={v}" for k, v in lock.versions.items()),
+            "fixedin.versions": " ".join(pins),
         }
         builder.build(lock, spec, image.base, tag, labels)
         return Baked(image.name, tag, versions=lock.versions)

@@ -48,7 +48,7 @@ def lock_lab(context: Context) -> LockChanges:
     context.catalog.commit(specs)
     needed = {
         *map(lock_name, specs),
-        *(sweep_name(i) for i in context.lab.image_files() if i.sweep),
+        *(sweep_name(image) for image in context.lab.image_files() if image.sweep),
     }
     for spec in specs:
         former = former_lock_name(spec)

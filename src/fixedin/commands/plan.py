@@ -65,7 +65,8 @@ def all_images(context: Context) -> list[Image]:
 
 def chosen_images(images: list[Image], globs: Sequence[str], option: str) -> list[Image]:
     """A family's name stands for all its columns."""
-    select([*(i.name for i in images), *{i.family for i in images if i.family}], globs, option)
+    families = {image.family for image in images if image.family}
+    select([*(image.name for image in images), *families], globs, option)
     return [
         image
         for image in images

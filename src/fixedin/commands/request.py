@@ -155,7 +155,7 @@ def _image(context: Context, name: str) -> Image:
 def _exact_requirement(context: Context, case: Case, image: Image | None, text: str) -> str:
     """A `--with` requirement, where `cv2==4.6.0` means opencv-python==4.6.0.66."""
     typed = names.requirement(text, "--with")
-    named = [names.name_of(each) for step in case.steps for each in step.requires]
+    named = [names.name_of(requirement) for step in case.steps for requirement in step.requires]
     name = meant_package(names.name_of(typed), named)
     meant = name + typed.removeprefix(names.name_of(typed))
     if pin := names.pin_of(meant):

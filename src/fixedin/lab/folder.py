@@ -61,7 +61,7 @@ class Lab:
         paths = {} if Path(word).suffix == ".py" and Path(word).is_file() else self.case_paths()
         path = paths.get(str(word), Path(word))
         if not path.exists():
-            nearby = (str(each) for each in path.parent.glob("*.py"))
+            nearby = (str(script) for script in path.parent.glob("*.py"))
             near = suggestion(str(word), [*paths, *nearby])
             raise BadInput(f"'{word}' is neither a case of this lab nor a file.{near}")
         return load_case(path, given, wanted)
@@ -69,7 +69,7 @@ class Lab:
     def owns(self, case: Case) -> bool:
         places = (f"{case.name}.py", f"{case.name}/case.toml")
         return any(
-            (self.root / "cases" / each).resolve() == case.source.resolve() for each in places
+            (self.root / "cases" / place).resolve() == case.source.resolve() for place in places
         )
 
     def image_files(self) -> list[Image]:

@@ -63,9 +63,12 @@ def swept_releases(family: Image, releases: Sequence[Release]) -> list[Release]:
     """Which of a package's releases, given oldest first, are the family's columns."""
     assert family.sweep
     wanted = SpecifierSet(family.sweep.versions)
-    chosen = [each for each in releases if wanted.contains(each.version, prereleases=False)]
+    chosen = [
+        release for release in releases if wanted.contains(release.version, prereleases=False)
+    ]
     if family.sweep.every == "minor":
-        chosen = list({_minor(each): each for each in chosen if not each.yanked}.values())
+        last_of_minor = {_minor(release): release for release in chosen if not release.yanked}
+        chosen = list(last_of_minor.values())
     where = f"{shown(family.source)}: sweep.versions"
     if not chosen:
         known = (

@@ -94,7 +94,7 @@ def _read_into(listing: Listing, path: Path, seen: set[Path]) -> None:
 def _json_rows(text: str) -> list[str]:
     try:
         rows = json.loads(text)
-        return [f"{r['name']} {r['version']} {r.get('build_string', '')}" for r in rows]
+        return [f"{row['name']} {row['version']} {row.get('build_string', '')}" for row in rows]
     except (ValueError, TypeError, KeyError, RecursionError):
         return []
 

@@ -168,11 +168,15 @@ def _names_any(placed: Placed, libraries: set[str]) -> bool:
 
 def _with(placed: Placed, text: str, origin: str) -> Placed:
     name = names.name_of(text)
-    kept = [each for each in placed.spec.requires if names.library_of(each) != names.library(name)]
-    same = [each for each in placed.spec.requires if names.name_of(each) == name]
-    extras = sorted({extra for each in (text, *same) for extra in names.parse(each).extras})
+    kept = []
+    extras = set(names.parse(text).extras)
+    for old in placed.spec.requires:
+        if names.library_of(old) != names.library(name):
+            kept.append(old)
+        elif names.name_of(old) == name:
+            extras |= names.parse(old).extras
     if extras:
-        text = f"{name}[{','.join(extras)}]{names.parse(text).specifier}"
+        text = f"{name}[{','.join(sorted(extras))}]{names.parse(text).specifier}"
     origins = (*placed.spec.origins, (name, origin))
     spec = _without_limits_on(placed.spec, {names.library(name)})
     spec = replace(spec, requires=tuple(sorted([*kept, text])), origins=origins)

@@ -47,7 +47,7 @@ def with_header(text: str, requires: Sequence[str], python: str | None) -> str:
     lines = ["# /// script", *([f'# requires-python = "{python}"'] if python else [])]
     listed = f"# dependencies = {json.dumps(list(requires))}"
     if len(listed) > 100:
-        items = "".join(f"#     {json.dumps(each)},\n" for each in requires)
+        items = "".join(f"#     {json.dumps(requirement)},\n" for requirement in requires)
         listed = f"# dependencies = [\n{items}# ]"
     header = "\n".join([*lines, listed, "# ///\n"])
     return shebang[0] + header + body[shebang.end() :] if shebang else header + body

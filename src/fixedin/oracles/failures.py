@@ -80,7 +80,7 @@ def _with_detail(first: str, lines: list[str]) -> str:
     """OpenCV and numpy put the substance of an error on the lines after its first."""
     after = lines[lines.index(first) + 1 :]
     if after and after[0].startswith(">"):
-        detail = next((each for each in after if "(expected: " in each), after[0])
+        detail = next((line for line in after if "(expected: " in line), after[0])
         return f"{first.partition(':')[0]}: {detail.lstrip('> ')}"
     return f"{first.strip()} {after[0].strip()}" if after and first.strip().endswith(":") else first
 

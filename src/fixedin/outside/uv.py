@@ -211,7 +211,7 @@ def _locked(pylock: str) -> tuple[Locked, ...]:
                 size=max(wheel.get("size", 0) for wheel in wheels),
             )
         )
-    return tuple(sorted(packages, key=lambda each: each.name))
+    return tuple(sorted(packages, key=lambda package: package.name))
 
 
 def _message(done: Finished) -> str:

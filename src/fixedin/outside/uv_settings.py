@@ -120,9 +120,10 @@ def _counting(values: Settings, folder: Path) -> Settings:
     for key in kept.keys() & _LOCATIONS:
         kept[key] = absolute(kept[key])
     if "index" in kept:
-        if not isinstance(kept["index"], list) or not all(type(e) is dict for e in kept["index"]):
+        entries = kept["index"]
+        if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
             raise LabError(f"uv cannot read its settings: in {folder}, index must be [[index]].")
-        for entry in kept["index"]:
+        for entry in entries:
             entry.pop("exclude-newer", None)
             entry["url"] = absolute(entry.get("url", ""))
     if isinstance(values.get("pip"), dict):

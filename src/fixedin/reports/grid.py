@@ -43,8 +43,8 @@ def grids(results: Results) -> Iterator[Grid]:
     """Without the rows and columns in which nothing applies."""
     for family, columns in results.families.items():
         keys = [(case.name, row.name) for case in results.cases for row in case.rows]
-        images = [i for i in columns if any(results.cell(*key, i.name) for key in keys)]
-        rows = [Row(*key, [results.cell(*key, i.name) for i in images]) for key in keys]
+        images = [image for image in columns if any(results.cell(*key, image.name) for key in keys)]
+        rows = [Row(*key, [results.cell(*key, image.name) for image in images]) for key in keys]
         if images:
             yield Grid(family, images, [row for row in rows if any(row.cells)])
 
@@ -67,7 +67,7 @@ def _label(row: Row, above: Row | None) -> str:
 
 def as_text(grid: Grid, paint: Callable[[str, Verdict], str]) -> list[str]:
     """At most WIDTH wide; a long family continues in further blocks."""
-    margin = max(len(_shortened(each)) for each in (grid.title, *labels(grid.rows)))
+    margin = max(len(_shortened(label)) for label in (grid.title, *labels(grid.rows)))
     # A version stands on two lines, 4 over 10, which keeps its column narrow.
     heads = [_head(image) for image in grid.images]
     widths = [max(2, len(top), len(bottom)) + 1 for top, bottom in heads]
@@ -77,11 +77,11 @@ def as_text(grid: Grid, paint: Callable[[str, Verdict], str]) -> list[str]:
             lines.append("")
         for name, part in (("", 0), (_shortened(grid.title), 1)):
             if part or grid.family:
-                columns = "".join(heads[n][part].rjust(widths[n]) for n in block)
+                columns = "".join(heads[column][part].rjust(widths[column]) for column in block)
                 lines.append(f"{name:{margin}} {columns}")
-        rows = [row for row in grid.rows if any(row.cells[n] for n in block)]
+        rows = [row for row in grid.rows if any(row.cells[column] for column in block)]
         for name, row in zip(labels(rows), rows, strict=True):
-            marks = (_mark(row.cells[n], widths[n], grid, paint) for n in block)
+            marks = (_mark(row.cells[column], widths[column], grid, paint) for column in block)
             lines.append(f"{_shortened(name, margin):{margin}} {''.join(marks)}".rstrip())
     return lines
 
@@ -103,7 +103,7 @@ def _mark(cell: Cell | None, width: int, grid: Grid, paint: Callable[[str, Verdi
 def _blocks(widths: list[int], room: int) -> Iterator[list[int]]:
     block: list[int] = []
     for number, width in enumerate(widths):
-        if block and sum(widths[n] for n in block) + width > room:
+        if block and sum(widths[column] for column in block) + width > room:
             yield block
             block = []
         block.append(number)

@@ -26,14 +26,16 @@ def matrix_html(results: Results) -> str:
     from fixedin.reports import page_template  # Jinja is slow to import
 
     script = (page_template.FOLDER / "page.js").read_text("utf-8")
-    signatures = {(c.name, row.name): row.signature for c in results.cases for row in c.rows}
+    signatures = {
+        (case.name, row.name): row.signature for case in results.cases for row in case.rows
+    }
     cells = [cell for cell in results.cells if cell.verdict is not Verdict.NOT_APPLICABLE]
     return page_template.load().render(
         results=results,
         cells=cells,
         grids=list(grids(results)),
         packages=sorted({package for image in results.images for package in image.subjects}),
-        verdicts=[each for each in Verdict if any(cell.verdict is each for cell in cells)],
+        verdicts=[kind for kind in Verdict if any(cell.verdict is kind for cell in cells)],
         legend=legend(results),
         notes=matrix_notes(results),
         symbols=SYMBOLS,

@@ -37,7 +37,7 @@ def read_results(place: Path) -> Results:
         for name in filter(None, cell.key):
             plain_name(name, f"{shown(path)}: cells")
     files = sorted((path.parent / "bisect").glob("*.json"))
-    bisections = tuple(_read(each, read_bisection) for each in files)
+    bisections = tuple(_read(file, read_bisection) for file in files)
     for file, bisection in zip(files, bisections, strict=True):
         plain_name(bisection.case, f"{shown(file)}: case")
         plain_name(bisection.package, f"{shown(file)}: package")
@@ -83,9 +83,10 @@ def update_results(
             write_whole(folder / "matrix.json", json_lines(matrix_json(results)))
             for page, text in pages(results).items():
                 write_whole(folder / page, text.encode())
-        for name in {c.log_file for c in stored.cells} - {c.log_file for c in results.cells}:
-            if name:
-                _remove(folder, folder / name)
+        needed = {cell.log_file for cell in results.cells}
+        for cell in stored.cells:
+            if cell.log_file and cell.log_file not in needed:
+                _remove(folder, folder / cell.log_file)
     return results
 
 
@@ -111,7 +112,7 @@ def json_lines(document: Mapping[str, object]) -> bytes:
 
     def value(item: object) -> str:
         if isinstance(item, list) and item:
-            return "[\n" + ",\n".join(f"  {json.dumps(each)}" for each in item) + "\n ]"
+            return "[\n" + ",\n".join(f"  {json.dumps(entry)}" for entry in item) + "\n ]"
         return json.dumps(item)
 
     pairs = (f" {json.dumps(key)}: {value(item)}" for key, item in document.items())

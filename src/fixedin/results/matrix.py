@@ -111,7 +111,7 @@ class Results:
     def families(self) -> dict[str | None, list[ImageInfo]]:
         """Each family's columns, oldest first; then, under None, the images of no family."""
         grouped: dict[str | None, list[ImageInfo]] = {}
-        for image in sorted(self.images, key=lambda each: each.family is None):
+        for image in sorted(self.images, key=lambda image: image.family is None):
             grouped.setdefault(image.family, []).append(image)
         return grouped
 
@@ -121,4 +121,8 @@ class Results:
         return cell if cell and cell.verdict is not Verdict.NOT_APPLICABLE else None
 
     def bisections_of(self, case: CaseInfo) -> list[Bisection]:
-        return [b for b in self.bisections if (b.case, b.digest) == (case.name, case.digest)]
+        return [
+            found
+            for found in self.bisections
+            if (found.case, found.digest) == (case.name, case.digest)
+        ]

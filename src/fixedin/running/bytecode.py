@@ -27,7 +27,7 @@ def note_imports(environment: Path, tmp: Path) -> None:
     except OSError:
         return
     roots = (f"{pythons.MOUNT}/", f"{environments.MOUNT}/")
-    imported = {each for each in lines if each.startswith(roots) and ".." not in each}
+    imported = {path for path in lines if path.startswith(roots) and ".." not in path}
     _append(environment, "wanted", imported - _read(environment, "wanted"))
 
 
@@ -50,4 +50,4 @@ def _append(environment: Path, name: str, files: set[str]) -> None:
     if files:
         (environment / ".bytecode").mkdir(exist_ok=True)
         with (environment / ".bytecode" / name).open("a") as file:
-            file.write("".join(f"{each}\n" for each in sorted(files)))
+            file.write("".join(f"{path}\n" for path in sorted(files)))

@@ -89,17 +89,14 @@ class Cluster:
     ) -> Iterator[tuple[int, Result]]:
         """Yields each trial's number and result as it ends. Dask reruns a dead worker's trials."""
         load = dict.fromkeys(self._workers(), 0.0)
-        pending = {
-            self._submit(Order(self._run_id, self._options, trial, locks, repeat), load, -place): (
-                number,
-                trial.needs_gpu,
-            )
-            for place, (number, trial, locks) in enumerate(trials)
-        }
+        pending = {}
+        for place, (number, trial, locks) in enumerate(trials):
+            order = Order(self._run_id, self._options, trial, locks, repeat)
+            pending[self._submit(order, load, priority=-place)] = number, trial.needs_gpu
         staffed = time.monotonic()
         while pending:
             self._services.monitor.check(wait=0.05)
-            for future in [each for each in pending if each.done()]:
+            for future in [future for future in pending if future.done()]:
                 yield pending.pop(future)[0], _result(future.result)
                 staffed = time.monotonic()
             if pending and time.monotonic() - staffed > _WAIT_FOR_WORKERS_SECONDS:
@@ -113,7 +110,8 @@ class Cluster:
     def close(self) -> None:
         """Also ends this run's containers on every worker."""
         with suppress(Exception):
-            self._client.cancel([self._dask.Future(k, self._client) for k in self._client.futures])
+            futures = [self._dask.Future(key, self._client) for key in self._client.futures]
+            self._client.cancel(futures)
             self._client.run(cluster_worker.finish, self._run_id, on_error="ignore")
         with suppress(Exception):
             self._client.close(timeout=5)

@@ -109,7 +109,9 @@ class Services:
             except LabError as problem:
                 problems.append(str(problem).rstrip("."))
                 continue
-            self.monitor.note(f"engine: {engine.name}" + "".join(f" ({p})" for p in problems))
+            self.monitor.note(
+                f"engine: {engine.name}" + "".join(f" ({problem})" for problem in problems)
+            )
             return engine
         advice = {
             "docker": "Start Docker" + ("" if self.options.baked else ", or use --engine bwrap"),

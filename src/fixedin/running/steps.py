@@ -160,7 +160,7 @@ class StepRunner:
                 return
             for name in ("case", "work", "tmp"):
                 (folder / name).mkdir()
-            (folder / "case" / "files").write_text("".join(f"{each}\n" for each in files))
+            (folder / "case" / "files").write_text("".join(f"{path}\n" for path in files))
             script = (f"{pythons.MOUNT}/bin/python3", "-IS", "/lab/precompile.py", "/case/files")
             compiler = replace(
                 container,

@@ -73,7 +73,7 @@ class Workbench:
             if self._cluster:
                 self._cluster.close()
             self._pool.shutdown(wait=False, cancel_futures=True)
-            wait([each for each in self._unfinished if not each.done()], _CLEAN_UP_SECONDS)
+            wait([future for future in self._unfinished if not future.done()], _CLEAN_UP_SECONDS)
             self.services.cache.close()
         finally:
             os.umask(self._umask)
@@ -145,6 +145,10 @@ class Workbench:
             return self.locks(trial)
         except (LabError, Unavailable, OSError) as problem:
             # The locks that it would have run with let a GPU owner's cell be checked on merging.
-            known = [(each, self.services.locks.committed(each.spec)) for each in trial.steps]
-            steps = tuple(step_report(placed, lock, None) for placed, lock in known if lock)
-            return replace(result_of(problem), steps=steps if len(steps) == len(known) else ())
+            steps = []
+            for placed in trial.steps:
+                lock = self.services.locks.committed(placed.spec)
+                if lock is None:
+                    return result_of(problem)
+                steps.append(step_report(placed, lock, None))
+            return replace(result_of(problem), steps=tuple(steps))

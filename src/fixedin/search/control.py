@@ -12,7 +12,7 @@ Finding = Literal["alone", "follows", "needed", "companions", "entangled"]
 
 def control(package: str, differing: Sequence[str], flips: Flips) -> tuple[Finding, list[str]]:
     """Whether a boundary follows the package, and the libraries that it does follow."""
-    rest = [item for item in differing if item != package]
+    rest = [name for name in differing if name != package]
     if not rest:
         return "alone", [package]
     (follows,) = flips([frozenset([package])])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 from math import comb
 
 # Runs each subset: True if the verdict flipped, False if it stayed, None if it gave neither.
@@ -20,7 +20,9 @@ def smallest(differing: Sequence[str], flips: Flips) -> list[str]:
         spent += comb(len(differing), size)
         if spent > _MAX_EXHAUSTIVE:
             break
-        if smaller := _first_flipping([list(c) for c in combinations(differing, size)], flips):
+        if smaller := _first_flipping(
+            [list(subset) for subset in combinations(differing, size)], flips
+        ):
             return smaller
     return found
 
@@ -30,7 +32,8 @@ def _minimised(current: list[str], flips: Flips) -> list[str]:
     pieces = 2
     while len(current) > 1:
         size = len(current)
-        parts = [current[n * size // pieces : (n + 1) * size // pieces] for n in range(pieces)]
+        cuts = [number * size // pieces for number in range(pieces + 1)]
+        parts = [current[start:end] for start, end in pairwise(cuts)]
         others = [[item for item in current if item not in part] for part in parts]
         if found := _first_flipping(parts, flips):
             current, pieces = found, 2

@@ -50,7 +50,9 @@ class Cache:
                     alive = (self._scratch / "alive").open("a")
                     fcntl.flock(alive, fcntl.LOCK_EX)
                     self._alive = alive
-                    dead = [each for each in self._scratch.parent.iterdir() if not is_alive(each)]
+                    dead = [
+                        other for other in self._scratch.parent.iterdir() if not is_alive(other)
+                    ]
                 for folder in dead:
                     remove_tree(folder)
         return self._scratch

@@ -71,7 +71,11 @@ class Environments:
         site.mkdir(parents=True)
         if lock.packages:
             asked = {names.name_of(text) for text in spec.requires}
-            listed = ", ".join(f"{p.name} {p.version}" for p in lock.packages if p.name in asked)
+            listed = ", ".join(
+                f"{package.name} {package.version}"
+                for package in lock.packages
+                if package.name in asked
+            )
             text = f"installing {listed} ({megabytes(lock.size)} of wheels)"
             with self._monitor.task(text) as news:
                 self._uv.install(lock, spec.index, site, news)

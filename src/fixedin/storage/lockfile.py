@@ -26,8 +26,10 @@ def dump_lock(spec: EnvSpec, lock: Lock) -> bytes:
     head += _pairs(undated=lock.undated or None)
     packages = (
         "\n[[packages]]\n"
-        + _pairs(name=each.name, version=each.version, size=each.size, sha256=each.sha256)
-        for each in lock.packages
+        + _pairs(
+            name=package.name, version=package.version, size=package.size, sha256=package.sha256
+        )
+        for package in lock.packages
     )
     return (_BANNER + head + "".join(packages)).encode()
 
@@ -35,8 +37,9 @@ def dump_lock(spec: EnvSpec, lock: Lock) -> bytes:
 def dump_sweep(sweep: Sweep, releases: Sequence[Release]) -> bytes:
     head = _pairs(package=sweep.package, versions=sweep.versions, every=sweep.every)
     rows = (
-        "\n[[releases]]\n" + _pairs(version=each.version, date=each.date, yanked=each.yanked)
-        for each in releases
+        "\n[[releases]]\n"
+        + _pairs(version=release.version, date=release.date, yanked=release.yanked)
+        for release in releases
     )
     return (_BANNER + head + "".join(rows)).encode()
 
@@ -45,12 +48,12 @@ def load_lock(path: Path) -> Lock:
     def build(table: dict[str, Any]) -> Lock:
         packages = tuple(
             Locked(
-                name=_shaped(each["name"], r"[a-z0-9][a-z0-9-]*"),
-                version=str(Version(each["version"])),
-                sha256=tuple(_shaped(sha256, r"[0-9a-f]{64}") for sha256 in each["sha256"]),
-                size=int(each["size"]),
+                name=_shaped(package["name"], r"[a-z0-9][a-z0-9-]*"),
+                version=str(Version(package["version"])),
+                sha256=tuple(_shaped(sha256, r"[0-9a-f]{64}") for sha256 in package["sha256"]),
+                size=int(package["size"]),
             )
-            for each in table.get("packages", [])
+            for package in table.get("packages", [])
         )
         python = _shaped(table["python"], r"3\.\d+\.\d+")
         platform = _shaped(table["platform"], r"\w[\w-]+")
@@ -64,8 +67,8 @@ def load_sweep(path: Path) -> list[Release]:
     return _load(
         path,
         lambda table: [
-            Release(str(Version(each["version"])), each.get("date"), each["yanked"])
-            for each in table["releases"]
+            Release(str(Version(release["version"])), release.get("date"), release["yanked"])
+            for release in table["releases"]
         ],
     )
 
@@ -91,4 +94,5 @@ def _shaped(text: str, pattern: str) -> str:
 
 def _pairs(**values: object) -> str:
     # JSON's strings, numbers, booleans and lists are TOML's too.
-    return "".join(f"{k} = {json.dumps(v)}\n" for k, v in values.items() if v is not None)
+    given = {key: value for key, value in values.items() if value is not None}
+    return "".join(f"{key} = {json.dumps(value)}\n" for key, value in given.items())

@@ -133,16 +133,16 @@ class Locks:
         if project is None:
             advice = names.suggest_package(package) or " Check its spelling."
             raise BadInput(f"{where}: the index has no package '{package}'.{advice}")
-        releases = [each.release for each in project.values()]
+        releases = [published.release for published in project.values()]
         write_whole(path, dump_sweep(Sweep(package, "", "release"), releases))
         return releases
 
     def release_meant(self, package: str, version: str, index: str | None) -> str:
         """The release that a version, perhaps cut short, names. Known ones need no network."""
         last = self._last(self._releases_path(package, index))
-        if last and any(each.version == version for each in load_sweep(last)):
+        if last and any(release.version == version for release in load_sweep(last)):
             return version
-        known = [each.version for each in self.releases(package, index, package)]
+        known = [release.version for release in self.releases(package, index, package)]
         return names.match_version(version, known) or version
 
     def undated_packages(self) -> list[str]:
@@ -234,7 +234,7 @@ class Locks:
     def _last(self, path: Path) -> Path | None:
         """This file, or else its newest namesake from other index settings."""
         found = [path] if path.is_file() else list(path.parent.parent.glob(f"*/{path.name}"))
-        return max(found, key=lambda each: each.stat().st_mtime, default=None)
+        return max(found, key=lambda other: other.stat().st_mtime, default=None)
 
 
 def _is_of_today(spec: EnvSpec) -> bool:

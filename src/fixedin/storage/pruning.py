@@ -32,8 +32,8 @@ def prune(cache: Cache, uv: Uv, limit: int) -> int:
         # No lab can take a lease meanwhile, and one that holds a lease keeps its entry.
         with cache.mutex("prune"):
             leased = _leased(cache.root)
-            entries = [each for kind in _ENTRIES for each in (cache.root / kind).glob("*")]
-            entries.sort(key=lambda each: each.stat().st_mtime, reverse=True)
+            entries = [entry for kind in _ENTRIES for entry in (cache.root / kind).glob("*")]
+            entries.sort(key=lambda entry: entry.stat().st_mtime, reverse=True)
             seen: set[int] = set()
             total = _size([cache.root / "records", cache.root / "locks", *leased], seen)
             for entry in entries:
@@ -48,7 +48,7 @@ def prune(cache: Cache, uv: Uv, limit: int) -> int:
     uv.clean()
     own = cache.scratch()
     with cache.mutex("running"):
-        if not any(is_alive(each) for each in own.parent.iterdir() if each != own):
+        if not any(is_alive(other) for other in own.parent.iterdir() if other != own):
             for mutex in (cache.root / "mutexes").glob("run-*"):
                 mutex.unlink()
     return removed

@@ -37,7 +37,7 @@ class Records:
                 output=record["output"],
                 exit_code=record["exit_code"],
                 ending=record["ending"],
-                files=tuple(Asset(*each) for each in record["files"]),
+                files=tuple(Asset(*key) for key in record["files"]),
                 seconds=record["seconds"],
                 stop=_stop(record),
                 peak_mb=record.get("peak_mb", 0),
