@@ -82,6 +82,14 @@ def package_of_module(module: str) -> str:
     return _IMPORT_NAMES.get(canonical(module), canonical(module))
 
 
+def may_install(package: str, module: str) -> bool:
+    """Whether the names match, as `python-slugify` and `slugify`, or `my-lib` and `mylib`, do."""
+    if library(package_of_module(module)) == library(package):
+        return True
+    bare = re.sub(r"^(?:python|py)-|-(?:python|py)$", "", package)
+    return bare.replace("-", "") == canonical(module).replace("-", "")
+
+
 def is_standard(module: str) -> bool:
     return module in _STDLIB
 

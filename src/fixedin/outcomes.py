@@ -117,3 +117,7 @@ class Result:
     notes: tuple[str, ...] = ()
     excuse: Excuse | None = None
     seconds: float = 0  # of one run
+
+    @property
+    def locks(self) -> list[str]:
+        return [step.lock for step in self.steps]

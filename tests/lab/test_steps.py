@@ -1,5 +1,7 @@
 import pytest
+from support.labs import script
 
+from fixedin.errors import BadInput
 from fixedin.lab.casefile import load_case
 
 
@@ -31,3 +33,22 @@ def test_a_step_of_a_folder_cannot_have_unknown_keys(plain_lab):
     plain_lab.write("c/a.py", "# /// script\n# [tool.fixedin]\n# timeout = 5\n# ///\n")
     (note,) = load_case(plain_lab.root / "c").steps[0].notes
     assert "tool.fixedin.timeout does nothing in a step" in note
+
+
+@pytest.mark.parametrize(
+    ("package", "module", "shadows"),
+    [
+        ("opencv-python-headless", "cv2", True),
+        ("python-slugify", "slugify", True),
+        ("my-lib", "mylib", True),
+        ("onnxruntime", "ort", False),
+    ],
+)
+def test_a_shadow_is_known_by_its_import_name(plain_lab, package, module, shadows):
+    plain_lab.write(f"{module}.py", "")
+    path = plain_lab.write("repro.py", script(f"import {module}", package))
+    if shadows:
+        with pytest.raises(BadInput, match="shadows the package"):
+            load_case(path)
+    else:
+        assert load_case(path).steps[0].requires == (package,)

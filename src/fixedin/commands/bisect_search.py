@@ -160,16 +160,13 @@ class Search:
         return remarks
 
     def _to_try_today(self, known: Knowledge) -> list[Probe]:
-        """The reported release; else the newest, and the oldest too if a pattern names the bug."""
+        """The reported release; else the newest and the oldest."""
         passing = [probe for probe in known.probes if probe.result.verdict is Verdict.PASS]
         if not passing or self.package == PYTHON:
             return []
         if reported := [probe for probe in passing if probe.version in self.span.reported]:
             return reported
-        trial = self.request.trial
-        if len(passing) > 1 and (trial.signature or trial.bad_output):
-            return [passing[-1], passing[0]]
-        return passing[-1:]
+        return [passing[-1], passing[0]] if len(passing) > 1 else passing
 
     def _workarounds(self, bugs: list[str]) -> dict[str, dict[str, str]]:
         """Each workaround's verdict on the first and the last release that has the bug."""

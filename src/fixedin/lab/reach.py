@@ -136,7 +136,8 @@ class Reach:
             if found := self._take_from(folder, module, imported):
                 self.local[top] = found
                 return True
-        if names.is_standard(top) or names.library(names.package_for(top)) in self._installed:
+        is_installed = any(names.may_install(package, top) for package in self._installed)
+        if is_installed or names.is_standard(top):
             return False
         for path in self._around.source_folders:
             folder = _ImportFolder(path, self._import_folders[0].seen_at)
@@ -244,7 +245,8 @@ class Reach:
             matches = glob.iglob(named.pattern, root_dir=base, recursive=True)  # noqa: PTH207
             paths = [tidy(base / match) for match in islice(matches, 10 * MAX_NAMED_FILES)]
             paths = [path for path in paths if is_for_steps(path.name)]
-            if not named.listed and not named.pattern.endswith(".py"):
+            # A listing of the working folder is after data, and not after the steps themselves.
+            if not (named.listed and named.anchored) and not named.pattern.endswith(".py"):
                 paths = [path for path in paths if path.suffix != ".py"]
         else:
             paths = [tidy(base / named.pattern)]

@@ -155,12 +155,13 @@ def _listed_dependencies(header: Table) -> list[str] | None:
 def _refuse_shadows(reach: Reach, installed: set[str], script: Path, is_listed: bool) -> None:
     """Python would import the local file in every release, so each would give one verdict."""
     for module, path in reach.local.items():
-        package = names.package_of_module(module)
-        imports_itself = path == script and not is_listed and not names.is_standard(module)
-        if names.library(package) in installed or imports_itself:
+        shadowed = [package for package in sorted(installed) if names.may_install(package, module)]
+        if path == script and not is_listed and not names.is_standard(module):
+            shadowed.append(names.package_of_module(module))  # it imports its own name
+        if shadowed:
             advice = "Rename the script." if path == script else "Move the script, or rename that."
             raise BadInput(
-                f"{shown(path)}: shadows the package {package}, so `import {module}` in "
+                f"{shown(path)}: shadows the package {shadowed[0]}, so `import {module}` in "
                 f"{script.name} would never load the installed release. {advice}"
             )
 

@@ -63,7 +63,8 @@ def bisect_text(found: Bisection) -> str:
     lines = [one_line(headline(found), 800)]
     lines += [f"  {detail.label + ':':12} {one_line(detail.text)}" for detail in details(found)]
     lines += note_lines(_notes(found))
-    all_count = not any(probe.result.excuse for probe in found.probes) and not found.adopted
+    excused = any(probe.result.excuse for probe in (*found.probes, *found.today))
+    all_count = not excused and not found.adopted
     return "\n".join([*lines, *proposals(distinct_failures(found), all_count)])
 
 

@@ -155,7 +155,7 @@ def in_order(results: Results, cells: dict[CellKey, Cell]) -> Results:
 
 
 def _same_locks(one: Cell, other: Cell) -> bool:
-    return [step.lock for step in one.result.steps] == [step.lock for step in other.result.steps]
+    return one.result.locks == other.result.locks
 
 
 def _kept(old: Cell | None, new: Cell) -> Cell:

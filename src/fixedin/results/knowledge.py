@@ -86,8 +86,9 @@ class Knowledge:
         both = Knowledge.joined([self, newer])
         results = dict(both.results)
         for version, result in newer.results.items():
-            was_flaky = version in self.results and self.results[version].verdict is Verdict.FLAKY
-            if result.verdict.observed and not was_flaky:
+            old = self.results.get(version)
+            stays_flaky = old and old.verdict is Verdict.FLAKY and old.locks == result.locks
+            if result.verdict.observed and not stays_flaky:
                 results[version] = result
         return replace(both, results=results, controlled={**both.controlled, **newer.controlled})
 
