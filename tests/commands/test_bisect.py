@@ -207,6 +207,8 @@ def test_a_script_that_fails_at_random_gets_no_boundary(lab, index, quick):
     index.history("widget", "p" * 8)
     done = bisect(lab, index, quick, body="import os; assert os.urandom(1)[0] % 2", status=None)
     assert (done.json["boundaries"], done.json["pin"]) == ([], None)
+    bugs = [probe for probe in done.json["probes"] if probe["verdict"] == "bug"]
+    assert not bugs or bugs[-1]["counts"] == {"bug": 11}
 
 
 def test_a_workarounds_bisect_is_named_as_one(lab, index, quick):

@@ -32,4 +32,5 @@ def test_a_script_that_downloads_gives_no_boundary(lab, index, quick):
     lab.write("repro.py", script(CONNECT.format("models.invalid"), "widget"))
     done = quick("bisect", "repro.py", "widget", status=1)
     assert "2 releases give no verdict (1.0, 1.1), other: steps have no network" in done.err
-    assert "not fixed" not in done.err
+    assert "not fixed" not in done.err and "--signature" not in done.err
+    assert "no network" in quick("run", "repro.py", "--signature", "URLError").notes

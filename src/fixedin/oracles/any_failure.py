@@ -8,9 +8,11 @@ from fixedin.model import Step
 from fixedin.oracles.excuses import labs_doing, never_started
 from fixedin.oracles.failures import TRACEBACK, describe, failure_line
 from fixedin.oracles.protocol import Judgement
-from fixedin.outcomes import Outcome, Verdict
+from fixedin.outcomes import Excuse, Outcome, Verdict
 from fixedin.text import one_line
 
+# For the other excuses no signature is proposed: it would turn the lab's doing into a verdict.
+_MAY_BE_THE_BUG = (Excuse.IMPORT, Excuse.SYNTAX, Excuse.LIMIT)
 _UNITTEST_FAILED = re.compile(r"^FAILED \((?:failures|errors)=", re.M)
 
 
@@ -19,11 +21,13 @@ class AnyFailure:
         if outcome.exit_code == 0:
             return Judgement(Verdict.PASS, notes=_swallowed(step, outcome))
         reason = one_line(failure_line(outcome))
-        failure = describe(outcome)
-        if excused := labs_doing(step, outcome) or never_started(step, outcome):
-            reason = excused.before(reason)
-            return Judgement(Verdict.OTHER, reason, excused.notes, excused.kind, failure)
-        return Judgement(Verdict.BUG, reason, failure=failure)
+        excused = labs_doing(step, outcome) or never_started(step, outcome)
+        if excused is None:
+            return Judgement(Verdict.BUG, reason, failure=describe(outcome))
+        failure = describe(outcome) if excused.kind in _MAY_BE_THE_BUG else None
+        return Judgement(
+            Verdict.OTHER, excused.before(reason), excused.notes, excused.kind, failure
+        )
 
 
 def _swallowed(step: Step, outcome: Outcome) -> tuple[str, ...]:

@@ -25,14 +25,17 @@ class Signature:
         if match is None:
             return other_failure(step, outcome)
         reason = one_line(scrubbed(matched_line(match)))
+        # A broad signature can match an error that only a container gives. A limit it may name.
+        excused = None if outcome.stop else labs_doing(step, outcome)
+        notes = excused.notes if excused else ()
         if not self._ends_in_another_way(outcome, text):
-            return Judgement(Verdict.BUG, reason)
+            return Judgement(Verdict.BUG, reason, notes)
         ending = one_line(failure_line(outcome))
         note = (
             f"The signature matches earlier output of {step.script}, and not the error that "
             f"ended it: {ending}"
         )
-        return Judgement(Verdict.BUG, f"{reason} (then: {ending})", (note,))
+        return Judgement(Verdict.BUG, f"{reason} (then: {ending})", (note, *notes))
 
     def _ends_in_another_way(self, outcome: Outcome, text: str) -> bool:
         last_error = text.rfind(outcome.ending or TRACEBACK)

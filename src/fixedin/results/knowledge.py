@@ -75,7 +75,7 @@ class Knowledge:
         return cls(
             package=min(source.package for source in sources),
             listed={version: max(seen, key=_detail) for version, seen in listed.items()},
-            results={version: max(seen, key=gravity) for version, seen in results.items()},
+            results={version: _gravest(seen) for version, seen in results.items()},
             neighbours=frozenset().union(*(source.neighbours for source in sources)),
             controlled={pair: max(seen, key=repr) for pair, seen in controlled.items()},
             also_failing=frozenset().union(*(source.also_failing for source in sources)),
@@ -202,6 +202,10 @@ def joined_bisections(bisections: Iterable[Bisection]) -> Bisection:
         return searches[0]
     known = Knowledge.joined([Knowledge.of(found) for found in searches])
     return known.concluded(replace(searches[-1], remarks=(), today=()))
+
+
+def _gravest(results: list[Result]) -> Result:
+    return max(results, key=gravity) if len(results) > 1 else results[0]  # `gravity` is slow
 
 
 def _in_order(version: str) -> tuple[Version, str]:
