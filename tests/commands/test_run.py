@@ -36,6 +36,12 @@ def test_pytest_steps(lab, quick):
         assert result["verdict"] == verdict, result["log"]
 
 
+def test_one_of_several_failing_tests_can_be_the_bug(lab, quick):
+    lab.write("test_a.py", script("def test_a(): assert 0, 'the bug'\ndef test_b(): 1 / 0"))
+    done = quick("run", "test_a.py", "--signature", "the bug")
+    assert (done.json["reason"], done.notes) == ("AssertionError: the bug", "")
+
+
 def test_a_bare_script_brings_what_it_names_and_says_what_it_assumed(lab, index, quick):
     lab.use(index)
     index.add("widget", "1.0", "2024-03-01")

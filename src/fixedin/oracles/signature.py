@@ -28,7 +28,7 @@ class Signature:
         # A broad signature can match an error that only a container gives. A limit it may name.
         excused = None if outcome.stop else labs_doing(step, outcome)
         notes = excused.notes if excused else ()
-        if not self._ends_in_another_way(outcome, text):
+        if not self._ends_in_another_way(step, outcome, text):
             return Judgement(Verdict.BUG, reason, notes)
         ending = one_line(failure_line(outcome))
         note = (
@@ -37,8 +37,11 @@ class Signature:
         )
         return Judgement(Verdict.BUG, f"{reason} (then: {ending})", (note, *notes))
 
-    def _ends_in_another_way(self, outcome: Outcome, text: str) -> bool:
-        last_error = text.rfind(outcome.ending or TRACEBACK)
+    def _ends_in_another_way(self, step: Step, outcome: Outcome, text: str) -> bool:
+        if step.pytest and not outcome.ending:
+            last_error = text.find("= FAILURES =")  # every test's failure is an ending
+        else:
+            last_error = text.rfind(outcome.ending or TRACEBACK)
         return last_error >= 0 and not matches_past(self.pattern, text, last_error)
 
     def _printed_note(self, step: Step) -> str:
