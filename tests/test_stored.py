@@ -75,10 +75,7 @@ def test_a_lab_of_f708af6_opens_whole_and_passes_its_check(lab, quick):
     assert checked.json["changes"] == []
     assert [answer["pin"] for answer in checked.json["answers"]] == [">=1.16.0"] * 2
     for old, new in zip(stored["cells"], checked.json["cells"], strict=True):
-        assert old["steps"] == [
-            step | {"lock_file": was["lock_file"]}
-            for step, was in zip(new["steps"], old["steps"], strict=True)
-        ]
+        assert [step["lock"] for step in old["steps"]] == [step["lock"] for step in new["steps"]]
         # Its `python = "3.12.3"` meant any 3.12, so there the question itself has changed.
         assert old["digest"] == new["digest"] or old["image"] == "patch"
     assert "Python 3.12.3 was asked for" in checked.notes

@@ -82,6 +82,7 @@ class StepReport:
     day: str | None
     versions: dict[str, str]  # Python, and the packages that were asked for
     status: str | None  # None: an earlier step failed
+    undated: tuple[str, ...] = ()  # packages whose index gave no upload times
 
 
 @dataclass(frozen=True)
@@ -121,3 +122,7 @@ class Result:
     @property
     def locks(self) -> list[str]:
         return [step.lock for step in self.steps]
+
+    @property
+    def is_undated(self) -> bool:
+        return any(step.undated for step in self.steps)

@@ -13,12 +13,11 @@ from support.labs import script
 from support.results import LETTERS
 
 from fixedin.commands.bisect import BisectOptions, bisect
-from fixedin.commands.plan import case_info
 from fixedin.model import Release
 from fixedin.outcomes import Result, Verdict
 from fixedin.results.folder import read_results, update_results
 from fixedin.results.histories import histories
-from fixedin.results.matrix import Cell, ImageInfo, Results
+from fixedin.results.matrix import CaseInfo, Cell, ImageInfo, Results
 
 
 def new_lab(tmp_path_factory):
@@ -53,7 +52,7 @@ def pasts(draw):
 def store_columns(folder, case, versions, truth):
     images = [ImageInfo(f"w-{version}", "w", "widget", version) for version in versions]
     cells = [Cell("c", None, image.name, Result(truth[image.version])) for image in images]
-    made = Results((case_info(case),), tuple(images), tuple(cells))
+    made = Results((CaseInfo.of(case),), tuple(images), tuple(cells))
     update_results(folder / "results", lambda _: made, lambda _: {})
 
 

@@ -173,12 +173,18 @@ def test_a_case_that_no_image_applies_to_is_named(lab, index, quick, image, head
     assert words in done.notes and words in done.err
 
 
-def test_the_cells_of_an_edited_workaround_are_dropped(lab, index, quick):
+def test_the_verdicts_of_an_edited_workaround_are_dropped(lab, index, quick):
     lab.widget_matrix(index)
     quick("matrix")
+    quick("matrix", "--image", "widget-1.0", "--out", "older")
+    quick("bisect", "demo", "widget")
     lab.write("cases/demo/safe.py", script("import widget; widget.check()", "widget==1.0"))
     assert "2 stored verdicts were dropped" in quick("matrix", "--image", "widget-1.2").notes
-    assert b"fixed in widget 1.2; avoid holds in widget 1.2 " in lab.files("results")["matrix.md"]
+    conflicts = lab.json("merge", "older", status=1)["conflicts"]
+    assert [conflict["workaround"] for conflict in conflicts] == ["avoid"]
+    results = lab.files("results")
+    assert b"fixed in widget 1.2; avoid holds in widget 1.2 " in results["matrix.md"]
+    assert json.loads(results["bisect/demo.widget.json"])["workarounds"] == {}
 
 
 def test_sweeps_of_different_ranges_merge_to_one_answer(lab, index, quick):

@@ -75,6 +75,23 @@ def test_an_index_without_upload_times_is_named_and_its_locks_do_not_last(lab, i
     assert b"undated" not in b"".join(lab.files("images/locks").values())
 
 
+@pytest.mark.parametrize("first", [["matrix"], ["bisect", "c", "widget"]])
+def test_stored_results_without_upload_times_give_way(lab, index, quick, first):
+    lab.use(index)
+    breaks_with_a_later_dependency(index)
+    index.add("widget", "0.9", "2024-02-01", "def check(): raise ValueError('the bug')")
+    index.add("widget", "1.0.1", "2024-03-02", "from dep import check", ["dep"])
+    index.set_dates(False)
+    lab.write("cases/c.py", script(CHECK, "widget"))
+    lab.write("images/widget.toml", 'sweep = { package = "widget" }')
+    quick("matrix")
+    assert quick("bisect", "c", "widget").json["outcome"] == "not-fixed"
+    index.set_dates(True)
+    done = quick(*first).json
+    assert b"fixed in widget 1.0" in lab.files("results")["matrix.md"]
+    assert first == ["matrix"] or done["pin"] == ">=1.0"
+
+
 def test_a_second_index_gives_the_dates(lab, index, quick):
     lab.use(index)
     mirror = Index()

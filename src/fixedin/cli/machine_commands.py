@@ -35,7 +35,7 @@ def _list(arguments: Arguments) -> int:
     from fixedin.results.matrix_json import matrix_json
 
     with options.workbench(arguments) as bench:
-        cases = tuple(CaseInfo.of(case, "") for case in bench.lab.cases())
+        cases = tuple(CaseInfo.of(case) for case in bench.lab.cases())
         images = all_images(bench.context)
     lab = Results(cases, tuple(map(ImageInfo.of, images)))
     lines = ["Cases"]

@@ -105,7 +105,9 @@ class Search:
 
     def _failing_elsewhere(self, known: Knowledge) -> frozenset[str]:
         """Releases that the stored results, or a run of the header's own pin, show to fail."""
-        failing = set(self.earlier.failing if self.is_same_question else ())
+        failing: set[str] = set()
+        if self.is_same_question:
+            failing |= Knowledge.joined([self.earlier, known]).failing
         if known.pin:
             outside = [version for version in self.span.reported if version not in known.listed]
             admitted = list(SpecifierSet(known.pin).filter(outside, prereleases=True))

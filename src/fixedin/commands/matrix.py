@@ -8,7 +8,6 @@ from pathlib import Path
 
 from fixedin.commands.plan import (
     Plan,
-    case_info,
     check_unused,
     current_files,
     idle_cases,
@@ -28,7 +27,7 @@ from fixedin.results.changes import (
     with_known_flakiness,
 )
 from fixedin.results.folder import output_folder, read_results
-from fixedin.results.matrix import Cell, ImageInfo, Results
+from fixedin.results.matrix import CaseInfo, Cell, ImageInfo, Results
 from fixedin.running.context import Context
 from fixedin.text import shown
 
@@ -107,7 +106,7 @@ def _run(context: Context, plan: Plan, repeat: int) -> Results:
         else:
             cells.append(Cell(*key, ran[key], planned.digest))
     return Results(
-        cases=tuple(map(case_info, plan.cases)),
+        cases=tuple(map(CaseInfo.of, plan.cases)),
         images=tuple(map(ImageInfo.of, plan.images)),
         cells=tuple(cells),
     )

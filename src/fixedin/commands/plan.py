@@ -96,12 +96,8 @@ def current_files(lab: Lab, plan: Plan) -> Current:
     unplanned = [case for case in cases.values() if case and case.name not in planned]
     cells = plan.cells | _cells(unplanned, plan.images)
     digests = {key: cell.digest for key, cell in cells.items() if isinstance(cell, Trial)}
-    infos = {name: case_info(case) if case else None for name, case in cases.items()}
+    infos = {name: CaseInfo.of(case) if case else None for name, case in cases.items()}
     return Current(infos, digests)
-
-
-def case_info(case: Case) -> CaseInfo:
-    return CaseInfo.of(case, as_reported(case).digest)
 
 
 def _cells(cases: list[Case], images: list[Image]) -> dict[CellKey, Trial | str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from fixedin import names
-from fixedin.commands.plan import all_images, case_info
+from fixedin.commands.plan import all_images
 from fixedin.errors import BadInput, LabError
 from fixedin.lab.assets import file_asset
 from fixedin.lab.casefile import MAX_MEMORY_MB, MAX_TIMEOUT, MIN_MEMORY_MB
@@ -22,6 +22,7 @@ from fixedin.lab.placement import (
 from fixedin.lab.tables import inner_path
 from fixedin.model import Case, Image, Trial, Workaround
 from fixedin.oracles.patterns import check_signature
+from fixedin.results.changes import without_edited_workarounds
 from fixedin.results.folder import read_results
 from fixedin.results.matrix import CaseInfo, Results
 from fixedin.running.context import Context
@@ -91,8 +92,8 @@ def stored_results(lab: Lab, request: Request) -> tuple[Results, CaseInfo | None
         case = lab.case(request.case.name)
     except BadInput:  # it can be read only with what the command line adds
         return Results(), None
-    info = case_info(case)
-    stored = read_results(lab.results)
+    info = CaseInfo.of(case)
+    stored = without_edited_workarounds(read_results(lab.results), [info])
     is_current = any((old.name, old.digest) == (info.name, info.digest) for old in stored.cases)
     return stored if is_current else replace(stored, cells=()), info
 

@@ -35,6 +35,8 @@ def first_match(pattern: str, text: str, start: int = 0) -> Match[str] | None:
     """Raises BadInput if the search passes its time limit."""
     # A leading `.*` changes no answer, and makes the search quadratic.
     quick = re.sub(r"^\.\*\??(?![+*?{|]|$)", "", pattern)
+    # `{e}` is plain text to `re`, and asks `regex` for a fuzzy match.
+    quick = re.sub(r"(?<!\\)\{(?=\d*(?:<=?)?[deis]\b)", r"\\{", quick)
     try:
         return regex.search(quick, text, regex.M, start, concurrent=True, timeout=MAX_SECONDS)
     except TimeoutError:

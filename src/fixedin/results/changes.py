@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -101,11 +101,30 @@ def updated(stored: Results, fresh: Results, current: Current) -> Results:
     for case in (*stored.cases, *fresh.cases):
         if case.name in current.cases:
             cases[case.name] = current.cases[case.name] or case
-    cells = {cell.key: cell for cell in stored.cells if not is_outdated(cell, current)}
+    stored = without_edited_workarounds(stored, cases.values())
+    # A minor's column may have moved on to a later release.
+    versions = {image.name: image.version for image in stored.images}
+    moved = {new.name for new in fresh.images if versions.get(new.name, new.version) != new.version}
+    cells = {}
+    for cell in stored.cells:
+        if cell.image not in moved and not is_outdated(cell, current):
+            cells[cell.key] = cell
     for cell in fresh.cells:
         cells[cell.key] = _kept(cells.get(cell.key), cell)
     sorted_cases = tuple(cases[name] for name in sorted(cases))
     return in_order(replace(stored, cases=sorted_cases, images=fresh.images), cells)
+
+
+def without_edited_workarounds(stored: Results, cases: Iterable[CaseInfo]) -> Results:
+    """A bisection also holds its workarounds' verdicts, which an edit of theirs outdates."""
+    now = {case.name: case for case in cases}
+    edited = {old.name: old.edited_rows(now[old.name]) for old in stored.cases if old.name in now}
+    bisections = []
+    for found in stored.bisections:
+        stale = edited.get(found.case, set())
+        kept = {name: seen for name, seen in found.workarounds.items() if name not in stale}
+        bisections.append(replace(found, workarounds=kept))
+    return replace(stored, bisections=tuple(bisections))
 
 
 def is_outdated(cell: Cell, current: Current) -> bool:

@@ -72,6 +72,8 @@ class Knowledge:
             _gather(listed, source.listed)
             _gather(results, source.results)
             _gather(controlled, source.controlled)
+        if any(map(_shows_dates_came_back, results.values())):
+            results = _only_dated(results)
         return cls(
             package=min(source.package for source in sources),
             listed={version: max(seen, key=_detail) for version, seen in listed.items()},
@@ -202,6 +204,24 @@ def joined_bisections(bisections: Iterable[Bisection]) -> Bisection:
         return searches[0]
     known = Knowledge.joined([Knowledge.of(found) for found in searches])
     return known.concluded(replace(searches[-1], remarks=(), today=()))
+
+
+def _shows_dates_came_back(results: list[Result]) -> bool:
+    """Whether one environment was locked both without upload times and with them."""
+    undated: set[tuple[str, ...]] = set()
+    dated: set[tuple[str, ...]] = set()
+    for result in results:
+        lock_files = tuple(step.lock_file for step in result.steps)
+        (undated if result.is_undated else dated).add(lock_files)
+    return bool(undated & dated)
+
+
+def _only_dated(results: dict[str, list[Result]]) -> dict[str, list[Result]]:
+    kept = {}
+    for version, seen in results.items():
+        if dated := [result for result in seen if not result.is_undated]:
+            kept[version] = dated
+    return kept
 
 
 def _gravest(results: list[Result]) -> Result:

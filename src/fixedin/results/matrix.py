@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from fixedin.lab.placement import subjects
+from fixedin.lab.placement import as_reported, subjects
 from fixedin.model import Case, Image
 from fixedin.outcomes import Result, Verdict
 from fixedin.results.bisection import Bisection
@@ -21,6 +21,7 @@ class RowInfo:
     about: str = ""
     signature: str | None = None
     remedy: bool = False
+    digest: str = field(default="", compare=False)  # of the row as reported; "" if not recorded
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,20 @@ class CaseInfo:
     rows: tuple[RowInfo, ...] = (RowInfo(None),)
 
     @classmethod
-    def of(cls, case: Case, digest: str) -> CaseInfo:
-        rows = (
-            RowInfo(row.name, row.about, row.signature or case.signature, row.remedy)
-            for row in case.workarounds
-        )
-        own = RowInfo(None, signature=case.signature)
-        return cls(case.name, case.title, case.issue, digest, (own, *rows))
+    def of(cls, case: Case) -> CaseInfo:
+        digest = as_reported(case).digest
+        rows = [RowInfo(None, signature=case.signature, digest=digest)]
+        for row in case.workarounds:
+            signature = row.signature or case.signature
+            row_digest = as_reported(case, row).digest
+            rows.append(RowInfo(row.name, row.about, signature, row.remedy, row_digest))
+        return cls(case.name, case.title, case.issue, digest, tuple(rows))
+
+    def edited_rows(self, other: CaseInfo) -> set[str | None]:
+        """The rows that are known to have another text in `other`."""
+        digests = {row.name: row.digest for row in other.rows if row.digest}
+        known = (row for row in self.rows if row.digest and row.name in digests)
+        return {row.name for row in known if row.digest != digests[row.name]}
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ class RowJson(TypedDict):
     about: str
     signature: str | None
     remedy: bool
+    digest: str
 
 
 class CaseJson(TypedDict):
@@ -132,7 +133,13 @@ def _case_json(case: CaseInfo) -> CaseJson:
 
 
 def _row_json(row: RowInfo) -> RowJson:
-    return {"name": row.name, "about": row.about, "signature": row.signature, "remedy": row.remedy}
+    return {
+        "name": row.name,
+        "about": row.about,
+        "signature": row.signature,
+        "remedy": row.remedy,
+        "digest": row.digest,
+    }
 
 
 def _image_json(image: ImageInfo) -> ImageJson:
@@ -173,6 +180,7 @@ def _read_row(values: dict[str, Any]) -> RowInfo:
         about=values.get("about", ""),
         signature=values.get("signature"),
         remedy=values.get("remedy", False),
+        digest=values.get("digest", ""),
     )
 
 

@@ -39,14 +39,15 @@ def merged(kept: Results, sources: Sequence[tuple[str, Results]]) -> tuple[Resul
     offers = []
     conflicts = []
     for source, results in sources:
-        edited = {case.name for case in results.cases if case != cases[case.name]}
+        edited = {case.name: case.edited_rows(cases[case.name]) for case in results.cases}
+        described_otherwise = {case.name for case in results.cases if case != cases[case.name]}
         versions = {image.name: image.version for image in results.images}
         for cell in results.cells:
             version, wanted = versions.get(cell.image), images[cell.image].version
             if version != wanted:
                 problem = f"its column is {version}, not {wanted}"
                 conflicts.append(Conflict(source, *cell.key, problem))
-            elif cell.case in edited:
+            elif cell.case in described_otherwise or cell.workaround in edited[cell.case]:
                 conflicts.append(Conflict(source, *cell.key, _OTHER_VERSION))
             else:
                 offers.append((source, cell))

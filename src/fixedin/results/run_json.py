@@ -15,6 +15,7 @@ class StepJson(TypedDict):
     day: str | None
     versions: dict[str, str]
     status: str | None
+    undated: list[str]
 
 
 class FailureJson(TypedDict):
@@ -81,6 +82,7 @@ def _step_json(step: StepReport) -> StepJson:
         "day": step.day,
         "versions": step.versions,
         "status": step.status,
+        "undated": list(step.undated),
     }
 
 
@@ -93,4 +95,5 @@ def _read_step(values: dict[str, Any]) -> StepReport:
         day=values["day"],
         versions=values["versions"],
         status=values["status"],
+        undated=tuple(values.get("undated", ())),
     )

@@ -177,8 +177,16 @@ class Runner:
 def step_report(placed: Placed, lock: Lock, status: str | None) -> StepReport:
     asked = {"python", *map(names.name_of, placed.spec.requires)}
     versions = {name: version for name, version in lock.versions.items() if name in asked}
-    environment = lock.digest[:12], lock_name(placed.spec), lock.day
-    return StepReport(placed.step.label, placed.moved, *environment, versions, status)
+    return StepReport(
+        step=placed.step.label,
+        moved=placed.moved,
+        lock=lock.digest[:12],
+        lock_file=lock_name(placed.spec),
+        day=lock.day,
+        versions=versions,
+        status=status,
+        undated=lock.undated,
+    )
 
 
 def _section(report: StepReport, outcome: Outcome) -> str:
