@@ -6,6 +6,7 @@
 # issue = "https://github.com/numpy/numpy/issues/14439"
 # signature = 'AssertionError: rows sharing 256 tags'
 # images = ["numpy-old"]
+# optional = true
 # ///
 """A boolean matrix product is True if any pair matches, however many pairs do."""
 

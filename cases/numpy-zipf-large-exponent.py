@@ -7,6 +7,7 @@
 # signature = 'drawing\ntimed out'
 # timeout = 10
 # images = ["numpy"]
+# optional = true
 # ///
 """With a very steep exponent every Zipf draw is 1, and drawing should be instant."""
 

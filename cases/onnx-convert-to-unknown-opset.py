@@ -6,6 +6,7 @@
 # issue = "https://github.com/onnx/onnx/issues/4178"
 # signature = 'SIGSEGV'
 # images = ["onnx"]
+# optional = true
 # ///
 """Asking for an opset newer than this onnx knows should raise, not kill Python."""
 

@@ -6,6 +6,7 @@
 # issue = "https://github.com/opencv/opencv/issues/22247"
 # signature = 'node_proto\.input_size\(\) == 1'
 # images = ["opencv-4.[4-8]"]
+# optional = true
 # ///
 """From opset 11, Clip takes its bounds as inputs; cv2.dnn should honour them."""
 

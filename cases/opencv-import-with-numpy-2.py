@@ -6,6 +6,7 @@
 # issue = "https://github.com/opencv/opencv/issues/25772"
 # signature = '_ARRAY_API not found'
 # images = ["opencv-4.[89]", "opencv-4.1[01]"]
+# optional = true
 # ///
 """cv2 should import and accept arrays from the numpy installed next to it."""
 

@@ -5,6 +5,7 @@
 # title = "Fusing Pad into AveragePool drops the padding from the average"
 # issue = "https://github.com/microsoft/onnxruntime/issues/22177"
 # signature = 'AssertionError: the corner average leaves out the padding'
+# optional = true
 # ///
 """Zeros added by a Pad node must count in the average taken by the next node."""
 

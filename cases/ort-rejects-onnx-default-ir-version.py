@@ -5,7 +5,8 @@
 # title = "onnxruntime rejects the IR version that onnx 1.16 writes by default"
 # issue = "https://github.com/microsoft/onnxruntime/issues/20559"
 # signature = 'Unsupported model IR version: \d+, max supported IR version: \d+'
-# images = ["onnxruntime-1.1[5-9]"]
+# images = ["onnxruntime-1.1[5-9]", "onnx-ort"]
+# optional = true
 # ///
 """A model fresh from onnx.helper should load in onnxruntime.
 

@@ -6,6 +6,7 @@
 # issue = "https://github.com/microsoft/onnxruntime/issues/17631"
 # signature = "ValueError: This ORT build has \\['AzureExecutionProvider'"
 # images = ["onnxruntime-1.1[5-7]"]
+# optional = true
 # ///
 """The CPU wheel should open a session without being told which provider to use."""
 

@@ -12,10 +12,15 @@ random = np.random.RandomState(0)
 boxes = random.uniform(0.02, 0.98, (10, 4)).astype(np.float32)
 boxes[0] = [-0.2, 0.3, 0.6, 1.1]
 box_indices = random.randint(0, 2, 10).astype(np.int32)
+signature = [tf.TensorSpec([None, 52, 52, 10], tf.float32, name="image")]
 
-image = tf.keras.Input([52, 52, 10], name="image")
-model = tf.keras.Model(image, tf.image.crop_and_resize(image, boxes, box_indices, [15, 15]))
-tf2onnx.convert.from_keras(model, opset=17, output_path="model.onnx")
+
+@tf.function(input_signature=signature)  # Keras 3, from TensorFlow 2.16, takes no bare tf op
+def model(image):
+    return tf.image.crop_and_resize(image, boxes, box_indices, [15, 15])
+
+
+tf2onnx.convert.from_function(model, signature, opset=17, output_path="model.onnx")
 
 batch = random.rand(2, 52, 52, 10).astype(np.float32)
 np.save("input.npy", batch)

@@ -1,5 +1,8 @@
 # /// script
 # dependencies = ["numpy", "onnx", "onnxruntime==1.14.1", "sympy"]
+#
+# [tool.fixedin]
+# hold = false  # each onnxruntime does both the shape inference and the run
 # ///
 """Runs the symbolic shape inference that onnxruntime's TensorRT provider asks for."""
 

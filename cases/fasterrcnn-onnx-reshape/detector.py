@@ -3,6 +3,7 @@
 A `weights.pth` or a `photo.jpg` in the working folder replaces the seeded weights or the scene.
 """
 
+import inspect
 import os
 
 import numpy as np
@@ -39,7 +40,10 @@ def load():
 
 
 def export(model, image, path):
-    torch.onnx.export(model, image, path, input_names=["input"], output_names=OUTPUTS)
+    # The report's exporter is the tracing one. Later releases of torch default to another.
+    has_two = "dynamo" in inspect.signature(torch.onnx.export).parameters
+    options = {"dynamo": False} if has_two else {}
+    torch.onnx.export(model, image, path, input_names=["input"], output_names=OUTPUTS, **options)
 
 
 def detect(model, image):

@@ -70,7 +70,7 @@ class Step:
     seeds: tuple[Asset, ...]  # copied into the working folder
     source: Path = field(compare=False)
     folders: tuple[str, ...] = ()  # made in the working folder
-    hold: bool = False  # it stays as reported wherever the others move
+    hold: bool | None = None  # it stays as reported wherever the others move; None: not said
     uv: UvTable = UvTable()
     notes: tuple[str, ...] = field(default=(), compare=False)
 
@@ -109,6 +109,7 @@ class Case:
     images: tuple[str, ...] = ("*",)
     assumed: tuple[str, ...] = ()  # what was guessed, to be told to the user
     bad_output: str | None = None
+    optional: bool = False
 
     @property
     def rows(self) -> tuple[Workaround | None, ...]:
@@ -118,8 +119,10 @@ class Case:
 @dataclass(frozen=True)
 class Sweep:
     package: str
-    versions: str
+    versions: str  # a specifier, or several joined by " or "
     every: str
+    along: tuple[str, ...] = ()  # packages that move with it
+    optional: str | None = None  # a specifier for the releases whose columns are optional
 
 
 @dataclass(frozen=True)
@@ -130,8 +133,22 @@ class Release:
 
 
 @dataclass(frozen=True)
+class Swept:
+    """One of the releases that a sweep chose."""
+
+    package: str
+    release: Release
+    along: tuple[str, ...] = ()  # pins of the packages that move with it
+    after_gap: bool = False  # the sweep leaves out the minor or release before it
+
+    @property
+    def pins(self) -> tuple[str, ...]:
+        return f"{self.package}=={self.release.version}", *self.along
+
+
+@dataclass(frozen=True)
 class Image:
-    """One column. With `sweep` set it is a family, not yet expanded into its columns."""
+    """One column. With `sweeps` it is a family, not yet expanded into its columns."""
 
     name: str
     source: Path
@@ -141,10 +158,11 @@ class Image:
     index: str | None = None
     gpu: bool = False
     cases: tuple[str, ...] = ("*",)
-    sweep: Sweep | None = None
+    sweeps: tuple[Sweep, ...] = ()  # two make a grid
     family: str | None = None
-    package: str | None = None
-    release: Release | None = None
+    swept: tuple[Swept, ...] = ()  # a column's release in each of its family's sweeps
+    optional: bool = False
+    on_demand: tuple[str, ...] = ()  # left out for a case that names none of them
 
 
 @dataclass(frozen=True)
@@ -160,6 +178,8 @@ class EnvSpec:
     constraints: tuple[str, ...] = ()  # as overrides, but no package's metadata is overruled
     as_of: str | None = None  # a time, or TODAY: resolve as an installer would have then
     python_from_file: bool = field(default=False, compare=False)
+    for_gpu: bool = False  # so torch stays the default build
+    cpu_torch: bool = False  # the torch packages come from PyTorch's CPU index
 
 
 @dataclass(frozen=True)
@@ -178,6 +198,7 @@ class Lock:
     packages: tuple[Locked, ...]
     undated: tuple[str, ...] = ()  # packages whose index gave no upload times
     notes: tuple[str, ...] = field(default=(), compare=False)
+    cpu_torch: bool = False  # it has wheels from PyTorch's CPU index
 
     @cached_property
     def digest(self) -> str:

@@ -171,6 +171,16 @@ def one_build_each(requires: Iterable[str], where: str) -> None:
             )
 
 
+def named_twice(packages: Iterable[str]) -> str | None:
+    """The first package that repeats an earlier one, or is another build of it."""
+    seen = set()
+    for package in packages:
+        if library(package) in seen:
+            return package
+        seen.add(library(package))
+    return None
+
+
 def specifier(text: str, where: str) -> str:
     try:
         return str(SpecifierSet(text))

@@ -20,6 +20,7 @@ def register(commands: Commands) -> None:
         parser.add_argument(
             f"--{name}", action="append", default=[], metavar="GLOB", help=f"only these {name}s"
         )
+    parser.add_argument("--all", action="store_true", help="the optional cases and images too")
     parser.add_argument(
         "--check", action="store_true", help="write nothing; exit 1 if a stored verdict differs"
     )
@@ -63,6 +64,7 @@ def _matrix(arguments: Arguments) -> int:
         arguments.out,
         arguments.repeat,
         arguments.shard,
+        arguments.all,
     )
     with options.workbench(arguments) as bench:
         done = matrix(bench.context, wanted)

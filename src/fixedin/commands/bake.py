@@ -34,6 +34,8 @@ class Builder(Protocol):
 
 def bake_images(context: Context, globs: Sequence[str], builder: Builder) -> list[Baked]:
     images = chosen_images(all_images(context), globs, "images")
+    if not globs:
+        images = [image for image in images if not image.optional]
 
     def bake(image: Image) -> Baked:
         spec = image_spec(image)

@@ -81,7 +81,7 @@ def _packages_of(lab: Lab) -> list[str]:
     packages: list[str] = []
     with suppress(BadInput):  # there need be no lab here
         for image in lab.image_files():
-            packages += [image.sweep.package] if image.sweep else sorted(subjects(image))
+            packages += [sweep.package for sweep in image.sweeps] or sorted(subjects(image))
     return packages[:_MAX_PACKAGES]
 
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from fixedin.commands.plan import plan_matrix
+from fixedin.commands.plan import Selection, plan_matrix
 from fixedin.errors import Unavailable
 from fixedin.lab.placement import image_spec
 from fixedin.model import EnvSpec
 from fixedin.outside import host
 from fixedin.running.context import Context
-from fixedin.storage.locks import former_lock_name, lock_name, sweep_name
+from fixedin.storage.locks import former_lock_name, lock_name
+from fixedin.storage.releases import sweep_name
 
 
 @dataclass(frozen=True)
@@ -42,14 +43,13 @@ def lock_lab(context: Context) -> LockChanges:
         return None
 
     before = contents()
-    plan = plan_matrix(context, (), ())
+    plan = plan_matrix(context, Selection(all=True))
     specs = list(dict.fromkeys([*map(image_spec, plan.images), *plan.specs]))
     refusals = context.runs.each(refusal, specs)
     context.catalog.commit(specs)
-    needed = {
-        *map(lock_name, specs),
-        *(sweep_name(image) for image in context.lab.image_files() if image.sweep),
-    }
+    needed = set(map(lock_name, specs))
+    for family in context.lab.image_files():
+        needed |= {sweep_name(family, sweep) for sweep in family.sweeps}
     for spec in specs:
         former = former_lock_name(spec)
         if former and not (folder / lock_name(spec)).is_file():

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fixedin.commands.plan import (
     Plan,
+    Selection,
     check_unused,
     current_files,
     idle_cases,
@@ -40,6 +41,11 @@ class MatrixOptions:
     out: Path | None = None
     repeat: int = 1
     shard: str | None = None
+    all: bool = False
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(self.cases, self.images, self.all)
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,7 @@ class MatrixDone:
 def matrix(context: Context, wanted: MatrixOptions) -> MatrixDone:
     folder = output_folder(wanted.out) or context.lab.results
     stored = read_results(folder)
-    plan = plan_matrix(context, wanted.cases, wanted.images)
+    plan = plan_matrix(context, wanted.selection)
     locked = check_unused(context, plan)
     notes = [idle_note(case, plan.images) for case in idle_cases(plan)]
     if wanted.shard is not None:
@@ -65,7 +71,8 @@ def matrix(context: Context, wanted: MatrixOptions) -> MatrixDone:
         whole = not (wanted.cases or wanted.images or wanted.shard)
         note, checked_nothing = unchecked_note(stored, fresh)
         notes += [note] if note else []
-        return MatrixDone(fresh, changes(stored, fresh, whole), folder, notes, checked_nothing)
+        found = changes(stored, fresh, whole, plan.optional)
+        return MatrixDone(fresh, found, folder, notes, checked_nothing)
     current = current_files(context.lab, plan)
     rest = (cell for cell in stored.cells if cell.verdict.observed and cell.key not in fresh.by_key)
     if dropped := [cell for cell in rest if is_outdated(cell, current)]:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from fixedin.errors import BadInput, LabError, Unavailable
@@ -27,10 +27,20 @@ from fixedin.text import shown
 
 
 @dataclass(frozen=True)
+class Selection:
+    """Globs of the cases and images to run. What is optional needs a glob, or `all`."""
+
+    cases: Sequence[str] = ()
+    images: Sequence[str] = ()
+    all: bool = False
+
+
+@dataclass(frozen=True)
 class Plan:
     cases: list[Case]
     images: list[Image]  # all of the lab's, chosen or not
     cells: dict[CellKey, Trial | str]  # a trial, or why the cell does not apply
+    optional: frozenset[CellKey] = frozenset()  # cells that apply, and that `--all` would add
 
     @cached_property
     def trials(self) -> dict[CellKey, Trial]:
@@ -74,14 +84,27 @@ def chosen_images(images: list[Image], globs: Sequence[str], option: str) -> lis
     ]
 
 
-def plan_matrix(context: Context, case_globs: Sequence[str], image_globs: Sequence[str]) -> Plan:
-    cases = context.lab.cases(case_globs)
+def plan_matrix(context: Context, chosen: Selection) -> Plan:
+    named_cases = context.lab.cases(chosen.cases)
     images = all_images(context)
-    columns = chosen_images(images, image_globs, "--image")
+    named_images = chosen_images(images, chosen.images, "--image")
+    cases = [case for case in named_cases if chosen.all or chosen.cases or not case.optional]
+    columns = [image for image in named_images if chosen.all or chosen.images or not image.optional]
     for case in cases:
         for note in case.assumed:
             context.monitor.warn(note)
-    return Plan(cases, images, _cells(cases, columns))
+    cells = _cells(cases, columns)
+    optional = (key for key in _applicable(named_cases, named_images) if key not in cells)
+    is_all = (len(cases), len(columns)) == (len(named_cases), len(named_images))
+    return Plan(cases, images, cells, frozenset(() if is_all else optional))
+
+
+def _applicable(cases: list[Case], images: list[Image]) -> Iterator[CellKey]:
+    for case in cases:
+        for row in case.rows:
+            for image in images:
+                if why_not_applicable(case, row, image) is None:
+                    yield case.name, row.name if row else None, image.name
 
 
 def current_files(lab: Lab, plan: Plan) -> Current:
@@ -171,4 +194,4 @@ def shard_of(plan: Plan, text: str) -> Plan:
         for key, cell in plan.cells.items()
         if (environments[key] in mine if key in environments else is_first)
     }
-    return Plan(plan.cases, plan.images, cells)
+    return replace(plan, cells=cells)

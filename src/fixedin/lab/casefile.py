@@ -10,7 +10,7 @@ from pathlib import Path
 from fixedin.errors import BadInput
 from fixedin.lab.assets import folder_files, tidy
 from fixedin.lab.script import read_script
-from fixedin.lab.steps import STEP_KEYS, CaseFolder, split_step
+from fixedin.lab.steps import STEP_KEYS, CaseFolder, StepLine, split_step
 from fixedin.lab.surroundings import Surroundings
 from fixedin.lab.tables import Table, inner_path, plain_name
 from fixedin.model import Asset, Case, Limits, Step, Workaround
@@ -21,18 +21,8 @@ MAX_TIMEOUT = 86_400
 MIN_MEMORY_MB, MAX_MEMORY_MB = 32, 1 << 22
 MAX_THREADS = 1024
 _CASE_KEYS = (
-    *(
-        "title",
-        "issue",
-        "steps",
-        "signature",
-        "bad_output",
-        "fails_in",
-        "workarounds",
-        "files",
-        "images",
-    ),
-    *("timeout", "memory_mb", "threads"),
+    *("title", "issue", "steps", "signature", "bad_output", "fails_in", "workarounds", "files"),
+    *("images", "optional", "timeout", "memory_mb", "threads"),
 )
 
 
@@ -55,22 +45,44 @@ def load_case(path: Path, given: tuple[Asset, ...] = (), wanted: Collection[str]
     else:
         around = Surroundings.of_lone_script(path)
     folder = CaseFolder(around, (), _downloads(table, given), wanted)
-    return _case(path.stem, table, folder, _lines(table, path.name))
+    return _case(path.stem, table, [folder], _lines(table, path.name))
 
 
 def _folder_case(path: Path, given: tuple[Asset, ...], wanted: Collection[str]) -> Case:
     if not (path / "case.toml").is_file():
         raise BadInput(f"{shown(path)}: no case.toml here. Add one, or name a script.")
     table = Table.load(path / "case.toml")
-    table.allow(_CASE_KEYS)
-    around = Surroundings.closed(path)
+    table.allow((*_CASE_KEYS, "steps_from"))
+    folders = [_case_folder(table, given, wanted)]
+    if lender := _lender(table):
+        folders.append(_case_folder(lender, given, wanted))
+    return _case(path.resolve().name, table, folders, _lines(table, None))
+
+
+def _case_folder(table: Table, given: tuple[Asset, ...], wanted: Collection[str]) -> CaseFolder:
+    around = Surroundings.closed(table.path.parent)
     scripts = set()
     for row in (table, *_workaround_tables(table).values()):
         for line in _lines(row, None):
             scripts.add(around.home / split_step(line, row.where("steps")).script)
     shared = set(folder_files(around.home)) - scripts
-    folder = CaseFolder(around, shared, _downloads(table, given), wanted)
-    return _case(path.resolve().name, table, folder, _lines(table, None))
+    return CaseFolder(around, shared, _downloads(table, given), wanted)
+
+
+def _lender(table: Table) -> Table | None:
+    """The file of the case, beside this one, that has the steps which this one lacks."""
+    name = table.get("steps_from", str)
+    if name is None:
+        return None
+    cases = tidy(table.path).parent.parent
+    path = cases / plain_name(name, table.where("steps_from")) / "case.toml"
+    if not path.is_file():
+        others = [other.parent.name for other in cases.glob("*/case.toml")]
+        advice = suggestion(name, others) or " Copy that case's folder beside this one."
+        raise table.bad(
+            "steps_from", f"there is no case folder '{name}' in {shown(cases)}.{advice}"
+        )
+    return Table.load(path)
 
 
 def _own_table(script: Path) -> Table:
@@ -99,10 +111,16 @@ def _near_fixedin(header: Table) -> set[str]:
     return {key for key in header.table("tool").values if suggestion(key, ["fixedin"], 0.8)}
 
 
-def _case(name: str, table: Table, folder: CaseFolder, lines: list[str]) -> Case:
+def _case(name: str, table: Table, folders: list[CaseFolder], lines: list[str]) -> Case:
+    """Each step comes from the first of the folders that has its script."""
+
+    def step(line: StepLine, where: str) -> Step:
+        home = next((folder for folder in folders if folder.has(line.script)), folders[0])
+        return home.step(line, where)
+
     def steps(row: Table, row_lines: list[str]) -> tuple[Step, ...]:
         where = row.where("steps")
-        made = [folder.step(split_step(line, where), where) for line in row_lines]
+        made = [step(split_step(line, where), where) for line in row_lines]
         if all(step.hold for step in made):
             raise row.bad("steps", "every step has hold = true, so none could move. Remove one.")
         return tuple(_with_header_notes(step, table) for step in made)
@@ -146,7 +164,8 @@ def _case(name: str, table: Table, folder: CaseFolder, lines: list[str]) -> Case
         ),
         workarounds=workarounds,
         images=tuple(table.strings("images") or ["*"]),
-        assumed=tuple(folder.assumed),
+        assumed=tuple(note for folder in folders for note in folder.assumed),
+        optional=bool(table.get("optional", bool)),
     )
 
 

@@ -1,32 +1,26 @@
-"""Image files: one pinned image, or a family that sweeps a package."""
+"""Image files: one pinned image, or a family that sweeps one package or two."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
-from packaging.specifiers import SpecifierSet
-from packaging.version import Version
-
 from fixedin import names
-from fixedin.errors import BadInput
 from fixedin.lab.tables import Table, plain_name
-from fixedin.model import Image, Release, Sweep
+from fixedin.model import Image, Sweep
 from fixedin.text import shown, suggestion
 
-MAX_SWEEP = 500
+_KEYS = ("packages", "sweep", "python", "base", "index", "gpu", "cases", "optional", "on_demand")
 _EVERY = ("minor", "release")
 
 
 def load_image(path: Path) -> Image:
     table = Table.load(path)
-    table.allow(("packages", "sweep", "python", "base", "index", "gpu", "cases"))
+    table.allow(_KEYS)
     where = table.where("packages")
     requires = [names.requirement(text, where) for text in table.strings("packages") or []]
     names.one_build_each(requires, where)
-    sweep = _sweep(table.table("sweep")) if "sweep" in table.values else None
-    if sweep is None and not requires:
+    sweeps = _sweeps(table)
+    if not sweeps and not requires:
         raise table.bad("packages", 'missing. Add e.g. packages = ["numpy==1.26.4"], or a sweep.')
     if isinstance(table.values.get("python"), float):
         raise table.bad("python", 'put the version in quotes, as in python = "3.10".')
@@ -43,66 +37,75 @@ def load_image(path: Path) -> Image:
         index=index,
         gpu=bool(table.get("gpu", bool)),
         cases=tuple(table.strings("cases") or ["*"]),
-        sweep=sweep,
+        sweeps=sweeps,
+        optional=bool(table.get("optional", bool)),
+        on_demand=_on_demand(table, requires),
     )
 
 
+def _on_demand(table: Table, requires: list[str]) -> tuple[str, ...]:
+    listed = sorted(set(map(names.name_of, requires)))
+    packages = _bare_names(table, "on_demand")
+    for package in packages:
+        if package not in listed:
+            advice = suggestion(package, listed) or " Add it there."
+            raise table.bad("on_demand", f"'{package}' is not under `packages`.{advice}")
+    return packages
+
+
+def _sweeps(table: Table) -> tuple[Sweep, ...]:
+    if "sweep" not in table.values:
+        return ()
+    entries = table.values["sweep"]
+    if not isinstance(entries, list):
+        sweeps = [_sweep(table.table("sweep"))]
+    elif len(entries) in (1, 2) and all(isinstance(entry, dict) for entry in entries):
+        sweeps = [
+            _sweep(Table(entry, table.path, f"sweep[{number}]."))
+            for number, entry in enumerate(entries, 1)
+        ]
+    else:
+        example = 'sweep = [{ package = "onnx" }, { package = "onnxruntime" }]'
+        raise table.bad("sweep", f"a list must hold one table or two, as in {example}")
+    moving = [name for sweep in sweeps for name in (sweep.package, *sweep.along)]
+    if repeated := names.named_twice(moving):
+        raise table.bad("sweep", f"names {repeated} twice. Keep one.")
+    return tuple(sweeps)
+
+
 def _sweep(table: Table) -> Sweep:
-    table.allow(("package", "versions", "every"))
+    table.allow(("package", "versions", "every", "with", "optional"))
     every = table.get("every", str) or "minor"
     if every not in _EVERY:
         raise table.bad("every", f"must be 'minor' or 'release'.{suggestion(every, _EVERY)}")
     package = names.requirement(table.need("package", '"numpy"'), table.where("package"))
     if package != names.name_of(package):
         raise table.bad("package", "must be a bare name. Put the range in 'versions'.")
-    versions = names.specifier(table.get("versions", str) or "", table.where("versions"))
-    return Sweep(package, versions, every)
-
-
-def swept_releases(family: Image, releases: Sequence[Release]) -> list[Release]:
-    """Which of a package's releases, given oldest first, are the family's columns."""
-    assert family.sweep
-    wanted = SpecifierSet(family.sweep.versions)
-    chosen = [
-        release for release in releases if wanted.contains(release.version, prereleases=False)
-    ]
-    if family.sweep.every == "minor":
-        last_of_minor = {_minor(release): release for release in chosen if not release.yanked}
-        chosen = list(last_of_minor.values())
-    where = f"{shown(family.source)}: sweep.versions"
-    if not chosen:
-        known = (
-            f" They run from {releases[0].version} to {releases[-1].version}." if releases else ""
+    optional = table.values.get("optional")
+    if isinstance(optional, bool):
+        raise table.bad(
+            "optional", "here it is a range, such as '>=2'. Put optional = true outside the sweep."
         )
-        raise BadInput(f"{where}: no release of {family.sweep.package} is in '{wanted}'.{known}")
-    if len(chosen) > MAX_SWEEP:
-        raise BadInput(
-            f"{where}: {len(chosen)} columns, and the limit is {MAX_SWEEP}. "
-            "Narrow the range, or use `fixedin bisect`."
-        )
-    return chosen
+    return Sweep(
+        package=package,
+        versions=_ranges(table, "versions"),
+        every=every,
+        along=_bare_names(table, "with"),
+        optional=None if optional is None else _ranges(table, "optional"),
+    )
 
 
-def columns(family: Image, releases: Sequence[Release]) -> list[Image]:
-    assert family.sweep
-    package = family.sweep.package
-    same = [text for text in family.requires if names.library_of(text) == names.library(package)]
-    rest = [text for text in family.requires if text not in same]
-    by_minor = family.sweep.every == "minor"
-    return [
-        replace(
-            family,
-            name=f"{family.name}-{_minor(release) if by_minor else release.version}",
-            requires=tuple(sorted([*rest, f"{package}=={release.version}"])),
-            sweep=None,
-            family=family.name,
-            package=package,
-            release=release,
-        )
-        for release in releases
-    ]
+def _ranges(table: Table, key: str) -> str:
+    if isinstance(table.values.get(key), list):
+        texts = table.strings(key) or []
+    else:
+        texts = [table.get(key, str) or ""]
+    return " or ".join(names.specifier(text, table.where(key)) for text in texts)
 
 
-def _minor(release: Release) -> str:
-    version = Version(release.version)
-    return f"{version.major}.{version.minor}"
+def _bare_names(table: Table, key: str) -> tuple[str, ...]:
+    packages = [names.requirement(text, table.where(key)) for text in table.strings(key) or []]
+    for package in packages:
+        if package != names.name_of(package):
+            raise table.bad(key, f"must be bare names. Write '{names.name_of(package)}'.")
+    return tuple(packages)

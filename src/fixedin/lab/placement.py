@@ -58,11 +58,13 @@ def image_spec(image: Image) -> EnvSpec:
         foreign_base=image.base is not None,
         origins=tuple((names.name_of(text), origin) for text in image.requires),
         python_from_file=True,
+        for_gpu=image.gpu,
     )
 
 
 def in_image(trial: Trial, image: Image) -> Trial:
     """Moves each step that names a subject into the image. The others stay as reported."""
+    image = _as_needed(image, trial)
     pinned = subjects(image)
     base = image_spec(image)
 
@@ -76,12 +78,22 @@ def in_image(trial: Trial, image: Image) -> Trial:
             index=" ".join(filter(None, [base.index, placed.spec.index])) or None,
             foreign_base=base.foreign_base,
             origins=(*base.origins, *origins),
+            for_gpu=image.gpu or placed.gpu,
         )
         return Placed(placed.step, spec, True, image.base, image.gpu or placed.gpu)
 
     steps = [move(placed) if _names_any(placed, pinned) else placed for placed in trial.steps]
     notes = _moving_together(trial, pinned)
     return replace(trial, label=f"{trial.label} in {image.name}", steps=tuple(steps), notes=notes)
+
+
+def _as_needed(image: Image, trial: Trial) -> Image:
+    """The image without its `on_demand` packages, if no step that can move names any of them."""
+    on_demand = set(map(names.library, image.on_demand))
+    if not on_demand or any(_names_any(placed, on_demand) for placed in trial.steps):
+        return image
+    rest = [text for text in image.requires if names.library_of(text) not in on_demand]
+    return replace(image, requires=tuple(rest))
 
 
 def with_requirements(trial: Trial, requires: Sequence[str], origin: str) -> Trial:
@@ -114,9 +126,10 @@ def _moving_together(trial: Trial, libraries: set[str]) -> tuple[str, ...]:
     """The trial's notes, and one for each of the libraries that moves in several steps."""
     notes = list(trial.notes)
     for library in sorted(libraries):
-        naming = (placed for placed in trial.steps if _names_any(placed, {library}))
-        scripts = list(dict.fromkeys(placed.step.script for placed in naming))
-        if len(scripts) > 1:
+        naming = [placed.step for placed in trial.steps if _names_any(placed, {library})]
+        scripts = list(dict.fromkeys(step.script for step in naming))
+        is_meant = any(step.hold is False for step in naming)
+        if len(scripts) > 1 and not is_meant:
             notes.append(
                 f"Several steps name {library} and move together: {', '.join(scripts)}. To keep "
                 "one in place, as one that writes a reference, put hold = true under "
@@ -144,6 +157,7 @@ def _own_spec(step: Step) -> EnvSpec:
         constraints=step.uv.constraints,
         as_of=step.uv.as_of,
         python_from_file=True,
+        for_gpu=step.gpu,
     )
 
 

@@ -70,6 +70,9 @@ class CaseFolder:
         self._read = cache(read_script)
         self._asset = cache(lambda path: file_asset(path, ""))
 
+    def has(self, script: str) -> bool:
+        return (self._around.home / script).exists()
+
     def step(self, line: StepLine, where: str) -> Step:
         path = self._checked_path(line.script, where)
         script = self._read(path)
@@ -109,7 +112,7 @@ class CaseFolder:
             seeds=self._assets(reach.seeds),
             source=path,
             folders=_empty_folders(reach),
-            hold=bool(own.get("hold", bool)),
+            hold=own.get("hold", bool),
             uv=uv,
             notes=tuple(dict.fromkeys(notes)),
         )

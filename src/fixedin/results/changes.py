@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -27,8 +27,10 @@ class Change:
         return cell
 
 
-def changes(stored: Results, fresh: Results, whole: bool) -> list[Change]:
-    """How the verdicts differ. Cells that could not run now are passed over."""
+def changes(
+    stored: Results, fresh: Results, whole: bool, left_out: Collection[CellKey] = ()
+) -> list[Change]:
+    """How the verdicts differ. Cells that could not run now, or were left out, are passed over."""
     found = []
     for cell in fresh.cells:
         if cell.verdict in (Verdict.UNAVAILABLE, Verdict.ERROR):
@@ -38,17 +40,20 @@ def changes(stored: Results, fresh: Results, whole: bool) -> list[Change]:
             found.append(Change(_kind(old or _forerunner(stored, fresh, cell), cell), old, cell))
     if whole:
         for cell in stored.cells:
-            if cell.key not in fresh.by_key and cell.verdict.observed:
+            is_gone = cell.key not in fresh.by_key and cell.key not in left_out
+            if is_gone and cell.verdict.observed:
                 found.append(Change("gone", cell, None))
     return found
 
 
 def _forerunner(stored: Results, fresh: Results, cell: Cell) -> Cell | None:
     """For a new release's column: the stored column before it, if its verdict is another."""
-    family = next(image.family for image in fresh.images if image.name == cell.image)
-    columns = [image.name for image in fresh.families[family]] if family else [cell.image]
-    for name in reversed(columns[: columns.index(cell.image)]):
-        old = stored.cell(cell.case, cell.workaround, name)
+    own = next(image for image in fresh.images if image.name == cell.image)
+    family = fresh.families[own.family] if own.family else [own]
+    for image in reversed(family[: family.index(own)]):
+        if own.pair and not set(own.pair) & set(image.pair):
+            continue  # in a grid, only a column that shares one of its two releases counts
+        old = stored.cell(cell.case, cell.workaround, image.name)
         if old and old.verdict.observed:
             return old if old.verdict is not cell.verdict else None
     return None
@@ -103,8 +108,9 @@ def updated(stored: Results, fresh: Results, current: Current) -> Results:
             cases[case.name] = current.cases[case.name] or case
     stored = without_edited_workarounds(stored, cases.values())
     # A minor's column may have moved on to a later release.
-    versions = {image.name: image.version for image in stored.images}
-    moved = {new.name for new in fresh.images if versions.get(new.name, new.version) != new.version}
+    was = {image.name: image.coordinates for image in stored.images}
+    now = {image.name: image.coordinates for image in fresh.images}
+    moved = {name for name in was.keys() & now.keys() if was[name] != now[name]}
     cells = {}
     for cell in stored.cells:
         if cell.image not in moved and not is_outdated(cell, current):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from fixedin.lab.placement import as_reported, subjects
@@ -31,6 +31,7 @@ class CaseInfo:
     issue: str | None = None
     digest: str = ""  # of the case as reported; a bisection with another is out of date
     rows: tuple[RowInfo, ...] = (RowInfo(None),)
+    optional: bool = field(default=False, compare=False)
 
     @classmethod
     def of(cls, case: Case) -> CaseInfo:
@@ -40,13 +41,23 @@ class CaseInfo:
             signature = row.signature or case.signature
             row_digest = as_reported(case, row).digest
             rows.append(RowInfo(row.name, row.about, signature, row.remedy, row_digest))
-        return cls(case.name, case.title, case.issue, digest, tuple(rows))
+        return cls(case.name, case.title, case.issue, digest, tuple(rows), case.optional)
 
     def edited_rows(self, other: CaseInfo) -> set[str | None]:
         """The rows that are known to have another text in `other`."""
         digests = {row.name: row.digest for row in other.rows if row.digest}
         known = (row for row in self.rows if row.digest and row.name in digests)
         return {row.name for row in known if row.digest != digests[row.name]}
+
+
+@dataclass(frozen=True)
+class Coordinate:
+    """A column's place along one side of a grid."""
+
+    package: str
+    version: str
+    short: str  # as in the column's name
+    after_gap: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,19 +69,41 @@ class ImageInfo:
     date: str | None = None
     yanked: bool = False
     subjects: tuple[str, ...] = ()
+    pair: tuple[Coordinate, ...] = ()  # in a grid, instead of one package and its version
+    after_gap: bool = False
+    optional: bool = field(default=False, compare=False)
 
     @classmethod
     def of(cls, image: Image) -> ImageInfo:
-        release = image.release
-        return cls(
+        info = cls(
             name=image.name,
             family=image.family,
-            package=image.package,
-            version=release.version if release else None,
-            date=release.date if release else None,
-            yanked=release.yanked if release else False,
             subjects=tuple(sorted(subjects(image))),
+            optional=image.optional,
         )
+        if len(image.swept) != 1:
+            labels = image.name.split("-")[-2:]
+            pair = [
+                Coordinate(swept.package, swept.release.version, label, swept.after_gap)
+                for swept, label in zip(image.swept, labels, strict=False)
+            ]
+            return replace(info, pair=tuple(pair))
+        (swept,) = image.swept
+        return replace(
+            info,
+            package=swept.package,
+            version=swept.release.version,
+            date=swept.release.date,
+            yanked=swept.release.yanked,
+            after_gap=swept.after_gap,
+        )
+
+    @property
+    def coordinates(self) -> dict[str, str]:
+        """The version of each package that its family sweeps."""
+        if self.package and self.version:
+            return {self.package: self.version}
+        return {side.package: side.version for side in self.pair}
 
     @property
     def short(self) -> str:
@@ -85,6 +118,7 @@ class Cell:
     image: str
     result: Result
     digest: str = ""  # of the trial; with another one, the cell answers an older question
+    command: str | None = None  # what runs it again, where no image file gives its column
 
     @property
     def key(self) -> CellKey:
@@ -122,6 +156,11 @@ class Results:
         for image in sorted(self.images, key=lambda image: image.family is None):
             grouped.setdefault(image.family, []).append(image)
         return grouped
+
+    @property
+    def cases_as_shown(self) -> list[CaseInfo]:
+        """Those of the default matrix come first."""
+        return sorted(self.cases, key=lambda case: case.optional)
 
     def cell(self, case: str, workaround: str | None, image: str) -> Cell | None:
         """The cell, unless it was never run or does not apply."""

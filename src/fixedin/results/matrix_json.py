@@ -8,7 +8,7 @@ from packaging.version import Version
 
 from fixedin.envelope import FORMAT
 from fixedin.results.changes import Change
-from fixedin.results.matrix import CaseInfo, Cell, ImageInfo, Results, RowInfo
+from fixedin.results.matrix import CaseInfo, Cell, Coordinate, ImageInfo, Results, RowInfo
 from fixedin.results.merging import Conflict
 from fixedin.results.notes import matrix_notes
 from fixedin.results.run_json import ResultJson, read_result, result_json
@@ -28,6 +28,14 @@ class CaseJson(TypedDict):
     issue: str | None
     digest: str
     rows: list[RowJson]
+    optional: bool
+
+
+class CoordinateJson(TypedDict):
+    package: str
+    version: str
+    short: str
+    after_gap: bool
 
 
 class ImageJson(TypedDict):
@@ -38,6 +46,9 @@ class ImageJson(TypedDict):
     date: str | None
     yanked: bool
     subjects: list[str]
+    pair: list[CoordinateJson]
+    after_gap: bool
+    optional: bool
 
 
 class PlaceJson(TypedDict):
@@ -49,6 +60,8 @@ class PlaceJson(TypedDict):
 class CellJson(PlaceJson, ResultJson):
     digest: str
     log_file: str | None
+    coordinates: dict[str, str]
+    command: str | None
 
 
 class ChangeJson(PlaceJson):
@@ -71,21 +84,24 @@ class MatrixJson(TypedDict):
 
 
 def matrix_json(results: Results) -> MatrixJson:
+    coordinates = {image.name: image.coordinates for image in results.images}
     return {
         "format": FORMAT,
         "cases": [_case_json(case) for case in results.cases],
         "images": [_image_json(image) for image in results.images],
-        "cells": [cell_json(cell) for cell in results.cells],
+        "cells": [_cell_json(cell, coordinates[cell.image]) for cell in results.cells],
         "notes": matrix_notes(results),
     }
 
 
-def cell_json(cell: Cell) -> CellJson:
+def _cell_json(cell: Cell, coordinates: dict[str, str]) -> CellJson:
     return {
         **_place_json(cell),
         **result_json(cell.result),
         "digest": cell.digest,
         "log_file": cell.log_file,
+        "coordinates": coordinates,
+        "command": cell.command,
     }
 
 
@@ -129,6 +145,7 @@ def _case_json(case: CaseInfo) -> CaseJson:
         "issue": case.issue,
         "digest": case.digest,
         "rows": [_row_json(row) for row in case.rows],
+        "optional": case.optional,
     }
 
 
@@ -151,6 +168,18 @@ def _image_json(image: ImageInfo) -> ImageJson:
         "date": image.date,
         "yanked": image.yanked,
         "subjects": list(image.subjects),
+        "pair": [_coordinate_json(side) for side in image.pair],
+        "after_gap": image.after_gap,
+        "optional": image.optional,
+    }
+
+
+def _coordinate_json(side: Coordinate) -> CoordinateJson:
+    return {
+        "package": side.package,
+        "version": side.version,
+        "short": side.short,
+        "after_gap": side.after_gap,
     }
 
 
@@ -160,6 +189,7 @@ def _read_cell(values: dict[str, Any]) -> Cell:
         workaround=values["workaround"],
         image=values["image"],
         result=read_result(values),
+        command=values.get("command"),
         digest=values.get("digest", ""),
     )
 
@@ -171,6 +201,7 @@ def _read_case(values: dict[str, Any]) -> CaseInfo:
         issue=values.get("issue"),
         digest=values.get("digest", ""),
         rows=tuple(_read_row(row) for row in values["rows"]),
+        optional=values.get("optional", False),
     )
 
 
@@ -194,4 +225,12 @@ def _read_image(values: dict[str, Any]) -> ImageInfo:
         date=values.get("date"),
         yanked=values.get("yanked", False),
         subjects=tuple(values.get("subjects", ())),
+        pair=tuple(map(_read_coordinate, values.get("pair", ()))),
+        after_gap=values.get("after_gap", False),
+        optional=values.get("optional", False),
     )
+
+
+def _read_coordinate(values: dict[str, Any]) -> Coordinate:
+    version = str(Version(values["version"]))
+    return Coordinate(values["package"], version, values["short"], values["after_gap"])

@@ -41,9 +41,9 @@ def merged(kept: Results, sources: Sequence[tuple[str, Results]]) -> tuple[Resul
     for source, results in sources:
         edited = {case.name: case.edited_rows(cases[case.name]) for case in results.cases}
         described_otherwise = {case.name for case in results.cases if case != cases[case.name]}
-        versions = {image.name: image.version for image in results.images}
+        versions = {image.name: _versions(image) for image in results.images}
         for cell in results.cells:
-            version, wanted = versions.get(cell.image), images[cell.image].version
+            version, wanted = versions.get(cell.image), _versions(images[cell.image])
             if version != wanted:
                 problem = f"its column is {version}, not {wanted}"
                 conflicts.append(Conflict(source, *cell.key, problem))
@@ -70,13 +70,21 @@ def _cases(kept: Results, incoming: list[Results]) -> dict[str, CaseInfo]:
 def _images(kept: Results, incoming: list[Results]) -> dict[str, ImageInfo]:
     """Of two columns with one name, the later release's is taken."""
     offered = [image for results in incoming for image in results.images]
-    offered.sort(key=lambda image: (Version(image.version or "0"), repr(image)))
+    offered.sort(key=lambda image: (_order(image), repr(image)))
     return {image.name: image for image in (*offered, *kept.images)}
 
 
-def _place(image: ImageInfo) -> tuple[str, Version, str]:
+def _place(image: ImageInfo) -> tuple[str, list[Version], str]:
     """As in a lab: by file, then by version."""
-    return image.family or image.name, Version(image.version or "0"), image.name
+    return image.family or image.name, _order(image), image.name
+
+
+def _order(image: ImageInfo) -> list[Version]:
+    return [Version(version) for version in image.coordinates.values()]
+
+
+def _versions(image: ImageInfo) -> str | None:
+    return " and ".join(image.coordinates.values()) or None
 
 
 def _rank(cell: Cell) -> tuple[object, ...]:

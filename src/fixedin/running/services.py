@@ -20,9 +20,11 @@ from fixedin.storage.cache import Cache, cache_root
 from fixedin.storage.catalog import StoredCatalog
 from fixedin.storage.environments import Environments
 from fixedin.storage.files import Files
+from fixedin.storage.lock_cache import LockCache
 from fixedin.storage.locks import Locks, Renewal
 from fixedin.storage.pythons import Pythons
 from fixedin.storage.records import Records
+from fixedin.storage.releases import Releases
 from fixedin.storage.resolver import Resolver
 
 if TYPE_CHECKING:
@@ -51,11 +53,15 @@ class Services:
         self.pythons = Pythons(cache, self.conda, monitor)
         resolver = Resolver(self.index, self.uv, self.pythons)
         renewal = Renewal(cached=options.rerun, committed=options.upgrade)
+        lock_cache = LockCache(cache, self.index)
+        releases = Releases(lab.locks, lock_cache, self.index, monitor, options.upgrade)
         self.locks = Locks(
-            lab.locks, cache, self.index, resolver, self._wheel_folders, monitor, renewal
+            lab.locks, lock_cache, self.index, resolver, self._wheel_folders, monitor, renewal
         )
         self.environments = Environments(cache, self.uv, monitor)
-        self.catalog = StoredCatalog(self.index, self.pythons, self.locks, self.environments)
+        self.catalog = StoredCatalog(
+            self.index, self.pythons, releases, self.locks, self.environments
+        )
         self.bases = Bases(cache, self.conda, monitor)
         self.files = Files(cache, monitor)
         self.records = Records(cache)

@@ -9,22 +9,29 @@ from fixedin.outside.index import Index, Published
 from fixedin.storage.environments import Environments
 from fixedin.storage.locks import Locks
 from fixedin.storage.pythons import Python, Pythons
+from fixedin.storage.releases import Releases
 
 
 class StoredCatalog:
     def __init__(
-        self, index: Index, pythons: Pythons, locks: Locks, environments: Environments
+        self,
+        index: Index,
+        pythons: Pythons,
+        releases: Releases,
+        locks: Locks,
+        environments: Environments,
     ) -> None:
         self._index = index
         self._pythons = pythons
+        self._releases = releases
         self._locks = locks
         self._environments = environments
 
     def releases(self, package: str, index: str | None, where: str) -> list[Release]:
-        return self._locks.releases(package, index, where)
+        return self._releases.of(package, index, where)
 
     def release_meant(self, package: str, version: str, index: str | None) -> str:
-        return self._locks.release_meant(package, version, index)
+        return self._releases.meant(package, version, index)
 
     def project(self, package: str, index: str | None = None) -> dict[str, Published] | None:
         return self._index.project(package, index)
@@ -33,12 +40,13 @@ class StoredCatalog:
         return self._pythons.known(specifier)
 
     def columns(self, image: Image) -> list[Image]:
-        return self._locks.columns(image)
+        return self._releases.columns(image)
 
     def lock(self, spec: EnvSpec) -> Lock:
         return self._locks.lock(spec)
 
     def commit(self, specs: Sequence[EnvSpec]) -> None:
+        self._releases.commit()
         self._locks.commit(specs)
 
     def changelog(self, lock: Lock, package: str) -> str | None:

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from packaging.version import Version
 
 from fixedin.errors import BadInput
-from fixedin.model import EnvSpec, Lock, Locked, Release, Sweep
+from fixedin.model import EnvSpec, Lock, Locked, Release, Sweep, Swept
 from fixedin.text import read_text, shown
 
 T = TypeVar("T")
@@ -23,7 +23,7 @@ _BANNER = f"# Made by fixedin. Change it with `fixedin lock --upgrade`.\nformat 
 
 def dump_lock(spec: EnvSpec, lock: Lock) -> bytes:
     head = _pairs(requires=spec.requires, python=lock.python, platform=lock.platform, day=lock.day)
-    head += _pairs(undated=lock.undated or None)
+    head += _pairs(undated=lock.undated or None, cpu_torch=lock.cpu_torch or None)
     packages = (
         "\n[[packages]]\n"
         + _pairs(
@@ -34,14 +34,14 @@ def dump_lock(spec: EnvSpec, lock: Lock) -> bytes:
     return (_BANNER + head + "".join(packages)).encode()
 
 
-def dump_sweep(sweep: Sweep, releases: Sequence[Release]) -> bytes:
-    head = _pairs(package=sweep.package, versions=sweep.versions, every=sweep.every)
-    rows = (
-        "\n[[releases]]\n"
-        + _pairs(version=release.version, date=release.date, yanked=release.yanked)
-        for release in releases
-    )
-    return (_BANNER + head + "".join(rows)).encode()
+def dump_sweep(sweep: Sweep, chosen: Sequence[Swept]) -> bytes:
+    text = _BANNER + _pairs(package=sweep.package, versions=sweep.versions, every=sweep.every)
+    for swept in chosen:
+        release = swept.release
+        text += "\n[[releases]]\n"
+        text += _pairs(version=release.version, date=release.date, yanked=release.yanked)
+        text += _pairs(along=swept.along or None, after_gap=swept.after_gap or None)
+    return text.encode()
 
 
 def load_lock(path: Path) -> Lock:
@@ -58,19 +58,22 @@ def load_lock(path: Path) -> Lock:
         python = _shaped(table["python"], r"3\.\d+\.\d+")
         platform = _shaped(table["platform"], r"\w[\w-]+")
         undated = tuple(_shaped(name, r"[a-z0-9][a-z0-9-]*") for name in table.get("undated", []))
-        return Lock(python, platform, table.get("day"), packages, undated)
+        cpu_torch = table.get("cpu_torch", False)
+        return Lock(python, platform, table.get("day"), packages, undated, cpu_torch=cpu_torch)
 
     return _load(path, build)
 
 
-def load_sweep(path: Path) -> list[Release]:
-    return _load(
-        path,
-        lambda table: [
-            Release(str(Version(release["version"])), release.get("date"), release["yanked"])
-            for release in table["releases"]
-        ],
-    )
+def load_sweep(path: Path) -> list[Swept]:
+    def build(table: dict[str, Any]) -> list[Swept]:
+        chosen = []
+        for row in table["releases"]:
+            release = Release(str(Version(row["version"])), row.get("date"), row["yanked"])
+            along = tuple(_shaped(pin, r"[a-z0-9-]+==[\w.+!]+") for pin in row.get("along", []))
+            chosen.append(Swept(table["package"], release, along, row.get("after_gap", False)))
+        return chosen
+
+    return _load(path, build)
 
 
 def _load(path: Path, build: Callable[[dict[str, Any]], T]) -> T:

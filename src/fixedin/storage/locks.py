@@ -1,4 +1,4 @@
-"""Finding the lock for an environment or a sweep: the lab's, else the cache's, else a new one."""
+"""Finding the lock for an environment: the lab's, else the cache's, else a new one."""
 
 from __future__ import annotations
 
@@ -12,19 +12,18 @@ from pathlib import Path
 
 from fixedin import names
 from fixedin.errors import BadInput, LabError, Unavailable
-from fixedin.lab.imagefile import columns, swept_releases
-from fixedin.model import TODAY, EnvSpec, Image, Lock, Release, Sweep, digest_of, if_set
+from fixedin.model import TODAY, EnvSpec, Lock, digest_of, if_set
 from fixedin.monitor import Monitor, Once
 from fixedin.outside import host
 from fixedin.outside.index import Index
-from fixedin.storage.cache import Cache, write_whole
-from fixedin.storage.lockfile import dump_lock, dump_sweep, load_lock, load_sweep
+from fixedin.storage.cache import write_whole
+from fixedin.storage.lock_cache import LockCache
+from fixedin.storage.lockfile import dump_lock, load_lock
 from fixedin.storage.resolver import Resolver
 from fixedin.text import shown
 
 # A set with no pin is dated today, so its lock in the cache lasts a day.
 _TODAY_SECONDS = 86_400
-_RULES = 2  # raise it when the same request should lock differently; the lab's own locks stay
 
 
 def lock_name(spec: EnvSpec) -> str:
@@ -35,12 +34,6 @@ def lock_name(spec: EnvSpec) -> str:
     later = if_set(constraints=spec.constraints, as_of=spec.as_of)
     digest = digest_of(spec.requires, spec.python, index, spec.foreign_base, spec.overrides, *later)
     return f"{words or 'python'}-{digest[:10]}.{host.architecture()}.lock"
-
-
-def sweep_name(family: Image) -> str:
-    assert family.sweep
-    digest = digest_of(family.sweep.package, family.sweep.versions, family.sweep.every)
-    return f"{family.name}-{digest[:10]}.sweep.lock"
 
 
 def former_lock_name(spec: EnvSpec) -> str | None:
@@ -61,7 +54,7 @@ class Locks:
     def __init__(
         self,
         folder: Path,
-        cache: Cache,
+        cache: LockCache,
         index: Index,
         resolver: Resolver,
         wheel_folders: Callable[[], list[Path]],
@@ -79,7 +72,6 @@ class Locks:
         self._locks: Once[Lock] = Once()
         self._sizes: Once[int] = Once()
         self._new_locks: dict[EnvSpec, Lock] = {}
-        self._new_sweeps: dict[Path, bytes] = {}
 
     def lock(self, spec: EnvSpec) -> Lock:
         return self._locks.get(spec, lambda: _with_notes(spec, self._find(spec)))
@@ -101,61 +93,19 @@ class Locks:
         return _checked(spec, path) if path else None
 
     def commit(self, specs: Sequence[EnvSpec]) -> None:
-        """Writes to the lab the locks that were made for these, and every family's columns."""
-        for path, content in self._new_sweeps.items():
-            write_whole(path, content)
+        """Writes to the lab the locks that were made for these."""
         for spec in dict.fromkeys(specs):
             if spec in self._new_locks:
                 write_whole(self.folder / lock_name(spec), dump_lock(spec, self._new_locks[spec]))
 
-    def columns(self, image: Image) -> list[Image]:
-        """The images that an image file gives."""
-        if image.sweep is None:
-            return [image]
-        path = self.folder / sweep_name(image)
-        if path.is_file() and not self._upgrade:
-            return columns(image, load_sweep(path))
-        where = f"{shown(image.source)}: sweep.package"
-        releases = swept_releases(image, self.releases(image.sweep.package, image.index, where))
-        self._new_sweeps[path] = dump_sweep(image.sweep, releases)
-        return columns(image, releases)
-
-    def releases(self, package: str, index: str | None, where: str) -> list[Release]:
-        """Oldest first. Offline, the list as it was last seen."""
-        path = self._releases_path(package, index)
-        try:
-            project = self._index.project(package, index)
-        except LabError:
-            if self._upgrade or not (last := self._last(path)):
-                raise
-            self._monitor.note(f"the index does not answer; using the last list of {package}")
-            return load_sweep(last)
-        if project is None:
-            advice = names.suggest_package(package) or " Check its spelling."
-            raise BadInput(f"{where}: the index has no package '{package}'.{advice}")
-        releases = [published.release for published in project.values()]
-        write_whole(path, dump_sweep(Sweep(package, "", "release"), releases))
-        return releases
-
-    def release_meant(self, package: str, version: str, index: str | None) -> str:
-        """The release that a version, perhaps cut short, names. Known ones need no network."""
-        last = self._last(self._releases_path(package, index))
-        if last and any(release.version == version for release in load_sweep(last)):
-            return version
-        known = [release.version for release in self.releases(package, index, package)]
-        return names.match_version(version, known) or version
-
     def undated_packages(self) -> list[str]:
         """The packages that this index gave no upload times for, in the cache's newest locks."""
-        paths = sorted(self._cache_path("").glob("*.lock"), key=lambda path: path.stat().st_mtime)
+        paths = sorted(self._cache.path("").glob("*.lock"), key=lambda path: path.stat().st_mtime)
         packages: list[str] = []
         for path in paths[-20:]:
             with suppress(BadInput):
                 packages += load_lock(path).undated
         return packages
-
-    def _releases_path(self, package: str, index: str | None) -> Path:
-        return self._cache_path(f"{package}-{digest_of(index)[:10]}.releases")
 
     def _committed_path(self, spec: EnvSpec) -> Path | None:
         for name in filter(None, [lock_name(spec), former_lock_name(spec)]):
@@ -190,7 +140,7 @@ class Locks:
         # A folder of wheels is a work in progress: one may have been added or rebuilt.
         if not self._trusts_cache or self._index.settings.has_other_sources:
             return None
-        path = self._cache_path(lock_name(spec))
+        path = self._cache.path(lock_name(spec))
         if not path.is_file():
             return None
         if _is_of_today(spec) and time.time() - path.stat().st_mtime > _TODAY_SECONDS:
@@ -204,7 +154,7 @@ class Locks:
     def _cached(self, spec: EnvSpec) -> Lock:
         if stored := self._still_good(spec):
             return stored
-        path = self._cache_path(lock_name(spec))
+        path = self._cache.path(lock_name(spec))
         refusal = path.with_suffix(".refused")
         try:
             with self._monitor.task(f"resolving {' '.join(spec.requires) or 'Python'}"):
@@ -216,25 +166,15 @@ class Locks:
             # Offline, the last answer serves. Online it is always asked again.
             if self._upgrade:
                 raise
-            if last := self._last(path):
+            if last := self._cache.last(path):
                 return _checked(spec, last)
-            if last := self._last(refusal):
+            if last := self._cache.last(refusal):
                 raise Unavailable(last.read_text()) from None
             raise
         write_whole(path, dump_lock(spec, lock))
         path.touch()
         refusal.unlink(missing_ok=True)
         return lock
-
-    def _cache_path(self, name: str) -> Path:
-        """Two indexes may hold different packages of one name, so their locks are kept apart."""
-        folder = digest_of(_RULES, self._index.settings.urls)[:10]
-        return self._cache.root / "locks" / folder / name
-
-    def _last(self, path: Path) -> Path | None:
-        """This file, or else its newest namesake from other index settings."""
-        found = [path] if path.is_file() else list(path.parent.parent.glob(f"*/{path.name}"))
-        return max(found, key=lambda other: other.stat().st_mtime, default=None)
 
 
 def _is_of_today(spec: EnvSpec) -> bool:

@@ -1,0 +1,27 @@
+"""Where the cache keeps what an index answered: locks, refusals and lists of releases."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from fixedin.model import digest_of
+from fixedin.outside.index import Index
+from fixedin.storage.cache import Cache
+
+_RULES = 2  # raise it when the same request should lock differently; the lab's own locks stay
+
+
+class LockCache:
+    def __init__(self, cache: Cache, index: Index) -> None:
+        self._cache = cache
+        self._index = index
+
+    def path(self, name: str) -> Path:
+        """Two indexes may hold different packages of one name, so their locks are kept apart."""
+        folder = digest_of(_RULES, self._index.settings.urls)[:10]
+        return self._cache.root / "locks" / folder / name
+
+    def last(self, path: Path) -> Path | None:
+        """This file, or else its newest namesake from other index settings."""
+        found = [path] if path.is_file() else list(path.parent.parent.glob(f"*/{path.name}"))
+        return max(found, key=lambda other: other.stat().st_mtime, default=None)
