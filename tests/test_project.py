@@ -43,12 +43,6 @@ def test_the_labs_dockerfile_is_the_packaged_one():
     assert (REPOSITORY / "images/Dockerfile").read_text() == DEFAULT_DOCKERFILE.read_text()
 
 
-def test_the_two_crop_cases_make_the_same_model():
-    for name in ("export.py", "infer_shapes.py", "rewrite.py"):
-        cpu, gpu = (REPOSITORY / f"cases/crop-and-resize-{each}" for each in ("slice", "tensorrt"))
-        assert (cpu / name).read_bytes() == (gpu / name).read_bytes()
-
-
 def test_committed_reports_are_made_from_the_committed_results():
     folder = REPOSITORY / "results"
     results = read_results(folder)

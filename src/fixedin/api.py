@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from fixedin.commands import bisect as bisect_command
-from fixedin.commands import matrix as matrix_command
 from fixedin.commands.bisect import BisectOptions
-from fixedin.commands.documents import bisect_document, matrix_document
+from fixedin.commands.documents import bisect_document, matrix_document, plan_document
+from fixedin.commands.matrix import MatrixForecast, MatrixOptions
+from fixedin.commands.matrix_choice import OneCase, answer_matrix
 from fixedin.commands.request import Adjustments, read_request
 from fixedin.commands.run import run_once
 from fixedin.envelope import enveloped
+from fixedin.errors import BadInput
 from fixedin.lab.folder import Lab
 from fixedin.monitor import Monitor
 from fixedin.results.run_json import run_json
@@ -37,12 +39,13 @@ def run(
     engine: str | None = None,
     rerun: bool = False,
     bad_output: str | None = None,
+    torch: str | None = None,
 ) -> dict[str, Any]:
     """One verdict, as `fixedin run`. `requires` is its `--with`."""
     changes = Adjustments(
         workaround, image, _listed(requires), python, signature, timeout, bad_output=bad_output
     )
-    with _workbench(lab, engine, None, rerun) as bench:
+    with _workbench(lab, engine, None, rerun, torch) as bench:
         result = run_once(bench.context, read_request(bench.context, case, changes), repeat)
     return _plain(bench, run_json(result))
 
@@ -58,12 +61,36 @@ def matrix(
     engine: str | None = None,
     jobs: int | None = None,
     rerun: bool = False,
+    all: bool = False,
+    plan: bool = False,
+    torch: str | None = None,
+    case: str | Path | None = None,
+    sweep: Names = (),
+    workaround: str | None = None,
+    requires: Names = (),
+    python: str | None = None,
+    signature: str | None = None,
+    bad_output: str | None = None,
+    timeout: float | None = None,
 ) -> dict[str, Any]:
-    """The cells that the globs choose, as `fixedin matrix`. Unless `check`, it writes results."""
+    """The lab's cells that the globs choose, or `case` over `sweep`, as `fixedin matrix`."""
     folder = None if out is None else Path(out)
-    wanted = matrix_command.MatrixOptions(_listed(cases), _listed(images), check, folder, repeat)
-    with _workbench(lab, engine, jobs, rerun) as bench:
-        return _plain(bench, matrix_document(matrix_command.matrix(bench.context, wanted)))
+    wanted = MatrixOptions(
+        _listed(cases), _listed(images), check, folder, repeat, all=all, plan=plan
+    )
+    changes = Adjustments(
+        workaround, None, _listed(requires), python, signature, timeout, bad_output=bad_output
+    )
+    if case is None and (sweep or changes != Adjustments()):
+        raise BadInput("matrix(): `sweep`, and what changes a case, need `case`.")
+    if case is not None and (cases or images or check or all):
+        raise BadInput("matrix(): `cases`, `images`, `check` and `all` are for a lab, not `case`.")
+    one = None if case is None else OneCase(case, _listed(sweep), changes)
+    with _workbench(lab, engine, jobs, rerun, torch) as bench:
+        done = answer_matrix(bench.context, wanted, one)
+    if isinstance(done, MatrixForecast):
+        return _plain(bench, plan_document(done))
+    return _plain(bench, matrix_document(done))
 
 
 def bisect(
@@ -86,6 +113,7 @@ def bisect(
     jobs: int | None = None,
     rerun: bool = False,
     bad_output: str | None = None,
+    torch: str | None = None,
 ) -> dict[str, Any]:
     """The boundaries and the pin, as `fixedin bisect`."""
     changes = Adjustments(
@@ -93,16 +121,16 @@ def bisect(
     )
     wanted = BisectOptions(package, range, bad, all, repeat)
     folder = None if out is None else Path(out)
-    with _workbench(lab, engine, jobs, rerun) as bench:
+    with _workbench(lab, engine, jobs, rerun, torch) as bench:
         request = read_request(bench.context, case, changes, package)
         found = bisect_command.bisect(bench.context, request, wanted, folder)
     return _plain(bench, bisect_document(found))
 
 
 def _workbench(
-    lab: str | Path | None, engine: str | None, jobs: int | None, rerun: bool
+    lab: str | Path | None, engine: str | None, jobs: int | None, rerun: bool, torch: str | None
 ) -> Workbench:
-    return Workbench(Lab.at(lab), Options(engine, jobs, rerun), Monitor())
+    return Workbench(Lab.at(lab), Options(engine, jobs, rerun, torch=torch), Monitor())
 
 
 def _listed(value: Names) -> tuple[str, ...]:

@@ -166,3 +166,17 @@ def test_files_are_fetched_once_and_checked(lab, index, quick):
     index.requests.clear()
     assert quick("run", "case", "--rerun").json["verdict"] == "pass"
     assert index.requests == []
+
+
+def test_a_container_of_a_lab_whose_cache_is_out_of_sight_is_left_alone(lab, docker_client):
+    lab.write("step.py", script(""))
+    lab("run", "step.py", "--engine", "docker")
+    base = docker_client.images.list("fixedin/base")[0]
+    owner = f"{socket.gethostname()}:{lab.root}/unseen/running/0123"
+    theirs = docker_client.containers.create(base, "true", labels={"fixedin.owner": owner})
+    try:
+        lab("run", "step.py", "--engine", "docker")
+        assert docker_client.containers.list(all=True, filters={"id": theirs.id}) == [theirs]
+    finally:
+        with contextlib.suppress(OSError):
+            theirs.remove()

@@ -156,3 +156,32 @@ def test_a_step_sees_the_steps_that_it_imports_and_no_others(plain_lab, folder):
     assert [asset.name for asset in load_case(folder).steps[1].files] == ["load.py"]
     plain_lab.write("cases/c/load.py", script("from export import Model"))
     assert [asset.name for asset in load_case(folder).steps[1].files] == ["export.py", "load.py"]
+
+
+def two_cases(lab):
+    lab.write("cases/first/case.toml", 'steps = ["export.py", "load.py"]')
+    lab.write("cases/first/export.py", "import helper")
+    lab.write("cases/first/helper.py", "")
+    lab.write("cases/first/load.py", "print(1)")
+    lab.write("cases/second/load.py", "print(2)")
+    return lab.root / "cases/first", lab.root / "cases/second"
+
+
+def test_a_case_takes_the_steps_that_it_lacks_from_another(plain_lab):
+    first, second = two_cases(plain_lab)
+    (second / "case.toml").write_text('steps = ["export.py", "load.py"]\nsteps_from = "first"')
+    own, borrowed = load_case(first).steps, load_case(second).steps
+    assert own[0].digest == borrowed[0].digest, "so one run serves both"
+    assert [asset.name for asset in borrowed[0].files] == ["export.py", "helper.py"]
+    assert borrowed[1].source == second / "load.py"
+
+
+@pytest.mark.parametrize(
+    ("lender", "words"),
+    [("frist", "no case folder 'frist'.*Did you mean 'first'"), ("../first", "cannot be a name")],
+)
+def test_steps_come_only_from_a_case_beside_it(plain_lab, lender, words):
+    _, second = two_cases(plain_lab)
+    (second / "case.toml").write_text(f'steps = ["export.py"]\nsteps_from = "{lender}"')
+    with pytest.raises(BadInput, match=words):
+        load_case(second)

@@ -12,14 +12,6 @@ from fixedin.reports.tabular import matrix_csv, matrix_junit
 from fixedin.reports.terminal import matrix_text, run_text
 
 
-def test_a_grid_fits_100_columns_and_hides_empty_rows():
-    text = matrix_text(results("bp" * 40, case="long-" * 15, hidden="n" * 80, shown="p" * 80))
-    grid = text.split("\n\n", 1)[1]
-    assert max(map(len, grid.split("\n"))) <= 100
-    assert grid.count("B") == 41
-    assert "hidden" not in text and "+ shown" in grid
-
-
 def test_hostile_text_stays_text():
     made = results("boue", HOSTILE, fix="pppp")
     found = bisection({"1.0": "b"}, text=HOSTILE)

@@ -66,7 +66,7 @@ def test_answers_come_first_with_a_timeline_and_the_control(visit):
         21,  # the 20 columns, and the one probe that is none of them
         2,
     ]
-    first.locator("summary").click()
+    first.get_by_text("Fixed: widget").click()
     assert "Control: it follows widget" in first.inner_text()
     assert first.locator(".facts tr").last.inner_text().split() == ["dep", "1", "2"]
 
@@ -80,16 +80,29 @@ def test_a_cells_link_opens_its_log_with_the_match(visit):
     assert dialog.locator("mark").evaluate("mark => mark.previousSibling.data").endswith("\nE: ")
 
 
+def test_equal_columns_are_folded_until_opened(visit):
+    first = visit().locator("article").first
+    headings = [
+        " ".join(text.split()) for text in first.locator("th[scope=col]:visible").all_inner_texts()
+    ]
+    assert headings == ["widget 1.0.5", "widget 1.1.5 to 1.2.5", "widget 1.3.5 to 1.19.5", "gadget"]
+    first.get_by_text("Every column").click()
+    assert first.locator(".whole td a:visible").count() == 41
+
+
 def test_filters(visit):
     page = visit()
 
     def shown(**choices):
         for name in ("case", "package", "verdict"):
             page.select_option(f"[name={name}]", choices.get(name, ""))
-        return page.locator("td a:visible").count(), page.locator("article:visible").count()
+        return int(page.locator("output").inner_text().split()[0]), page.locator(
+            "article:visible"
+        ).count()
 
     assert shown() == (61, 2)
     assert shown(case="odd") == (20, 1)
+    assert page.locator("td a:visible").all_inner_texts() == ["unavailable", "bug"]
     assert shown(verdict="bug") == (4, 2)
     assert shown(package="gadget") == (1, 1)
     assert shown(case="odd", verdict="pass") == (0, 0)
@@ -109,10 +122,10 @@ def test_the_keyboard_reaches_a_log_and_comes_back(visit):
         page.keyboard.press(key)
     for _ in range(2):
         page.keyboard.press("Enter")
-        assert "demo/fix in widget-1.1: pass" in page.locator("dialog[open]").inner_text()
+        assert "demo/fix in widget-1.2: pass" in page.locator("dialog[open]").inner_text()
         page.keyboard.press("Escape")
         page.wait_for_url(lambda url: "#" not in url)
-        assert focused() == "#demo/fix@widget-1.1"
+        assert focused() == "#demo/fix@widget-1.2"
 
 
 def test_hostile_text_stays_text(visit):

@@ -6,6 +6,7 @@ import json
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import quote, unquote
 
 
 class Index:
@@ -14,6 +15,8 @@ class Index:
         self.files = {}
         self.requests = []
         self.status = None  # when set, the answer to everything
+        self.absent_status = 404
+        self.only_html = False
         self.authorization = None
         self.login_page = None  # when set, the HTML that answers everything
         self.wheels_allowed = threading.Event()
@@ -25,7 +28,7 @@ class Index:
         threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
 
     def add(self, name, version, day, code="", requires=(), tag="py3-none-any", **more):
-        """`day` is the upload's date, or None. `more` may hold yanked, metadata and extra."""
+        """`day` is the upload's date, or None. `more`: yanked, metadata, extra, a claimed size."""
         module = name.replace("-", "_")
         info = f"{module}-{version}.dist-info"
         metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
@@ -48,7 +51,7 @@ class Index:
             "filename": filename,
             "url": f"{self.root}/files/{filename}",
             "hashes": {"sha256": hashlib.sha256(buffer.getvalue()).hexdigest()},
-            "size": len(buffer.getvalue()),
+            "size": more.get("size", len(buffer.getvalue())),
             "yanked": more.get("yanked", False),
         }
         if day:
@@ -77,12 +80,18 @@ class Index:
         self._server.server_close()
 
 
+def _anchor(entry):
+    address = f"/files/{quote(entry['filename'])}#sha256={entry['hashes']['sha256']}"
+    time = f' data-upload-time="{entry["upload-time"]}"' if "upload-time" in entry else ""
+    return f'<a href="{address}"{time}>{entry["filename"]}</a>\n'
+
+
 def _handler(index):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             index.requests.append(self.path)
-            kind, _, name = self.path.strip("/").partition("/")
-            status, body, media = 404, b"", "application/octet-stream"
+            kind, _, name = unquote(self.path).strip("/").partition("/")
+            status, body, media = index.absent_status, b"", "application/octet-stream"
             if index.status:
                 status = index.status
             elif index.login_page:
@@ -95,6 +104,8 @@ def _handler(index):
                 page = {"meta": {"api-version": "1.0"}, "name": name, "files": index.projects[name]}
                 status, body = 200, json.dumps(page).encode()
                 media = "application/vnd.pypi.simple.v1+json"
+                if index.only_html:
+                    body, media = "".join(map(_anchor, index.projects[name])).encode(), "text/html"
             elif kind == "files" and name in index.files:
                 index.wheels_allowed.wait(120)
                 status, body = 200, index.files[name]

@@ -4,7 +4,7 @@ from fixedin.model import Release
 from fixedin.outcomes import Result, StepReport, Verdict
 from fixedin.results.bisection import Bisection, Boundary, Probe
 from fixedin.results.knowledge import Knowledge
-from fixedin.results.matrix import CaseInfo, Cell, ImageInfo, Results, RowInfo
+from fixedin.results.matrix import CaseInfo, Cell, Coordinate, ImageInfo, Results, RowInfo
 
 LETTERS = {
     "p": Verdict.PASS,
@@ -76,3 +76,17 @@ def bisection(probes, *boundaries, text="the bug", unprobed=()):
 
 def letters(made):
     return "".join(cell.verdict[0] for cell in made.cells)
+
+
+def grid(*lines):
+    """A case over onnx (a line each) by onnxruntime (a letter each)."""
+    images, cells = [], []
+    for down, line in enumerate(lines):
+        for across, letter in enumerate(line):
+            pair = tuple(
+                Coordinate(package, f"1.{number}.5", f"1.{number}")
+                for package, number in (("onnx", down), ("onnxruntime", across))
+            )
+            images.append(ImageInfo(f"both-1.{down}-1.{across}", "both", pair=pair))
+            cells.append(Cell("demo", None, images[-1].name, result(letter), "d"))
+    return Results((CaseInfo("demo", "demo", digest="d"),), tuple(images), tuple(cells))

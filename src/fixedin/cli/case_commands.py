@@ -29,6 +29,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--step", metavar="SCRIPT", help="default: the last step in the image")
     parser.add_argument("-c", "--command", help="run this instead, and exit with its status")
     options.add_engine(parser)
+    options.add_torch(parser)
 
 
 def _run(arguments: Arguments) -> int:

@@ -39,17 +39,22 @@ def _list(arguments: Arguments) -> int:
         images = all_images(bench.context)
     lab = Results(cases, tuple(map(ImageInfo.of, images)))
     lines = ["Cases"]
-    for case in cases:
-        lines.append(wrapped(f"  {case.name}: {case.title}", " " * 6))
+    for case in lab.cases_as_shown:
+        optional = " (optional)" if case.optional else ""
+        lines.append(wrapped(f"  {case.name}{optional}: {case.title}", " " * 6))
         lines += [wrapped(f"    + {row.name}: {row.about}", " " * 8) for row in case.rows[1:]]
     lines.append("Images")
     for family, columns in lab.families.items():
         if family:
-            lines.append(f"  {columns[0].name} to {columns[-1].name}: {len(columns)} columns")
+            count = sum(column.optional for column in columns)
+            optional = f", {'all' if count == len(columns) else count} optional" if count else ""
+            span = f"{columns[0].name} to {columns[-1].name}"
+            lines.append(f"  {span}: {len(columns)} columns{optional}")
     for image in images:
         if not image.family:
             gpu = " (needs a GPU)" if image.gpu else ""
-            lines.append(wrapped(f"  {image.name}: {', '.join(image.requires)}{gpu}", " " * 6))
+            name = f"{image.name} (optional)" if image.optional else image.name
+            lines.append(wrapped(f"  {name}: {', '.join(image.requires)}{gpu}", " " * 6))
     described = matrix_json(lab)
     document = {"cases": described["cases"], "images": described["images"]}
     options.emit(arguments, document, "\n".join(lines))

@@ -68,8 +68,15 @@ def add_engine(parser: Parser) -> None:
     parser.add_argument("--rerun", action="store_true", help="ignore stored runs")
 
 
+def add_torch(parser: Parser) -> None:
+    parser.add_argument(
+        "--torch", choices=("cpu",), help="take torch from PyTorch's CPU index: a tenth of the size"
+    )
+
+
 def add_running(parser: Parser) -> None:
     add_engine(parser)
+    add_torch(parser)
     parser.add_argument("--baked", action="store_true", help="run in baked Docker images")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     add_json(parser)
@@ -81,14 +88,23 @@ def add_repeat(parser: Parser) -> None:
     )
 
 
-def add_case(parser: Parser, placement: bool = True) -> None:
+def add_case(
+    parser: argparse._ActionsContainer,
+    placement: bool = True,
+    image: bool = True,
+    optional: bool = False,
+) -> None:
     case = parser.add_argument(
-        "case", metavar="CASE", help="a name under cases/, a case's folder, or any script"
+        "case",
+        nargs="?" if optional else None,
+        metavar="CASE",
+        help="a name under cases/, a case's folder, or any script",
     )
     case.completer = _case_names  # type: ignore[attr-defined]
     parser.add_argument("--workaround", metavar="NAME", help="that row of the case")
-    if placement:
+    if placement and image:
         parser.add_argument("--image", metavar="NAME", help="run in this image")
+    if placement:
         parser.add_argument(
             "--with",
             dest="requires",
@@ -128,6 +144,7 @@ def workbench(arguments: Arguments) -> Workbench:
         baked=getattr(arguments, "baked", False),
         scheduler=getattr(arguments, "scheduler", None),
         upgrade=getattr(arguments, "upgrade", False),
+        torch=getattr(arguments, "torch", None),
     )
     monitor = progress()
     arguments.warnings = monitor.warnings  # for `emit`
@@ -170,6 +187,16 @@ def emit(arguments: Arguments, document: Mapping[str, object], text: str) -> Non
 def wants_colour(arguments: Arguments) -> bool:
     stream = sys.stderr if arguments.json else sys.stdout
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def terminal_width(arguments: Arguments) -> int | None:
+    """None where the words go to a file or a pipe."""
+    import shutil
+
+    stream = sys.stderr if arguments.json else sys.stdout
+    return (
+        shutil.get_terminal_size().columns if stream.isatty() or "COLUMNS" in os.environ else None
+    )
 
 
 def _case_names(prefix: str, parsed_args: Arguments, **_: object) -> list[str]:

@@ -8,8 +8,9 @@ from fixedin.commands.bake import Baked
 from fixedin.commands.blame import Blame
 from fixedin.commands.doctor import Check, can_run
 from fixedin.commands.locking import LockChanges
-from fixedin.commands.matrix import MatrixDone
+from fixedin.commands.matrix import MatrixDone, MatrixForecast
 from fixedin.reports.bisect_answer import distinct_failures
+from fixedin.reports.rules import rules
 from fixedin.results.bisection import Bisection
 from fixedin.results.bisection_json import (
     BisectionJson,
@@ -17,8 +18,9 @@ from fixedin.results.bisection_json import (
     bisection_json,
     boundary_json,
 )
+from fixedin.results.grids import Grid, grids
 from fixedin.results.histories import History, histories
-from fixedin.results.matrix import Results
+from fixedin.results.matrix import ImageInfo, Results
 from fixedin.results.matrix_json import (
     ChangeJson,
     ConflictJson,
@@ -32,6 +34,30 @@ from fixedin.results.run_json import FailureJson, failure_json
 from fixedin.search.mixes import Difference
 
 
+class RuleJson(TypedDict):
+    case: str
+    workaround: str | None
+    family: str
+    text: str
+
+
+class PlannedCellJson(TypedDict):
+    case: str
+    workaround: str | None
+    image: str
+    coordinates: dict[str, str]
+    cached: bool
+    unavailable: str | None
+
+
+class PlanDocument(TypedDict):
+    cells: list[PlannedCellJson]
+    download_bytes: int
+    disk_bytes: int
+    free_bytes: int
+    notes: list[str]
+
+
 class AnswerJson(TypedDict):
     case: str
     package: str
@@ -42,6 +68,7 @@ class AnswerJson(TypedDict):
 
 class MatrixDocument(MatrixJson):
     answers: list[AnswerJson]
+    rules: list[RuleJson]
 
 
 class CheckDocument(MatrixDocument):
@@ -118,10 +145,41 @@ def merge_document(results: Results, conflicts: list[Conflict]) -> MergeDocument
 
 def _with_answers(results: Results, notes: list[str]) -> MatrixDocument:
     answers: list[AnswerJson] = []
+    sentences: list[RuleJson] = []
     for case in results.cases:
         answers += [_answer_json(case.name, history) for history in histories(results, case)]
+        for grid in grids(results, case):
+            sentences += [_rule_json(case.name, grid, text) for text in rules(grid)]
     document = matrix_json(results)
-    return {**document, "answers": answers, "notes": [*document["notes"], *notes]}
+    notes = [*document["notes"], *notes]
+    return {**document, "answers": answers, "rules": sentences, "notes": notes}
+
+
+def _rule_json(case: str, grid: Grid, text: str) -> RuleJson:
+    return {"case": case, "workaround": grid.workaround, "family": grid.family, "text": text}
+
+
+def plan_document(found: MatrixForecast) -> PlanDocument:
+    images = {image.name: ImageInfo.of(image) for image in found.plan.images}
+    cells: list[PlannedCellJson] = []
+    for (case, row, image), known in zip(found.plan.trials, found.forecast.known, strict=True):
+        cells.append(
+            {
+                "case": case,
+                "workaround": row,
+                "image": image,
+                "coordinates": images[image].coordinates,
+                "cached": bool(known and known.verdict.observed),
+                "unavailable": known.reason if known and not known.verdict.observed else None,
+            }
+        )
+    return {
+        "cells": cells,
+        "download_bytes": found.forecast.needs.download_bytes,
+        "disk_bytes": found.forecast.needs.disk_bytes,
+        "free_bytes": found.forecast.free_bytes,
+        "notes": found.notes,
+    }
 
 
 def _answer_json(case: str, history: History) -> AnswerJson:

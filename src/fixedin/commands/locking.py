@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fixedin.commands.plan import Selection, plan_matrix
 from fixedin.errors import Unavailable
@@ -48,6 +48,7 @@ def lock_lab(context: Context) -> LockChanges:
     refusals = context.runs.each(refusal, specs)
     context.catalog.commit(specs)
     needed = set(map(lock_name, specs))
+    needed |= {lock_name(replace(spec, cpu_torch=True)) for spec in specs}
     for family in context.lab.image_files():
         needed |= {sweep_name(family, sweep) for sweep in family.sweeps}
     for spec in specs:

@@ -11,12 +11,12 @@ from fixedin.commands.plan import (
     Selection,
     check_unused,
     current_files,
-    idle_cases,
-    idle_note,
     plan_matrix,
+    plan_notes,
     shard_of,
 )
 from fixedin.commands.request import check_repeat
+from fixedin.errors import LabError
 from fixedin.outcomes import Result, Verdict
 from fixedin.reports.publish import publish
 from fixedin.results.changes import (
@@ -30,6 +30,7 @@ from fixedin.results.changes import (
 from fixedin.results.folder import output_folder, read_results
 from fixedin.results.matrix import CaseInfo, Cell, ImageInfo, Results
 from fixedin.running.context import Context
+from fixedin.running.forecast import Forecast
 from fixedin.text import shown
 
 
@@ -42,6 +43,7 @@ class MatrixOptions:
     repeat: int = 1
     shard: str | None = None
     all: bool = False
+    plan: bool = False
 
     @property
     def selection(self) -> Selection:
@@ -52,9 +54,17 @@ class MatrixOptions:
 class MatrixDone:
     results: Results  # the cells that were asked for
     changes: list[Change] | None  # under --check
-    folder: Path | None  # None if the results could not be written
+    folder: Path | None  # None if nothing was written
     notes: list[str]
     checked_nothing: bool = False  # under --check, though there were verdicts to check
+    could_not_write: bool = False
+
+
+@dataclass(frozen=True)
+class MatrixForecast:
+    plan: Plan
+    forecast: Forecast
+    notes: list[str]
 
 
 def matrix(context: Context, wanted: MatrixOptions) -> MatrixDone:
@@ -62,10 +72,10 @@ def matrix(context: Context, wanted: MatrixOptions) -> MatrixDone:
     stored = read_results(folder)
     plan = plan_matrix(context, wanted.selection)
     locked = check_unused(context, plan)
-    notes = [idle_note(case, plan.images) for case in idle_cases(plan)]
+    notes = plan_notes(plan)
     if wanted.shard is not None:
         plan = shard_of(plan, wanted.shard)
-    fresh = with_known_flakiness(stored, _run(context, plan, check_repeat(wanted.repeat)))
+    fresh = with_known_flakiness(stored, run_cells(context, plan, wanted.repeat))
     fresh = replace(fresh, bisections=stored.bisections)
     if wanted.check:
         whole = not (wanted.cases or wanted.images or wanted.shard)
@@ -78,7 +88,7 @@ def matrix(context: Context, wanted: MatrixOptions) -> MatrixDone:
     if dropped := [cell for cell in rest if is_outdated(cell, current)]:
         notes.append(
             f"{len(dropped)} stored verdicts were dropped, since their case or image has changed. "
-            "A run of the whole matrix fills them in."
+            "A run with --all fills them in."
         )
     try:
         context.catalog.commit([*locked, *plan.specs])
@@ -86,8 +96,26 @@ def matrix(context: Context, wanted: MatrixOptions) -> MatrixDone:
     except OSError as problem:
         place = shown(Path(problem.filename or folder).parent)
         notes.append(f"Nothing could be written to {place}: {problem.strerror}.")
-        return MatrixDone(fresh, None, None, notes)
+        return MatrixDone(fresh, None, None, notes, could_not_write=True)
     return MatrixDone(fresh, None, folder, notes)
+
+
+def forecast_matrix(context: Context, wanted: MatrixOptions) -> MatrixForecast:
+    plan = plan_matrix(context, wanted.selection)
+    notes = plan_notes(plan)
+    if wanted.shard is not None:
+        plan = shard_of(plan, wanted.shard)
+    return forecast_cells(context, plan, notes)
+
+
+def forecast_cells(context: Context, plan: Plan, notes: Sequence[str] = ()) -> MatrixForecast:
+    forecast = context.runs.forecast(list(plan.trials.values()))
+    problems = (
+        known.reason for known in forecast.known if known and known.verdict is Verdict.ERROR
+    )
+    if problem := next(problems, None):
+        raise LabError(problem)  # the figures would leave those cells out
+    return MatrixForecast(plan, forecast, [*forecast.notes, *notes])
 
 
 def unchecked_note(stored: Results, fresh: Results) -> tuple[str | None, bool]:
@@ -103,8 +131,8 @@ def unchecked_note(stored: Results, fresh: Results) -> tuple[str | None, bool]:
     return f"Nothing was checked: none of {len(missed)} stored verdicts can be run here.", True
 
 
-def _run(context: Context, plan: Plan, repeat: int) -> Results:
-    results = context.runs.run_all(list(plan.trials.values()), repeat)
+def run_cells(context: Context, plan: Plan, repeat: int) -> Results:
+    results = context.runs.run_all(list(plan.trials.values()), check_repeat(repeat))
     ran = dict(zip(plan.trials, results, strict=True))
     cells = []
     for key, planned in plan.cells.items():

@@ -134,6 +134,15 @@ def _cells(cases: list[Case], images: list[Image]) -> dict[CellKey, Trial | str]
     return cells
 
 
+def plan_notes(plan: Plan) -> list[str]:
+    """Says what the plan does not run."""
+    notes = [_idle_note(case, plan.images) for case in idle_cases(plan)]
+    if count := len(plan.optional):
+        cells = "1 optional cell was" if count == 1 else f"{count} optional cells were"
+        notes.append(f"{cells} left out. Stored results are kept, and --all runs everything.")
+    return notes
+
+
 def idle_cases(plan: Plan) -> list[Case]:
     """The cases that no image of the lab applies to."""
     used = {case for case, _, _ in plan.trials}
@@ -145,7 +154,7 @@ def idle_cases(plan: Plan) -> list[Case]:
     ]
 
 
-def idle_note(case: Case, images: list[Image]) -> str:
+def _idle_note(case: Case, images: list[Image]) -> str:
     """Says why no image applies to a case, and which key of which file would change that."""
     start = f"{case.name} runs in no image:"
     named = movable_libraries(case.steps)

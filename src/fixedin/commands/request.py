@@ -66,13 +66,14 @@ class Request:
 
 
 def read_request(
-    context: Context, case_name: str | Path, changes: Adjustments, bisected: str | None = None
+    context: Context, case_name: str | Path, changes: Adjustments, *moving: str
 ) -> Request:
+    """`moving` are the packages that the command bisects or sweeps."""
     given = tuple(
         file_asset(Path(path), inner_path(name, "--file")) for name, path in changes.files.items()
     )
     words = [names.name_of(names.requirement(text, "--with")) for text in changes.requires]
-    wanted = [names.package_for(word) for word in filter(None, [*words, bisected])]
+    wanted = [names.package_for(word) for word in (*words, *moving)]
     case = _adjusted(context.lab.case(case_name, given, wanted), changes)
     for note in case.assumed:
         context.monitor.warn(note)

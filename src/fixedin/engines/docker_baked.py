@@ -4,11 +4,8 @@ from __future__ import annotations
 
 import shutil
 import tarfile
-import time
 from pathlib import Path, PurePosixPath
-from typing import Any
 
-from docker.errors import NotFound
 from docker.types import Mount
 
 from fixedin.engines.baking import ImageBuilder
@@ -64,17 +61,8 @@ class BakedDocker:
         with via.open("rb") as file:
             self._daemon.api.put_archive(created, inside, file)
 
-    def _archive_of_work(self, created: str) -> Any:
-        try:
-            chunks = self._daemon.api.get_archive(created, "/work")[0]
-        except NotFound:
-            # Docker 20.10 may still be unmounting a container that has just ended.
-            time.sleep(1)
-            chunks = self._daemon.api.get_archive(created, "/work")[0]
-        return chunks
-
     def _download(self, created: str, work: Path, via: Path) -> None:
-        chunks = self._archive_of_work(created)
+        chunks = self._daemon.api.get_archive(created, "/work")[0]
         with via.open("wb") as file:
             file.writelines(chunks)
         remove_tree(work)

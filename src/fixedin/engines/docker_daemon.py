@@ -184,7 +184,9 @@ class Daemon:
         """Containers whose lab, on this machine, was killed before it could remove them."""
         for found in self.api.containers(all=True, filters={"label": OWNER_LABEL}):
             machine, _, scratch = found["Labels"][OWNER_LABEL].partition(":")
-            if machine == socket.gethostname() and not is_alive(Path(scratch)):
+            # A lab in another mount namespace has a cache that cannot be seen from here.
+            is_in_sight = machine == socket.gethostname() and os.path.isdir(Path(scratch).parent)  # noqa: PTH112
+            if is_in_sight and not is_alive(Path(scratch)):
                 self._remove(found["Id"])
 
     def _remove(self, created: str) -> None:

@@ -98,6 +98,8 @@ def _sweep(table: Table) -> Sweep:
 def _ranges(table: Table, key: str) -> str:
     if isinstance(table.values.get(key), list):
         texts = table.strings(key) or []
+        if not texts:
+            raise table.bad(key, 'is empty. List ranges, as in ["==2.2.*", ">=2.6"].')
     else:
         texts = [table.get(key, str) or ""]
     return " or ".join(names.specifier(text, table.where(key)) for text in texts)

@@ -100,6 +100,10 @@ class Index:
         exact = found and Version(version) in (Version(found), Version(Version(found).public))
         return project[found] if found and exact else None
 
+    def has(self, url: str, name: str) -> bool:
+        """Whether this very index has the package. PyTorch's answers 403 for one that it lacks."""
+        return bool(_files(url, name, credentials(self.settings.from_files, url), (403, 404)))
+
     def _releases(self, url: str, name: str) -> dict[str, Published]:
         self._monitor.check()
         return _published(_files(url, name, credentials(self.settings.from_files, url)))
@@ -141,7 +145,9 @@ def _is_package_list(page: ProjectPage, response: Response) -> bool:
     return "links for" in words or (not words.strip() and "<form" not in body.lower())
 
 
-def _files(url: str, name: str, auth: tuple[str, str] | None) -> list[DistributionPackage]:
+def _files(
+    url: str, name: str, auth: tuple[str, str] | None, absent: tuple[int, ...] = (404,)
+) -> list[DistributionPackage]:
     with LATE_IMPORT:
         import requests
         from pypi_simple import ACCEPT_JSON_PREFERRED, ProjectPage
@@ -155,7 +161,7 @@ def _files(url: str, name: str, auth: tuple[str, str] | None) -> list[Distributi
         with http_client(auth) as client:
             headers = {"Accept": ACCEPT_JSON_PREFERRED}
             response = client.get(f"{url.rstrip('/')}/{name}/", headers=headers, timeout=(10, 60))
-        if response.status_code == 404:
+        if response.status_code in absent:
             return []
         response.raise_for_status()
         page = ProjectPage.from_response(response, name)

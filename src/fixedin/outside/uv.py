@@ -42,6 +42,8 @@ class Query:
     excludes: tuple[str, ...] = ()
     constraints: tuple[str, ...] = ()
     exempt: tuple[str, ...] = ()  # from the day
+    links: tuple[str, ...] = ()  # pages of wheels, beside the indexes
+    misdated: tuple[str, ...] = ()  # packages whose upload times there are not their release days
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class IndexSettings:
 
 class Uv:
     def __init__(self, cache: Path, scratch: Callable[[], Path], monitor: Monitor) -> None:
-        self._cache = cache
+        self.cache = cache
         self._scratch = scratch
         self._monitor = monitor
         self._settings: Once[uv_settings.Settings] = Once()
@@ -80,7 +82,7 @@ class Uv:
 
     def resolve(self, query: Query) -> Resolution:
         """The wheels that satisfy the query. Raises Unavailable, with uv's reason, if none do."""
-        undated: set[str] = set()
+        undated = set(query.misdated)
         while True:
             done, pylock = self._compile(query, undated | set(query.exempt))
             # A package whose index gives no upload times is exempt from the day.
@@ -97,11 +99,18 @@ class Uv:
         raise LabError(f"uv could not resolve {' '.join(query.requires)}: {_message(done)}")
 
     def install(
-        self, lock: Lock, index: str | None, target: Path, news: Callable[[str], None]
+        self,
+        lock: Lock,
+        index: str | None,
+        links: Sequence[str],
+        target: Path,
+        downloaded: Callable[[str], None],
     ) -> None:
+        """`downloaded` gets the name of each large wheel as it arrives."""
+
         def on_line(line: str) -> None:
             if line.startswith("Downloaded"):
-                news(line.replace("Downloaded", "got"))
+                downloaded(line.split()[1])
 
         with tempfile.TemporaryDirectory(dir=self._scratch()) as folder:
             listing = Path(folder, "requirements.txt")
@@ -109,7 +118,7 @@ class Uv:
             arguments = [
                 *("install", "--requirements", str(listing), "--target", str(target)),
                 *("--no-deps", "--link-mode", "hardlink", "--no-compile-bytecode"),
-                *_target(lock.python, lock.platform, index),
+                *_target(lock.python, lock.platform, index, links),
             ]
             # Wheels that are already here need no round trip to the index.
             if self._pip(*arguments, "--offline").status == 0:
@@ -117,6 +126,17 @@ class Uv:
             done = self._pip(*arguments, on_line=on_line, timeout=4 * 3600)
         if done.status:
             raise LabError(f"uv could not install the locked wheels: {_message(done)}")
+
+    def torch_cpu_index(self) -> str:
+        """uv knows the address, and tells it only in its log of a request, here an offline one."""
+        with tempfile.TemporaryDirectory(dir=self._scratch()) as folder:
+            listing = Path(folder, "requirements.in")
+            listing.write_text("torch\n")
+            options = ("--torch-backend", "cpu", "--offline", "--no-cache", "--verbose")
+            done = self._pip("compile", str(listing), *options)
+        if match := re.search(r"(https://\S+/cpu)/torch/", done.stderr):
+            return match[1]
+        raise LabError("uv does not name PyTorch's CPU index. Set FIXEDIN_TORCH_CPU_INDEX to it.")
 
     def clean(self) -> None:
         """Empties uv's cache. uv itself waits for any install that is using it."""
@@ -135,7 +155,7 @@ class Uv:
             arguments = [
                 *("compile", listed("requires.in", query.requires), "--output-file", str(output)),
                 *("--resolution", "highest", "--no-sources"),
-                *_target(query.python, query.platform, query.index),
+                *_target(query.python, query.platform, query.index, query.links),
             ]
             # These options split their values at spaces, so they get URLs.
             lists = {
@@ -163,7 +183,7 @@ class Uv:
         timeout: float = 3600,
     ) -> Finished:
         env = uv_settings.variables()
-        env |= {"UV_PYTHON_DOWNLOADS": "never", "UV_CACHE_DIR": str(self._cache), "UV_NO_WRAP": "1"}
+        env |= {"UV_PYTHON_DOWNLOADS": "never", "UV_CACHE_DIR": str(self.cache), "UV_NO_WRAP": "1"}
         command = [_PROGRAM, *arguments, "--color", "never"]
         command += ["--config-file", str(self._settings_file.get(None, self._write_settings))]
         return call(command, self._monitor, env=env, on_line=on_line, timeout=timeout)
@@ -182,10 +202,12 @@ def hashed_requirements(lock: Lock, operator: str = "==") -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def _target(python: str, platform: str, index: str | None) -> list[str]:
+def _target(python: str, platform: str, index: str | None, links: Sequence[str]) -> list[str]:
     arguments = ["--python-version", python, "--python-platform", platform]
     for url in (index or "").split():
         arguments += ["--index", url]
+    for url in links:
+        arguments += ["--find-links", url]
     return [*arguments, "--only-binary", ":all:"]
 
 

@@ -8,6 +8,7 @@ from packaging.version import Version
 
 from fixedin.outcomes import Verdict
 from fixedin.results.bisection import Boundary, Probe
+from fixedin.results.grids import Grid, grids
 from fixedin.results.histories import History, columns_of, histories
 from fixedin.results.knowledge import follows
 from fixedin.results.matrix import CaseInfo, ImageInfo, Results
@@ -23,7 +24,13 @@ def finding(results: Results, case: CaseInfo) -> str:
     """What the case's own row shows, package by package."""
     with_bug = [past for past in histories(results, case) if past.known.outcome != "not-reproduced"]
     if with_bug:
-        return "; ".join(_history(results, history) for history in with_bug)
+        parts = [_history(results, past) for past in with_bug if not _is_bug_throughout(past)]
+        if ends := [_last_with_bug(past) for past in with_bug if _is_bug_throughout(past)]:
+            parts.append(f"not fixed up to {' or '.join(ends)}")
+        return "; ".join(parts)
+    own_grids = (grid for grid in grids(results, case) if grid.workaround is None)
+    if in_pairs := [text for grid in own_grids if (text := _pairs_with(Verdict.BUG, grid))]:
+        return f"bug in {', and '.join(in_pairs)}"
     cells = [cell for _, cell in columns_of(results, case, None)]
     if pinned := [cell.image for cell in cells if cell.verdict is Verdict.BUG]:
         return f"bug in {', '.join(pinned)}"
@@ -52,17 +59,41 @@ def workarounds(results: Results, case: CaseInfo) -> list[str]:
     ]
 
 
-def _spoken(family: str | None, package: str | None) -> str:
+def spoken(family: str | None, package: str | None) -> str:
     """`opencv` for opencv-python, but `numpy` for a family named numpy-old."""
     return family if family and package and package.startswith(family) else package or ""
+
+
+def _pairs_with(verdict: Verdict, grid: Grid) -> str | None:
+    ran = [cell.verdict for cell in grid.cells.values() if cell.verdict.observed]
+    if verdict not in ran:
+        return None
+    packages = f"{grid.down[0].package} and {grid.across[0].package}"
+    return f"{ran.count(verdict)} of {len(ran)} pairs of {packages}"
+
+
+def _package(history: History) -> str:
+    family = history.columns[0][0].family if history.columns else None
+    return spoken(family, history.known.package)
+
+
+def _is_bug_throughout(history: History) -> bool:
+    known = history.known
+    ends_with_bug = known.probes[-1].result.verdict is Verdict.BUG
+    return ends_with_bug and not known.boundaries and not history.disputed
+
+
+def _last_with_bug(history: History) -> str:
+    version = history.known.versions_with(Verdict.BUG)[-1]
+    shorts = {image.version: image.short for image, _ in history.columns}
+    return f"{_package(history)} {shorts.get(version, version)}"
 
 
 def _history(results: Results, history: History) -> str:
     """The newest window of the bug."""
     known = history.known
     columns = {image.version: image for image, _ in history.columns}
-    family = history.columns[0][0].family if history.columns else None
-    package = _spoken(family, known.package)
+    package = _package(history)
 
     def edge(boundary: Boundary) -> str:
         word = "fixed" if boundary.change == "fixed" else "broke"
@@ -79,16 +110,15 @@ def _history(results: Results, history: History) -> str:
     if known.outcome == "fixed":
         parts = list(map(edge, known.boundaries[-2:]))
     else:
-        parts = [*map(edge, known.boundaries[-1:]), _not_fixed(history, package)]
+        parts = [*map(edge, known.boundaries[-1:]), _not_fixed(history)]
     if disputed := [image.name for image in history.disputed]:
         parts.append(f"though it passes in {', '.join(disputed)}")
     return ", ".join(parts)
 
 
-def _not_fixed(history: History, package: str) -> str:
+def _not_fixed(history: History) -> str:
     last_bug = history.known.versions_with(Verdict.BUG)[-1]
-    shorts = {image.version: image.short for image, _ in history.columns}
-    text = f"not fixed up to {package} {shorts.get(last_bug, last_bug)}"
+    text = f"not fixed up to {_last_with_bug(history)}"
     later = [probe for probe in history.known.probes if Version(probe.version) > Version(last_bug)]
     undecided = no_verdict(later)
     return f"{text} (no verdict after it); {undecided}" if undecided else text
@@ -96,7 +126,8 @@ def _not_fixed(history: History, package: str) -> str:
 
 def _are_adjacent(results: Results, before: ImageInfo, after: ImageInfo) -> bool:
     images = results.families[before.family]
-    return after in images and images.index(after) - images.index(before) == 1
+    is_next = after in images and images.index(after) - images.index(before) == 1
+    return is_next and not after.after_gap
 
 
 def _passing_columns(results: Results, case: CaseInfo, row: str | None) -> str | None:
@@ -110,12 +141,17 @@ def _passing_columns(results: Results, case: CaseInfo, row: str | None) -> str |
         return f"in all {len(cells)} columns"
     places = []
     for family, images in results.families.items():
+        if images[0].pair:
+            continue
         spans = []
         for passes, run in groupby(images, lambda image: image.name in passing):
             if passes:
                 spans += _span(list(run), images[0], is_family=family is not None)
         if spans:
-            places.append(f"{_spoken(family, images[0].package)} {', '.join(spans)}".strip())
+            places.append(f"{spoken(family, images[0].package)} {', '.join(spans)}".strip())
+    for grid in grids(results, case):
+        if grid.workaround == row and (pairs := _pairs_with(Verdict.PASS, grid)):
+            places.append(pairs)
     return f"in {' and '.join(places)}" if places else None
 
 
@@ -123,4 +159,5 @@ def _span(run: list[ImageInfo], first_column: ImageInfo, is_family: bool) -> lis
     shorts = [image.short for image in run]
     if run[0] != first_column:  # earlier releases of that minor were not run
         shorts[0] = run[0].version or shorts[0]
-    return [f"{shorts[0]} to {shorts[-1]}"] if is_family and len(shorts) > 1 else shorts
+    is_range = is_family and len(run) > 1 and not any(image.after_gap for image in run[1:])
+    return [f"{shorts[0]} to {shorts[-1]}"] if is_range else shorts

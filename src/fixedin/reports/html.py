@@ -15,7 +15,7 @@ from fixedin.oracles.patterns import first_match
 from fixedin.outcomes import Verdict
 from fixedin.reports import answers
 from fixedin.reports.bisect_answer import boundary_line, pin_line
-from fixedin.reports.grid import SYMBOLS, grids, legend
+from fixedin.reports.tables import legend, tables
 from fixedin.reports.timeline import timelines
 from fixedin.results.matrix import Cell, Results
 from fixedin.results.notes import matrix_notes
@@ -30,15 +30,16 @@ def matrix_html(results: Results) -> str:
         (case.name, row.name): row.signature for case in results.cases for row in case.rows
     }
     cells = [cell for cell in results.cells if cell.verdict is not Verdict.NOT_APPLICABLE]
+    folded = {case.name: tables(results, case) for case in results.cases}
     return page_template.load().render(
         results=results,
         cells=cells,
-        grids=list(grids(results)),
+        folded=folded,
+        unfolded={case.name: tables(results, case, folded=False) for case in results.cases},
         packages=sorted({package for image in results.images for package in image.subjects}),
         verdicts=[kind for kind in Verdict if any(cell.verdict is kind for cell in cells)],
-        legend=legend(results),
+        legend=legend([table for own in folded.values() for table in own]),
         notes=matrix_notes(results),
-        symbols=SYMBOLS,
         answers=answers,
         timelines=timelines,
         boundary_line=boundary_line,
@@ -57,6 +58,8 @@ def _anchor(cell: Cell) -> str:
 
 
 def _command(cell: Cell) -> str:
+    if cell.command:
+        return cell.command
     row = ["--workaround", cell.workaround] if cell.workaround else []
     return shlex.join(["fixedin", "run", cell.case, *row, "--image", cell.image, "--rerun"])
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from urllib.parse import quote
 
-from fixedin.reports.answers import answer
-from fixedin.reports.grid import SYMBOLS, Grid, grids, labels, legend
-from fixedin.results.matrix import Cell, Results
+from fixedin.outcomes import Verdict
+from fixedin.reports.answers import finding
+from fixedin.reports.tables import Table, legend, tables
+from fixedin.results.matrix import CaseInfo, Cell, Results
 from fixedin.results.notes import matrix_notes
 from fixedin.text import one_line
 
@@ -36,37 +37,48 @@ def link(text: str, target: str) -> str:
 
 
 def matrix_markdown(results: Results) -> str:
-    lines = ["# Which version fixed it", ""]
-    for case in results.cases:
-        title = "" if case.title == case.name else escaped(case.title)
-        source = link(title or "report", case.issue) if case.issue else title
-        about = f" ({source})" if source else ""
-        lines.append(f"- **{escaped(case.name)}**: {escaped(answer(results, case))}{about}")
-    marks = ", ".join(f"`{mark}` {meaning}" for mark, meaning in legend(results))
-    lines += ["", f"{marks}. A failing cell links to its log. `+` marks a workaround."]
-    for grid in grids(results):
-        lines += ["", f"## {escaped(grid.title)}", "", *_table(grid)]
-    if notes := matrix_notes(results):
-        lines += ["", "## Notes", "", *(f"- {escaped(note)}" for note in notes)]
-    rows = [(case, row) for case in results.cases for row in case.rows if row.name and row.about]
-    if rows:
-        lines += ["", "## Workarounds", ""]
-        lines += [f"- {escaped(f'{c.name} + {row.name}: {row.about}')}" for c, row in rows]
+    lines = ["# Which version fixed it"]
+    shown = []
+    for case in results.cases_as_shown:
+        lines += ["", f"## {escaped(case.name)}", "", _answer_line(results, case)]
+        for table in tables(results, case):
+            if table.caption:
+                lines += ["", *(f"- {escaped(rule)}" for rule in table.caption)]
+            lines += ["", *_table(table)]
+            shown.append(table)
+    notes = ["A failing cell links to its log; in a range, to the newest release's."]
+    notes += [*legend(shown), *matrix_notes(results)]
+    lines += ["", "## Notes", "", *(f"- {escaped(note)}" for note in notes)]
+    workarounds = [
+        f"- {escaped(f'{case.name} + {row.name}: {row.about}')}"
+        for case in results.cases_as_shown
+        for row in case.rows
+        if row.name and row.about
+    ]
+    if workarounds:
+        lines += ["", "## Workarounds", "", *workarounds]
     return "\n".join(lines) + "\n"
 
 
-def _table(grid: Grid) -> list[str]:
+def _answer_line(results: Results, case: CaseInfo) -> str:
+    title = "" if case.title == case.name else escaped(case.title)
+    source = link(title or "report", case.issue) if case.issue else title
+    about = f" ({source})" if source else ""
+    return f"**{escaped(finding(results, case))}**{about}"
+
+
+def _table(table: Table) -> list[str]:
     lines = [
-        ["", *(escaped(image.short) for image in grid.images)],
-        [":--", *[":-:"] * len(grid.images)],
+        [escaped(table.down), *(escaped(heading.text) for heading in table.headings)],
+        [":--", *[":-:"] * len(table.headings)],
     ]
-    for label, row in zip(labels(grid.rows), grid.rows, strict=True):
-        lines.append([escaped(label), *(_mark(cell, grid) for cell in row.cells)])
+    for row in table.rows:
+        lines.append([escaped(row.label), *(_entry(table, cell) for cell in row.cells)])
     return ["|" + "|".join(line) + "|" for line in lines]
 
 
-def _mark(cell: Cell | None, grid: Grid) -> str:
+def _entry(table: Table, cell: Cell | None) -> str:
     if cell is None:
         return " "
-    text = escaped(SYMBOLS[cell.verdict] if grid.family else cell.verdict.value)
+    text = "**bug**" if cell.verdict is Verdict.BUG else table.word(cell)
     return link(text, cell.log_file) if cell.log_file else text

@@ -6,21 +6,23 @@ import textwrap
 from collections.abc import Sequence
 
 from fixedin.outcomes import Failure, Result, Verdict
-from fixedin.reports.answers import answer
-from fixedin.reports.grid import WIDTH, as_text, grids, legend
+from fixedin.reports.answers import answer, finding
+from fixedin.reports.table_text import table_lines
+from fixedin.reports.tables import legend, tables
 from fixedin.results.changes import Change
-from fixedin.results.matrix import Results
-from fixedin.results.notes import matrix_notes
+from fixedin.results.matrix import CaseInfo, Results
 from fixedin.text import clipped, one_line, printable, shell_word
 
 _COLOURS = {Verdict.PASS: "32", Verdict.BUG: "1;31", Verdict.OTHER: "33", Verdict.FLAKY: "35"}
 _LOG_LINES = 25
+_WIDTH = 100
+TABLE_WIDTH = 80  # where the terminal does not say
 
 
-def wrapped(text: str, indent: str = "    ") -> str:
+def wrapped(text: str, indent: str = "    ", width: int = _WIDTH) -> str:
     lines = textwrap.wrap(
         printable(text),
-        WIDTH,
+        width,
         subsequent_indent=indent,
         break_on_hyphens=False,
         break_long_words=False,
@@ -28,16 +30,30 @@ def wrapped(text: str, indent: str = "    ") -> str:
     return "\n".join(lines)
 
 
-def matrix_text(results: Results, colour: bool = False) -> str:
+def matrix_text(results: Results, colour: bool = False, width: int = TABLE_WIDTH) -> str:
     def paint(text: str, verdict: Verdict) -> str:
         return f"\x1b[{_COLOURS[verdict]}m{text}\x1b[0m" if colour and verdict in _COLOURS else text
 
-    lines = [wrapped(f"{case.name}: {answer(results, case)}") for case in results.cases]
-    for grid in grids(results):
-        lines += ["", *as_text(grid, paint)]
-    lines += ["", "   ".join(f"{mark} {meaning}" for mark, meaning in legend(results))]
-    lines += [one_line(note, 1000) for note in matrix_notes(results)]
-    return "\n".join(lines)
+    paragraphs = []
+    shown = []
+    for case in results.cases_as_shown:
+        lines = [_answer_line(results, case, width)]
+        for table in tables(results, case):
+            if len(lines) > 1:
+                lines.append("")
+            lines += [wrapped(f"  {rule}", width=width) for rule in table.caption]
+            lines += table_lines(table, width, paint)
+            shown.append(table)
+        paragraphs.append(lines)
+    paragraphs.append([wrapped(line, width=width) for line in legend(shown)])
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+
+
+def _answer_line(results: Results, case: CaseInfo, width: int) -> str:
+    """The table shows the workarounds, so the line names them only if it has room."""
+    whole = f"{case.name}: {answer(results, case)}"
+    line = whole if len(whole) <= width else f"{case.name}: {finding(results, case)}"
+    return wrapped(line, width=width)
 
 
 def changes_text(changes: Sequence[Change]) -> str:
@@ -74,9 +90,10 @@ def run_text(result: Result, whole_log: bool = False) -> str:
     return "\n".join([*lines, *proposals(failures, all_count=result.verdict is Verdict.BUG)])
 
 
-def note_lines(notes: Sequence[str]) -> list[str]:
-    """Not wrapped, so that a command in one can be copied."""
-    return [f"Note: {one_line(note, 1000)}" for note in notes]
+def note_lines(notes: Sequence[str], width: int | None = None) -> list[str]:
+    """Wrapped only on request, so that a command in one can be copied."""
+    lines = [f"Note: {one_line(note, 1000)}" for note in notes]
+    return [wrapped(line, width=width) for line in lines] if width else lines
 
 
 def proposals(failures: Sequence[tuple[Failure, str]], all_count: bool) -> list[str]:

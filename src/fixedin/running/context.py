@@ -11,6 +11,7 @@ from fixedin.model import EnvSpec, Image, Lock, Release, Trial
 from fixedin.monitor import Monitor
 from fixedin.outcomes import Result
 from fixedin.outside.index import Published
+from fixedin.running.forecast import Forecast
 from fixedin.storage.pythons import Python
 
 T = TypeVar("T")
@@ -24,6 +25,9 @@ class Runs(Protocol):
 
     def run_all(self, trials: Sequence[Trial], repeat: int = 1) -> list[Result]:
         """Returns each trial's result over at least `repeat` runs."""
+
+    def forecast(self, trials: Sequence[Trial]) -> Forecast:
+        """Returns what the trials would need. It resolves, but installs and runs nothing."""
 
     def locks(self, trial: Trial) -> list[Lock]:
         """Returns each step's lock, or raises Unavailable."""

@@ -17,7 +17,7 @@ from fixedin.outside import host
 from fixedin.running.services import Services
 from fixedin.running.steps import Job, StepRunner
 from fixedin.storage.cache import disk_failure
-from fixedin.storage.locks import lock_name
+from fixedin.storage.locks import name_as_locked
 from fixedin.text import clipped
 
 MAX_LOG_CHARACTERS = 100_000  # of each step
@@ -74,6 +74,11 @@ class Runner:
             for number in itertools.count(first):
                 results.append(self._attempt(trial, locks, number, may_run=False))
         return results
+
+    def stored(self, trial: Trial, locks: Sequence[Lock]) -> Result | None:
+        """The result, if records give it with nothing to run."""
+        results = self._recorded_attempts(trial, locks, 0)
+        return combine(results) if results else None
 
     def fetch_for(self, trial: Trial, locks: Sequence[Lock]) -> None:
         """Builds the environments of a trial that has never started. Its run reports any fault."""
@@ -181,7 +186,7 @@ def step_report(placed: Placed, lock: Lock, status: str | None) -> StepReport:
         step=placed.step.label,
         moved=placed.moved,
         lock=lock.digest[:12],
-        lock_file=lock_name(placed.spec),
+        lock_file=name_as_locked(placed.spec, lock),
         day=lock.day,
         versions=versions,
         status=status,

@@ -13,6 +13,7 @@ from fixedin.model import EnvSpec, Lock
 from fixedin.monitor import LATE_IMPORT, Monitor, Once
 from fixedin.outside.conda import Conda
 from fixedin.outside.index import Index
+from fixedin.outside.torch_index import TorchIndex
 from fixedin.outside.uv import Uv
 from fixedin.outside.uv_settings import wheel_folders
 from fixedin.storage.base import Bases
@@ -40,6 +41,7 @@ class Options:
     baked: bool = False
     scheduler: str | None = None
     upgrade: bool = False  # make every lock again
+    torch: str | None = None  # "cpu" takes the torch packages from PyTorch's CPU index
 
 
 class Services:
@@ -51,14 +53,22 @@ class Services:
         self.conda = Conda(cache.root / "conda", monitor)
         self.index = Index(self.uv.index_settings, monitor)
         self.pythons = Pythons(cache, self.conda, monitor)
-        resolver = Resolver(self.index, self.uv, self.pythons)
+        torch_index = TorchIndex(self.index, self.uv.torch_cpu_index)
+        resolver = Resolver(self.index, self.uv, self.pythons, torch_index)
         renewal = Renewal(cached=options.rerun, committed=options.upgrade)
         lock_cache = LockCache(cache, self.index)
         releases = Releases(lab.locks, lock_cache, self.index, monitor, options.upgrade)
         self.locks = Locks(
-            lab.locks, lock_cache, self.index, resolver, self._wheel_folders, monitor, renewal
+            lab.locks,
+            lock_cache,
+            self.index,
+            resolver,
+            self._wheel_folders,
+            monitor,
+            renewal,
+            cpu_torch=options.torch == "cpu",
         )
-        self.environments = Environments(cache, self.uv, monitor)
+        self.environments = Environments(cache, self.uv, torch_index, monitor)
         self.catalog = StoredCatalog(
             self.index, self.pythons, releases, self.locks, self.environments
         )

@@ -18,10 +18,12 @@ from fixedin.outcomes import Result
 from fixedin.outside import host
 from fixedin.running.batch import Batch
 from fixedin.running.context import Context
+from fixedin.running.forecast import Forecast, forecast
 from fixedin.running.runner import Runner, result_of, step_report
 from fixedin.running.services import Options, Services
 from fixedin.running.steps import Job
 from fixedin.storage.cache import disk_failure
+from fixedin.storage.environments import LARGE_BYTES
 
 if TYPE_CHECKING:
     from fixedin.running.cluster import Cluster
@@ -30,7 +32,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _AHEAD = 4  # workers beyond the jobs, which resolve, download and install while others run
-_LARGE_BYTES = 300_000_000
+_ROOM_FOR_ANY_SMALL_RUN = 3_000_000_000
 _CLEAN_UP_SECONDS = 20
 
 
@@ -40,6 +42,8 @@ class Workbench:
             raise BadInput(f"--engine: must be 'docker' or 'bwrap', not '{options.engine}'.")
         if options.baked and options.engine == "bwrap":
             raise BadInput("--baked: baked images run under Docker. Leave out --engine bwrap.")
+        if options.torch not in (None, "cpu"):
+            raise BadInput(f"--torch: must be 'cpu', not '{options.torch}'.")
         if options.jobs is not None and options.jobs < 1:
             raise BadInput("-j: must be 1 or more.")
         self.lab = lab
@@ -107,8 +111,9 @@ class Workbench:
             for number, result in self._cluster.run(ready, repeat):
                 batch.finish(number, result)
         else:
+            self._check_room(trials)
             waiting = order[self.jobs + _AHEAD :]
-            large = [number for number in reversed(waiting) if sizes[number] > _LARGE_BYTES]
+            large = [number for number in reversed(waiting) if sizes[number] > LARGE_BYTES]
             tasks: list[Callable[[], None]] = [
                 partial(batch.fetch_ahead, self.runner, large),
                 *[batch.resolve_ahead] * (_AHEAD - 1),
@@ -117,9 +122,17 @@ class Workbench:
             self.each(lambda task: task(), tasks)
         return batch.results
 
+    def forecast(self, trials: Sequence[Trial]) -> Forecast:
+        self.each(self._expected_size, trials)  # refuses bad input as a run would
+        locks = self.each(self._locks_or_result, trials)
+        return forecast(self.services, self.runner, list(zip(trials, locks, strict=True)))
+
     def locks(self, trial: Trial) -> list[Lock]:
         if trial.needs_gpu and not self._has_gpu:
             raise Unavailable("needs a GPU")
+        for placed in trial.steps:
+            if placed.base and not self._cluster:
+                self.services.engine().base_id(placed.base)  # before earlier steps download
         return [self.services.locks.lock(placed.spec) for placed in trial.steps]
 
     def shell(self, trial: Trial, number: int, command: tuple[str, ...]) -> int:
@@ -130,6 +143,24 @@ class Workbench:
         engine = self.services.engine()
         with self.runner.steps.container(job) as container:
             return engine.shell(replace(container, command=command))
+
+    def _check_room(self, trials: Sequence[Trial]) -> None:
+        """A small run starts at once. A large one first resolves, to learn its size."""
+        services = self.services
+        runnable = [trial for trial in trials if self._has_gpu or not trial.needs_gpu]
+        guess = 0
+        for spec in {placed.spec for trial in runnable for placed in trial.steps}:
+            lock = services.locks.at_hand(spec)
+            if lock is None or not services.environments.is_installed(lock):
+                guess += max(1, services.locks.expected_size(spec))
+        is_tight = guess and services.cache.free_bytes() < _ROOM_FOR_ANY_SMALL_RUN
+        if guess <= LARGE_BYTES and not is_tight:
+            return
+        expected = self.forecast(runnable)
+        if expected.lack_of_room:
+            raise LabError(f"{expected.lack_of_room} Nothing was run.")
+        if expected.needs.download_bytes > LARGE_BYTES:
+            self.monitor.note(expected.summary)
 
     @cached_property
     def _has_gpu(self) -> bool:

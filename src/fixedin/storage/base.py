@@ -49,11 +49,13 @@ class Bases:
 
     def default(self) -> Base:
         def find() -> Base:
-            name = digest_of(_LAYOUT, _PACKAGES, host.architecture())
-            folder = self._cache.entry("bases", name, self._build)
+            folder = self._cache.entry("bases", _name(), self._build)
             return Base(folder / "root", (folder / "digest").read_text())
 
         return self._default.get(None, find)
+
+    def is_assembled(self) -> bool:
+        return self._cache.has("bases", _name())
 
     def _build(self, target: Path) -> None:
         root = target / "root"
@@ -67,6 +69,10 @@ class Bases:
                 if (done := call(ldconfig, self._monitor, timeout=120)).status:
                     raise LabError(f"ldconfig failed on the base: {done.stderr.strip()}")
         (target / "digest").write_text(digest_of(_LAYOUT, builds))
+
+
+def _name() -> str:
+    return digest_of(_LAYOUT, _PACKAGES, host.architecture())
 
 
 def _assemble(prefix: Path, root: Path) -> None:

@@ -87,6 +87,13 @@ class Cache:
             os.utime(entry)  # pruning takes the longest unused first
         self._leased.add(entry)
 
+    def has(self, kind: str, name: str) -> bool:
+        return (self.root / kind / name).is_dir()
+
+    def free_bytes(self) -> int:
+        folder = next(path for path in (self.root, *self.root.parents) if path.exists())
+        return shutil.disk_usage(folder).free
+
     def entry(self, kind: str, name: str, build: Callable[[Path], None]) -> Path:
         """The folder `kind/name`, built once by whichever lab asks first."""
         path = self.root / kind / name

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import re
 import shutil
+from collections.abc import Iterable
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
 from fixedin import names
-from fixedin.model import EnvSpec, Lock
+from fixedin.model import EnvSpec, Lock, Locked, digest_of
 from fixedin.monitor import Monitor, Once
+from fixedin.outside.torch_index import TorchIndex
 from fixedin.outside.uv import Uv
 from fixedin.storage import pythons
 from fixedin.storage.cache import Cache
 from fixedin.text import megabytes
 
 MOUNT = "/opt/env"
+LARGE_BYTES = 300_000_000  # of wheels
 _CHANGELOG_LABELS = r"change|release.?notes|history|what.*new|^news$|^releases$"
 # Notes which files a step imported, so that only those get bytecode. Inert without the variable.
 _IMPORT_LOG_HOOK = (
@@ -40,9 +44,10 @@ def write(path, pid):
 
 
 class Environments:
-    def __init__(self, cache: Cache, uv: Uv, monitor: Monitor) -> None:
+    def __init__(self, cache: Cache, uv: Uv, torch_index: TorchIndex, monitor: Monitor) -> None:
         self._cache = cache
         self._uv = uv
+        self._torch_index = torch_index
         self._monitor = monitor
         self._folders: Once[Path] = Once()
 
@@ -52,6 +57,12 @@ class Environments:
         return self._folders.get(
             (lock.digest, spec.index), lambda: self._cache.entry("environments", lock.digest, build)
         )
+
+    def is_installed(self, lock: Lock) -> bool:
+        return self._cache.has("environments", lock.digest)
+
+    def to_download(self, lock: Lock) -> list[Locked]:
+        return [wheel for wheel in lock.packages if not self._mark(wheel).exists()]
 
     def changelog(self, lock: Lock, package: str) -> str | None:
         """The address that an installed package gives for its changelog, if any."""
@@ -70,15 +81,7 @@ class Environments:
         site = target / "lib" / f"python{lock.minor}" / "site-packages"
         site.mkdir(parents=True)
         if lock.packages:
-            asked = {names.name_of(text) for text in spec.requires}
-            listed = ", ".join(
-                f"{package.name} {package.version}"
-                for package in lock.packages
-                if package.name in asked
-            )
-            text = f"installing {listed} ({megabytes(lock.size)} of wheels)"
-            with self._monitor.task(text) as news:
-                self._uv.install(lock, spec.index, site, news)
+            self._install(lock, spec, site)
         (site / ".lock").unlink(missing_ok=True)
         (site / "_fixedin_imports.py").write_text(_IMPORT_LOG)
         (site / "_fixedin_imports.pth").write_text(_IMPORT_LOG_HOOK)
@@ -93,6 +96,40 @@ class Environments:
         for script in (site / "bin").glob("*"):
             if script.is_file() and not (target / "bin" / script.name).is_symlink():
                 _install_script(script, target / "bin" / script.name)
+
+    def _install(self, lock: Lock, spec: EnvSpec, site: Path) -> None:
+        """Large ones go one at a time: side by side they swamp the disk, and none ends sooner."""
+        is_large = _size(self.to_download(lock)) > LARGE_BYTES
+        with self._cache.mutex("large-install") if is_large else nullcontext():
+            waiting = {wheel.name: wheel for wheel in self.to_download(lock)}
+            total = _size(waiting.values())
+            asked = set(map(names.name_of, spec.requires))
+            listed = (
+                f"{wheel.name} {wheel.version}" for wheel in lock.packages if wheel.name in asked
+            )
+            amount = f" ({megabytes(total)} to download)" if total >= 1e6 else ""
+            with self._monitor.task(f"installing {', '.join(listed)}{amount}") as news:
+
+                def downloaded(name: str) -> None:
+                    waiting.pop(name, None)
+                    done = total - _size(waiting.values())
+                    news(f"got {name}; {megabytes(done)} of {megabytes(total)}")
+
+                links = self._torch_index.pages() if lock.cpu_torch else ()
+                self._uv.install(lock, spec.index, links, site, downloaded)
+        for wheel in lock.packages:
+            self._mark(wheel).parent.mkdir(exist_ok=True)
+            self._mark(wheel).touch()
+
+    def _mark(self, wheel: Locked) -> Path:
+        """Says that uv has the wheel. It lies in uv's cache, so that cleaning removes both."""
+        return (
+            self._uv.cache / "fixedin-wheels" / digest_of(wheel.name, wheel.version, wheel.sha256)
+        )
+
+
+def _size(wheels: Iterable[Locked]) -> int:
+    return sum(wheel.size for wheel in wheels)
 
 
 def _install_script(source: Path, target: Path) -> None:

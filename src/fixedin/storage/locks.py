@@ -19,7 +19,7 @@ from fixedin.outside.index import Index
 from fixedin.storage.cache import write_whole
 from fixedin.storage.lock_cache import LockCache
 from fixedin.storage.lockfile import dump_lock, load_lock
-from fixedin.storage.resolver import Resolver
+from fixedin.storage.resolver import Resolver, has_torch
 from fixedin.text import shown
 
 # A set with no pin is dated today, so its lock in the cache lasts a day.
@@ -31,9 +31,14 @@ def lock_name(spec: EnvSpec) -> str:
     pins = [text for text in spec.requires if names.pin_of(text)]
     words = re.sub(r"[^a-z0-9.]+", "-", " ".join(pins or spec.requires).lower())[:60].strip("-")
     index = spec.index and re.sub(r"(?<=://)[^/@]+@", "", spec.index).rstrip("/")
-    later = if_set(constraints=spec.constraints, as_of=spec.as_of)
+    later = if_set(constraints=spec.constraints, as_of=spec.as_of, cpu_torch=spec.cpu_torch)
     digest = digest_of(spec.requires, spec.python, index, spec.foreign_base, spec.overrides, *later)
     return f"{words or 'python'}-{digest[:10]}.{host.architecture()}.lock"
+
+
+def name_as_locked(spec: EnvSpec, lock: Lock) -> str:
+    """A lock with torch's CPU build stands beside the usual one, and never replaces it."""
+    return lock_name(replace(spec, cpu_torch=lock.cpu_torch))
 
 
 def former_lock_name(spec: EnvSpec) -> str | None:
@@ -60,6 +65,7 @@ class Locks:
         wheel_folders: Callable[[], list[Path]],
         monitor: Monitor,
         renewal: Renewal,
+        cpu_torch: bool,
     ) -> None:
         self.folder = folder
         self._cache = cache
@@ -69,20 +75,30 @@ class Locks:
         self._monitor = monitor
         self._upgrade = renewal.committed
         self._trusts_cache = not renewal.committed and not renewal.cached
+        self._cpu_torch = cpu_torch
         self._locks: Once[Lock] = Once()
         self._sizes: Once[int] = Once()
         self._new_locks: dict[EnvSpec, Lock] = {}
 
     def lock(self, spec: EnvSpec) -> Lock:
+        spec = self._as_chosen(spec)
         return self._locks.get(spec, lambda: _with_notes(spec, self._find(spec)))
+
+    def at_hand(self, spec: EnvSpec) -> Lock | None:
+        """The lock, if the lab or the cache has it."""
+        with suppress(LabError, Unavailable, OSError):  # `lock` will report it
+            chosen = self._as_chosen(spec)
+            if self._committed_path(chosen) or self._still_good(chosen):
+                return self.lock(spec)
+        return None
 
     def expected_size(self, spec: EnvSpec) -> int:
         """The size of its wheels, or a guess that needs no resolution. Bad input is refused."""
 
         def find() -> int:
+            if lock := self.at_hand(spec):
+                return lock.size
             with suppress(LabError, Unavailable, OSError):  # `lock` will report it
-                if self._committed_path(spec) or self._still_good(spec):
-                    return self.lock(spec).size
                 return self._resolver.pinned_size(spec)
             return 0
 
@@ -95,8 +111,8 @@ class Locks:
     def commit(self, specs: Sequence[EnvSpec]) -> None:
         """Writes to the lab the locks that were made for these."""
         for spec in dict.fromkeys(specs):
-            if spec in self._new_locks:
-                write_whole(self.folder / lock_name(spec), dump_lock(spec, self._new_locks[spec]))
+            if lock := self._new_locks.get(self._as_chosen(spec)):
+                write_whole(self.folder / name_as_locked(spec, lock), dump_lock(spec, lock))
 
     def undated_packages(self) -> list[str]:
         """The packages that this index gave no upload times for, in the cache's newest locks."""
@@ -106,6 +122,22 @@ class Locks:
             with suppress(BadInput):
                 packages += load_lock(path).undated
         return packages
+
+    def _as_chosen(self, spec: EnvSpec) -> EnvSpec:
+        """The request as --torch changes it. A lock of the lab that has no torch still serves."""
+        if not self._cpu_torch or spec.for_gpu:
+            return spec
+        usual = self.committed(spec)
+        if usual and not has_torch(usual.packages):
+            return spec
+        # A bisect pins what a lock held, and the default index, which dates it, has no `+cpu`.
+        return replace(
+            spec,
+            requires=_without_cpu(spec.requires),
+            overrides=_without_cpu(spec.overrides),
+            constraints=_without_cpu(spec.constraints),
+            cpu_torch=True,
+        )
 
     def _committed_path(self, spec: EnvSpec) -> Path | None:
         for name in filter(None, [lock_name(spec), former_lock_name(spec)]):
@@ -175,6 +207,10 @@ class Locks:
         path.touch()
         refusal.unlink(missing_ok=True)
         return lock
+
+
+def _without_cpu(requirements: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(re.sub(r"===?([\w.]+)\+cpu$", r"==\1", text) for text in requirements)
 
 
 def _is_of_today(spec: EnvSpec) -> bool:

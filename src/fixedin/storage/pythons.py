@@ -57,6 +57,9 @@ class Pythons:
         """Every version that conda-forge has, and the day on which it was first built."""
         return self._patches.get(None, self._builds)
 
+    def is_installed(self, version: str) -> bool:
+        return self._cache.has("pythons", f"{version}-{host.architecture()}")
+
     def folder(self, version: str) -> Path:
         def build(target: Path) -> None:
             minor = Version(version).minor

@@ -14,6 +14,7 @@ from fixedin.model import TODAY, EnvSpec, Lock, Locked
 from fixedin.monitor import Once
 from fixedin.outside import host
 from fixedin.outside.index import Index, Published
+from fixedin.outside.torch_index import TORCH_PACKAGES, TorchIndex
 from fixedin.outside.uv import Query, Resolution, Uv
 from fixedin.storage.pythons import Python, Pythons
 
@@ -21,10 +22,11 @@ _MONTHS_LATER = (6, 12, 24, 48)
 
 
 class Resolver:
-    def __init__(self, index: Index, uv: Uv, pythons: Pythons) -> None:
+    def __init__(self, index: Index, uv: Uv, pythons: Pythons, torch_index: TorchIndex) -> None:
         self._index = index
         self._uv = uv
         self._pythons = pythons
+        self._torch_index = torch_index
         self._own_day: Once[dict[str, str]] = Once()
 
     def lock(self, spec: EnvSpec) -> Lock:
@@ -51,6 +53,7 @@ class Resolver:
                 day=last_day.date().isoformat(),
                 packages=found.packages,
                 undated=tuple(sorted(undated)),
+                cpu_torch=spec.cpu_torch and has_torch(found.packages),
             )
             if unmet := names.unmet(spec.requires, lock.versions):
                 raise Unavailable(f"an override keeps {unmet} out; remove it")
@@ -82,12 +85,15 @@ class Resolver:
                     continue
                 project = self._index.project(package.name, query.index) or {}
                 chosen = project.get(package.version)
+                if package.name in query.misdated:  # 2.2.2+cpu is as old as 2.2.2
+                    chosen = project.get(Version(package.version).public)
                 if chosen is None or chosen.first_upload is None:
                     undated.add(package.name)
-                elif _came_after(chosen, query.day):
+                elif _came_after(chosen, query.day) and package.name not in query.exempt:
                     later = (other for other in project.values() if _came_after(other, query.day))
                     too_new += [f"{package.name}!={other.version}" for other in later]
             if set(too_new) <= set(query.constraints):
+                _check_cpu_builds(query, found)
                 return Resolution(found.packages, frozenset(undated))
             query = replace(query, constraints=(*query.constraints, *too_new))
 
@@ -167,6 +173,8 @@ class Resolver:
             excludes=tuple(sorted(siblings)),
             constraints=self._exactly(spec.constraints, spec.index),
         )
+        if spec.cpu_torch:
+            query = replace(query, links=self._torch_index.pages(), misdated=TORCH_PACKAGES)
         if spec.as_of:  # the date holds for all that is not pinned, and never moves
             for python in pythons:
                 yield replace(query, python=python.version, day=day, exempt=tuple(pins))
@@ -201,7 +209,8 @@ class Resolver:
                 if published.yanked or version.is_prerelease or version > Version(package.version):
                     continue
                 if published.fits(query.python, day):
-                    preferences[package.name] = published.version
+                    is_cpu_build = package.version != _default_version(package, query)
+                    preferences[package.name] = published.version + ("+cpu" if is_cpu_build else "")
                     break
         return preferences
 
@@ -218,7 +227,8 @@ class Resolver:
         older = []
         for package in packages:
             if package.name in named and len(packages) > 1:
-                published = self._index.published(package.name, package.version, query.index)
+                version = _default_version(package, query)
+                published = self._index.published(package.name, version, query.index)
                 if published and published.day and (day is None or published.day < day):
                     older.append((published.day, package))
         current = {package.name: package.version for package in packages}
@@ -241,14 +251,36 @@ class Resolver:
             ]
             two_newest = earlier[::-1][:2]
             for python in two_newest or [query.python]:
+                alone = Query((pin,), python, query.platform, query.index, day)
                 try:
-                    found = self._resolve(Query((pin,), python, query.platform, query.index, day))
+                    found = self._resolve(
+                        replace(alone, links=query.links, misdated=query.misdated)
+                    )
                 except Unavailable:
                     continue
                 return {other.name: other.version for other in found.packages}
             return {}
 
-        return self._own_day.get((pin, query.python, query.platform, query.index), resolve)
+        return self._own_day.get(
+            (pin, query.python, query.platform, query.index, query.links), resolve
+        )
+
+
+def has_torch(packages: tuple[Locked, ...]) -> bool:
+    return any(package.name in TORCH_PACKAGES for package in packages)
+
+
+def _default_version(package: Locked, query: Query) -> str:
+    """The package's version as the default index has it."""
+    return Version(package.version).public if package.name in query.misdated else package.version
+
+
+def _check_cpu_builds(query: Query, found: Resolution) -> None:
+    """uv would fall back on the default build, which on x86-64 brings gigabytes of CUDA."""
+    for package in found.packages:
+        is_default = package.name in query.misdated and not Version(package.version).local
+        if is_default and query.platform.startswith("x86_64"):
+            raise Unavailable(f"PyTorch's CPU index has no {package.name} {package.version}")
 
 
 def _days_to_try(day: datetime | None) -> list[datetime | None]:

@@ -4,6 +4,7 @@ const filters = document.getElementById("filters");
 const dialog = document.querySelector("dialog");
 const CELL = "td a:not(.filtered)";
 let opener = null;
+let lastFollowed = null;  // a cell has a link in the folded table and in the whole one
 
 function applyFilters() {
   const wanted = Object.fromEntries(new FormData(filters));
@@ -12,21 +13,17 @@ function applyFilters() {
     const heads = all("thead th", grid);
     const inPackage = heads.map(
       (head) => !wanted.package || head.dataset.packages.split(" ").includes(wanted.package));
-    let above = null;
+    const inCase = !wanted.case || grid.dataset.case === wanted.case;
     for (const row of all("tbody tr", grid)) {
-      const inCase = !wanted.case || row.dataset.case === wanted.case;
       all("td", row).forEach((cell, column) => {
         const link = cell.firstElementChild;
         const inVerdict = !wanted.verdict || link?.classList.contains(wanted.verdict);
         link?.classList.toggle("filtered", !(inCase && inPackage[column] && inVerdict));
       });
       row.hidden = !row.querySelector(CELL);
-      if (row.hidden) continue;
-      row.classList.toggle("orphan", above !== row.dataset.case);
-      above = row.dataset.case;
-      casesShown.add(above);
     }
-    grid.hidden = above === null;
+    grid.hidden = !grid.querySelector(CELL);
+    if (!grid.hidden) casesShown.add(grid.dataset.case);
     const used = new Set(all(CELL, grid).map((link) => link.parentElement.cellIndex));
     for (const cell of all("tr > :not(:first-child)", grid)) cell.hidden = !used.has(cell.cellIndex);
     // One tab stop a grid; the arrow keys do the rest.
@@ -36,7 +33,8 @@ function applyFilters() {
   for (const answer of all("article")) {
     answer.hidden = filtering && !casesShown.has(answer.dataset.case);
   }
-  filters.querySelector("output").textContent = `${all(CELL).length} cells`;
+  const cells = new Set(all(CELL).map((link) => link.hash));
+  filters.querySelector("output").textContent = `${cells.size} cells`;
 }
 
 function showCell() {
@@ -45,7 +43,8 @@ function showCell() {
   const copy = cell.cloneNode(true);
   copy.removeAttribute("id");
   dialog.lastElementChild.replaceChildren(copy);
-  opener = all("td a").find((link) => link.getAttribute("href") === `#${cell.id}`);
+  const links = all("td a").filter((link) => link.getAttribute("href") === `#${cell.id}`);
+  opener = links.includes(lastFollowed) ? lastFollowed : links[0];
   if (!dialog.open) dialog.showModal();
   const log = copy.querySelector(".log"), mark = copy.querySelector("mark");
   if (log) log.scrollTop = mark ? mark.offsetTop - log.offsetTop - log.clientHeight / 2 : log.scrollHeight;
@@ -77,6 +76,7 @@ dialog.addEventListener("close", () => {
 });
 dialog.addEventListener("click", (event) => { if (event.target === dialog) dialog.close(); });
 filters.addEventListener("change", applyFilters);
+addEventListener("click", (event) => { lastFollowed = event.target.closest("td a") ?? lastFollowed; });
 addEventListener("hashchange", showCell);
 addEventListener("keydown", moveInGrid);
 document.documentElement.classList.add("scripted");
