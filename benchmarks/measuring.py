@@ -32,7 +32,8 @@ class Ratio:
     def __str__(self) -> str:
         value = self.over / self.under
         met = (self.at_least or 0) <= value <= (self.at_most or value)
-        target = f"at least {self.at_least}" if self.at_least else f"at most {self.at_most}"
+        bounds = {"at least": self.at_least, "at most": self.at_most}
+        target = ", ".join(f"{words} {bound}" for words, bound in bounds.items() if bound)
         figures = f"{self.over:.2f} / {self.under:.2f} {self.unit}"
         return f"| {self.measure} | {figures} | {value:.2f} | {target} | {'yes' if met else 'no'} |"
 
@@ -53,12 +54,17 @@ def matrix_command(lab: Path, *options: str) -> list[str]:
 
 def matrix(lab: Path, cache: Path, *options: str, prefix: Sequence[str] = ()) -> list[Any]:
     """The cells that apply."""
+    cells = matrix_document(lab, cache, *options, prefix=prefix)["cells"]
+    return [cell for cell in cells if cell["verdict"] != "n/a"]
+
+
+def matrix_document(lab: Path, cache: Path, *options: str, prefix: Sequence[str] = ()) -> Any:
     env = os.environ | {"FIXEDIN_CACHE": str(cache)}
     command = [*prefix, *matrix_command(lab, *options)]
     done = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
     if done.returncode:
         raise SystemExit(f"the matrix exited {done.returncode}:\n{done.stderr[-3000:]}")
-    return [cell for cell in json.loads(done.stdout)["cells"] if cell["verdict"] != "n/a"]
+    return json.loads(done.stdout)
 
 
 def say(text: str) -> None:

@@ -23,7 +23,7 @@ RELEASED = REPOSITORY / "tests/stored/f708af6"
 def test_a_format_1_lab_runs_from_its_locks_and_agrees_with_its_results(lab, quick):
     shutil.copytree(FORMAT_1, lab.root, dirs_exist_ok=True)
     done = quick("matrix")
-    assert "demo: fixed in six 1.16.0; attribute holds" in done.err, "its bisection still counts"
+    assert "demo: fixed in six 1.16.0" in done.err, "its bisection still counts"
     assert lab.files("images") == {
         str(path.relative_to(FORMAT_1 / "images")): path.read_bytes()
         for path in (FORMAT_1 / "images").rglob("*.*")

@@ -13,6 +13,12 @@ jobs:
   check:
     runs-on: ubuntu-latest
     timeout-minutes: 120
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4] # the whole matrix does not fit on one runner's disk
+    env:
+      SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
@@ -25,7 +31,7 @@ jobs:
       - name: Compare with the committed results
         run: |
           status=0
-          nox -s matrix -- --check --json > matrix.json || status=$?
+          nox -s matrix -- --all --shard "$SHARD" --check --json > matrix.json || status=$?
           # 1 is a difference. A new column with the old verdicts is one too, but is no news.
           [ "$status" -le 1 ] || exit "$status"
           # nox exits 1 too when it fails itself, and so does a check in which nothing could run.

@@ -183,7 +183,7 @@ def test_the_verdicts_of_an_edited_workaround_are_dropped(lab, index, quick):
     conflicts = lab.json("merge", "older", status=1)["conflicts"]
     assert [conflict["workaround"] for conflict in conflicts] == ["avoid"]
     results = lab.files("results")
-    assert b"fixed in widget 1.2; avoid holds in widget 1.2 " in results["matrix.md"]
+    assert b"|+ avoid| |pass|" in results["matrix.md"]
     assert json.loads(results["bisect/demo.widget.json"])["workarounds"] == {}
 
 

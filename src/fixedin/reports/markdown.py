@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
+from itertools import groupby
 from urllib.parse import quote
 
 from fixedin.outcomes import Verdict
@@ -68,10 +70,11 @@ def _answer_line(results: Results, case: CaseInfo) -> str:
 
 
 def _table(table: Table) -> list[str]:
-    lines = [
-        [escaped(table.down), *(escaped(heading.text) for heading in table.headings)],
-        [":--", *[":-:"] * len(table.headings)],
-    ]
+    headings = []
+    for _, group in groupby(table.headings, lambda heading: heading.package):
+        first, *rest = group
+        headings += [first.text, *(replace(heading, package="").text for heading in rest)]
+    lines = [list(map(escaped, [table.down, *headings])), [":--", *[":-:"] * len(headings)]]
     for row in table.rows:
         lines.append([escaped(row.label), *(_entry(table, cell) for cell in row.cells)])
     return ["|" + "|".join(line) + "|" for line in lines]

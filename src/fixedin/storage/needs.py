@@ -11,9 +11,14 @@ from fixedin.storage.environments import Environments
 from fixedin.storage.pythons import Pythons
 
 # No index says how large a wheel is unpacked. These were measured; see docs/performance.md.
-_UNPACKED = 3.6  # bytes on disk for each byte of a wheel
-_UNPACKED_GPU = 2.0  # GPU code hardly compresses
-_GPU_WHEELS = ("nvidia-", "tensorrt", "torch", "onnxruntime-gpu")
+_UNPACKED = {  # bytes on disk for each byte of a wheel, by the first word of its package's name
+    "nvidia": 1.6,
+    "torch": 2.1,
+    "opencv": 2.9,
+    "onnxruntime": 2.9,
+    "tensorflow": 4.2,
+}
+_USUALLY_UNPACKED = 3.4
 _ENVIRONMENT_BYTES = 10_000_000  # folders and bytecode, which environments do not share
 
 
@@ -31,9 +36,9 @@ class Needs:
         )
 
 
-_BASE = Needs(66_000_000, 250_000_000)
+_BASE = Needs(66_000_000, 75_000_000)
 _CONDA = Needs(30_000_000, 100_000_000)  # its list of packages, and the libraries of any Python
-_PYTHON = Needs(30_000_000, 250_000_000)
+_PYTHON = Needs(30_000_000, 170_000_000)
 
 
 def needs_of(
@@ -56,5 +61,7 @@ def needs_of(
 def _of_wheel(wheel: Locked) -> Needs:
     if not wheel.size:
         return Needs(unsized=(wheel.name,))
-    is_gpu = wheel.name.startswith(_GPU_WHEELS) and "+cpu" not in wheel.version
-    return Needs(wheel.size, int(wheel.size * (_UNPACKED_GPU if is_gpu else _UNPACKED)))
+    ratio = _UNPACKED.get(wheel.name.partition("-")[0], _USUALLY_UNPACKED)
+    if wheel.version.endswith("+cpu"):  # it lacks the GPU code, which hardly compresses
+        ratio = _USUALLY_UNPACKED
+    return Needs(wheel.size, int(wheel.size * ratio))
