@@ -36,7 +36,10 @@ def matrix_text(results: Results, colour: bool = False, width: int = TABLE_WIDTH
 
     paragraphs = []
     shown = []
+    run = {cell.case for cell in results.cells if cell.verdict is not Verdict.NOT_APPLICABLE}
     for case in results.cases_as_shown:
+        if run and case.name not in run:
+            continue
         lines = [_answer_line(results, case, width)]
         for table in tables(results, case):
             if len(lines) > 1:
