@@ -5,10 +5,15 @@ import os
 import tempfile
 from pathlib import Path
 
-from benchmarks import scale, side_by_side, whole_matrix
+from benchmarks import noise, scale, side_by_side, whole_matrix
 from fixedin.storage.cache import cache_root
 
-PARTS = {"peers": side_by_side.measure, "matrix": whole_matrix.measure, "scale": scale.measure}
+PARTS = {
+    "peers": side_by_side.measure,
+    "matrix": whole_matrix.measure,
+    "scale": scale.measure,
+    "noise": noise.measure,
+}
 
 
 def main() -> None:

@@ -15,6 +15,7 @@ def test_the_api_returns_what_json_prints(lab, index, quick, monkeypatch):
         "FixedinError",
         "LabError",
         "bisect",
+        "blame",
         "matrix",
         "run",
     }

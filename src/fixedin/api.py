@@ -4,12 +4,20 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 from fixedin.commands import bisect as bisect_command
+from fixedin.commands import blame as blame_command
 from fixedin.commands.bisect import BisectOptions
-from fixedin.commands.documents import bisect_document, matrix_document, plan_document
+from fixedin.commands.documents import (
+    bisect_document,
+    blame_document,
+    matrix_document,
+    plan_document,
+)
 from fixedin.commands.matrix import MatrixForecast, MatrixOptions
 from fixedin.commands.matrix_choice import OneCase, answer_matrix
 from fixedin.commands.request import Adjustments, read_request
@@ -40,11 +48,18 @@ def run(
     rerun: bool = False,
     bad_output: str | None = None,
     torch: str | None = None,
+    as_of: str | date | None = None,
+    compare: str | None = None,
+    rtol: float | None = None,
+    atol: float | None = None,
+    factor: float | None = None,
+    reference: Names = (),
 ) -> dict[str, Any]:
     """One verdict, as `fixedin run`. `requires` is its `--with`."""
     changes = Adjustments(
         workaround, image, _listed(requires), python, signature, timeout, bad_output=bad_output
     )
+    changes = _asking(changes, as_of, compare, rtol, atol, factor, reference)
     with _workbench(lab, engine, None, rerun, torch) as bench:
         result = run_once(bench.context, read_request(bench.context, case, changes), repeat)
     return _plain(bench, run_json(result))
@@ -72,16 +87,30 @@ def matrix(
     signature: str | None = None,
     bad_output: str | None = None,
     timeout: float | None = None,
+    as_of: str | date | None = None,
+    compare: str | None = None,
+    rtol: float | None = None,
+    atol: float | None = None,
+    factor: float | None = None,
+    reference: Names = (),
 ) -> dict[str, Any]:
     """The lab's cells that the globs choose, or `case` over `sweep`, as `fixedin matrix`."""
     folder = None if out is None else Path(out)
     wanted = MatrixOptions(
-        _listed(cases), _listed(images), check, folder, repeat, all=all, plan=plan
+        _listed(cases),
+        _listed(images),
+        check,
+        folder,
+        repeat,
+        all=all,
+        plan=plan,
+        as_of=None if as_of is None else str(as_of),
     )
     changes = Adjustments(
         workaround, None, _listed(requires), python, signature, timeout, bad_output=bad_output
     )
-    if case is None and (sweep or changes != Adjustments()):
+    changes = _asking(changes, as_of, compare, rtol, atol, factor, reference)
+    if case is None and (sweep or changes != Adjustments(as_of=wanted.as_of)):
         raise BadInput("matrix(): `sweep`, and what changes a case, need `case`.")
     if case is not None and (cases or images or check or all):
         raise BadInput("matrix(): `cases`, `images`, `check` and `all` are for a lab, not `case`.")
@@ -114,17 +143,76 @@ def bisect(
     rerun: bool = False,
     bad_output: str | None = None,
     torch: str | None = None,
+    as_of: str | date | None = None,
+    compare: str | None = None,
+    rtol: float | None = None,
+    atol: float | None = None,
+    factor: float | None = None,
 ) -> dict[str, Any]:
     """The boundaries and the pin, as `fixedin bisect`."""
     changes = Adjustments(
         workaround, image, _listed(requires), python, signature, timeout, bad_output=bad_output
     )
+    changes = _asking(changes, as_of, compare, rtol, atol, factor)
     wanted = BisectOptions(package, range, bad, all, repeat)
     folder = None if out is None else Path(out)
     with _workbench(lab, engine, jobs, rerun, torch) as bench:
         request = read_request(bench.context, case, changes, package)
         found = bisect_command.bisect(bench.context, request, wanted, folder)
     return _plain(bench, bisect_document(found))
+
+
+def blame(
+    case: str | Path,
+    *,
+    good: str | Path | date,
+    bad: str | Path | date,
+    lab: str | Path | None = None,
+    workaround: str | None = None,
+    requires: Names = (),
+    python: str | None = None,
+    signature: str | None = None,
+    bad_output: str | None = None,
+    timeout: float | None = None,
+    engine: str | None = None,
+    jobs: int | None = None,
+    rerun: bool = False,
+    torch: str | None = None,
+    as_of: str | date | None = None,
+    compare: str | None = None,
+    rtol: float | None = None,
+    atol: float | None = None,
+    factor: float | None = None,
+) -> dict[str, Any]:
+    """The cause, its release and the pins, as `fixedin blame`."""
+    changes = Adjustments(
+        workaround, None, _listed(requires), python, signature, timeout, bad_output=bad_output
+    )
+    changes = _asking(changes, as_of, compare, rtol, atol, factor)
+    with _workbench(lab, engine, jobs, rerun, torch) as bench:
+        request = read_request(bench.context, case, changes)
+        found = blame_command.blame(bench.context, request, str(good), str(bad))
+    return _plain(bench, blame_document(found))
+
+
+def _asking(
+    changes: Adjustments,
+    as_of: str | date | None,
+    compare: str | None,
+    rtol: float | None,
+    atol: float | None,
+    factor: float | None,
+    reference: Names = (),
+) -> Adjustments:
+    return replace(
+        changes,
+        as_of=None if as_of is None else str(as_of),
+        compare=compare,
+        rtol=rtol,
+        atol=atol,
+        factor=factor,
+        reference=_listed(reference),
+    )
 
 
 def _workbench(

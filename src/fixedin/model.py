@@ -5,9 +5,10 @@ from __future__ import annotations
 import hashlib
 import json
 import shlex
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 TODAY = "today"
 
@@ -29,6 +30,20 @@ class Limits:
     timeout: float = 120
     memory_mb: int = 4096
     threads: int = 1
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What is compared between environments, where no failure shows the bug."""
+
+    kind: Literal["output", "time", "memory"]
+    rtol: float = 0
+    atol: float = 0
+    factor: float = 1.5
+
+    @property
+    def is_measured(self) -> bool:
+        return self.kind != "output"
 
 
 @dataclass(frozen=True)
@@ -110,6 +125,9 @@ class Case:
     assumed: tuple[str, ...] = ()  # what was guessed, to be told to the user
     bad_output: str | None = None
     optional: bool = False
+    comparison: Comparison | None = None
+    reference: tuple[str, ...] = ()  # what the reference has instead of the headers' pins
+    as_of: str | None = None
 
     @property
     def rows(self) -> tuple[Workaround | None, ...]:
@@ -242,6 +260,8 @@ class Trial:
     limits: Limits
     bad_output: str | None = None
     notes: tuple[str, ...] = field(default=(), compare=False)
+    comparison: Comparison | None = None
+    reference: Trial | None = None  # with a comparison, a difference from this is the bug
 
     @property
     def digest(self) -> str:
@@ -252,13 +272,31 @@ class Trial:
         ]
         limits = float(self.limits.timeout), self.limits.memory_mb, self.limits.threads
         dates = [placed.spec.as_of for placed in self.steps if placed.spec.as_of]
-        later = if_set(bad_output=self.bad_output, as_of=dates)
+        later = if_set(
+            bad_output=self.bad_output,
+            as_of=dates,
+            comparison=self.comparison and astuple(self.comparison),
+            reference=self.reference and self.reference.digest,
+        )
         return digest_of(steps, self.signature, self.fails_in, limits, *later)[:12]
 
     @property
     def assets(self) -> list[Asset]:
         steps = [placed.step for placed in self.steps]
         return [asset for step in steps for asset in (*step.seeds, *step.files)]
+
+    @property
+    def specs(self) -> list[EnvSpec]:
+        """Its own, and its reference's."""
+        own = [placed.spec for placed in self.steps]
+        return own + self.reference.specs if self.reference else own
+
+    @property
+    def compared(self) -> int:
+        """The index of the step whose output, time or memory is compared."""
+        scripts = [placed.step.script for placed in self.steps]
+        named = [index for index, script in enumerate(scripts) if script == self.fails_in]
+        return named[-1] if named else len(scripts) - 1
 
     @property
     def needs_gpu(self) -> bool:

@@ -135,6 +135,12 @@ def name_of(text: str) -> str:
     return parse(text).name
 
 
+def without_range(text: str) -> str:
+    """The name and the extras alone."""
+    extras = ",".join(sorted(parse(text).extras))
+    return f"{name_of(text)}[{extras}]" if extras else name_of(text)
+
+
 def library_of(text: str) -> str:
     return library(name_of(text))
 

@@ -55,6 +55,7 @@ class Outcome:
     seconds: float = 0
     stop: Stop | None = None  # what `ending` says in words
     peak_mb: int = 0
+    script_seconds: float = 0  # without the container's start and end
 
     @property
     def timed_out(self) -> bool:
@@ -118,6 +119,9 @@ class Result:
     notes: tuple[str, ...] = ()
     excuse: Excuse | None = None
     seconds: float = 0  # of one run
+    output: str | None = None  # what a run that passed printed
+    value: float | None = None  # seconds or MiB, where that is compared
+    group: int | None = None  # in a bisect that compares: neighbours that are alike share one
 
     @property
     def locks(self) -> list[str]:

@@ -6,7 +6,8 @@ from fixedin.lab.folder import Lab
 from fixedin.model import Lock, Locked
 from fixedin.monitor import Monitor
 from fixedin.oracles.judging import combine
-from fixedin.outcomes import Result, StepReport
+from fixedin.oracles.protocol import Judgement
+from fixedin.outcomes import Result, StepReport, Verdict
 from fixedin.running.context import Context
 
 
@@ -16,12 +17,13 @@ class FakeWidget:
     def __init__(self, releases, verdict_of, jobs=2):
         self.jobs = jobs
         self.runs = {}  # version: its results
+        self.value_of = None  # for a search that measures: from a version to one value
         self._releases = releases
         self._verdict_of = verdict_of
 
-    def request(self, folder, case):
+    def request(self, folder, case, **changes):
         context = Context(Lab(folder), self, self, Monitor())
-        return context, read_request(context, case, Adjustments())
+        return context, read_request(context, case, Adjustments(**changes))
 
     def run_all(self, trials, repeat=1):
         return [self._run(trial, repeat) for trial in trials]
@@ -34,6 +36,11 @@ class FakeWidget:
         while len(done) < repeat:
             done.append(Result(self._verdict_of(version), versions=lock.versions, steps=(step,)))
         return combine(done)
+
+    def measure(self, trial):
+        version = self.locks(trial)[0].versions["widget"]
+        value = self.value_of(version)
+        return Judgement(Verdict.OTHER if value is None else Verdict.PASS, "crash", value=value)
 
     def locks(self, trial):
         (requirement,) = trial.steps[0].spec.requires

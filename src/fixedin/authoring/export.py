@@ -17,7 +17,7 @@ from fixedin.commands.request import (
     read_request,
     stored_results,
 )
-from fixedin.errors import FixedinError
+from fixedin.errors import BadInput, FixedinError
 from fixedin.model import Asset
 from fixedin.outcomes import Result, Verdict
 from fixedin.results.histories import History, columns_of, histories
@@ -48,6 +48,11 @@ def export(
     stored_copy: Callable[[Asset], Path],
 ) -> Exported:
     request = read_request(context, case, changes)
+    if request.case.comparison:
+        raise BadInput(
+            f"{request.case.name} compares releases, and a reproducer has to fail by itself. "
+            "Give --bad-output, or make it assert and give --signature."
+        )
     folder = out or Path(f"{request.case.name}-reproducer")
     refuse_occupied(folder, "Remove it, or name another folder with --out.")
     stored, info = stored_results(context.lab, request)

@@ -1,10 +1,13 @@
-"""The axis of Python's minor versions."""
+"""The axis of Python's versions. A minor stands for its last patch, until it is opened."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
+from packaging.version import Version
+
+from fixedin import names
 from fixedin.lab.placement import with_python
 from fixedin.model import Release, Trial
 from fixedin.running.context import Catalog
@@ -16,18 +19,37 @@ PYTHON = "python"
 class Pythons:
     releases: Sequence[Release]
     reported: Sequence[str]
+    built: Mapping[str, str]  # each patch that can be installed, and when it was built
     package: str = PYTHON
 
     @classmethod
     def of(cls, catalog: Catalog, trial: Trial) -> Pythons:
         """A header's `==3.9` is where the bug was seen; its `>=3.9` is what the script runs on."""
-        moving = trial.steps[with_python(trial, "").focus]
-        pythons = catalog.pythons(moving.spec.python)
+        asked = trial.steps[with_python(trial, "").focus].spec.python
+        pythons = catalog.pythons(asked)
         reported = []
         if len(pythons) <= 1:
-            reported = [python.minor for python in pythons]
+            reported = [names.exact_python(asked) or python.minor for python in pythons]
             pythons = catalog.pythons()
-        return cls([Release(python.minor, python.released) for python in pythons], reported)
+        minors = [Release(python.minor, python.released) for python in pythons]
+        return cls(minors, reported, catalog.python_patches())
 
     def moved(self, trial: Trial, version: str) -> Trial:
-        return with_python(trial, f"=={version}.*")
+        return with_python(trial, f"=={version}" if is_patch(version) else f"=={version}.*")
+
+    def patches(self, minor: str) -> list[Release]:
+        """With those that cannot be installed, so that an answer counts them as untested."""
+        built = [Version(text).micro for text in self.built if names.minor_of(text) == minor]
+        versions = (f"{minor}.{number}" for number in range(max(built, default=-1) + 1))
+        return [Release(version, self.built.get(version)) for version in versions]
+
+    def opened(self, minor: str) -> Pythons:
+        """The axis with that minor's patches in its place."""
+        releases = []
+        for release in self.releases:
+            releases += self.patches(minor) if release.version == minor else [release]
+        return replace(self, releases=releases)
+
+
+def is_patch(version: str) -> bool:
+    return version.count(".") == 2

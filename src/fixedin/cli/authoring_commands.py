@@ -42,6 +42,7 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: CASE-reproducer")
     options.add_engine(parser)
+    options.add_as_of(parser)
     options.add_json(parser)
 
 

@@ -15,6 +15,7 @@ def register(commands: Commands) -> None:
         "fixedin run repro.py --with onnxruntime==1.19.0 --signature 'corner average'",
     )
     options.add_case(parser)
+    options.add_compare(parser)
     options.add_repeat(parser)
     parser.add_argument("--log", action="store_true", help="show the whole log")
     options.add_running(parser)
@@ -29,6 +30,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--step", metavar="SCRIPT", help="default: the last step in the image")
     parser.add_argument("-c", "--command", help="run this instead, and exit with its status")
     options.add_engine(parser)
+    options.add_as_of(parser)
     options.add_torch(parser)
 
 
@@ -42,7 +44,9 @@ def _run(arguments: Arguments) -> int:
     with options.workbench(arguments) as bench:
         request = read_request(bench.context, arguments.case, options.adjustments(arguments))
         result = run_once(bench.context, request, arguments.repeat)
-    options.emit(arguments, run_json(result), run_text(result, arguments.log))
+    options.emit(
+        arguments, run_json(result), run_text(result, arguments.log, request.case.comparison)
+    )
     return LabError.exit_status if result.verdict is Verdict.ERROR else 0
 
 

@@ -8,6 +8,7 @@ import gc
 import io
 import json
 import os
+import re
 import signal
 import sys
 from difflib import get_close_matches
@@ -99,7 +100,7 @@ def _unanswered(command: str, message: str) -> dict[str, object]:
         "matrix": {"cells": []},
         "run": {"verdict": "error", "reason": message, "cached": False, "log": ""},
         "bisect": {"package": None, "outcome": None, "pin": None, "boundaries": [], "probes": []},
-        "blame": {"cause": []},
+        "blame": {"cause": [], "pins": []},
     }
     empty["run"] |= {"versions": {}, "steps": []}
     return {**empty.get(command, {}), "error": message}
@@ -114,6 +115,17 @@ def _near_option(typed: str, known: list[str]) -> str:
     return f" Did you mean '{bare[near[0]]}'?" if near else ""
 
 
+def _with_numbers_attached(argv: list[str]) -> list[str]:
+    """argparse takes -1e-3 for an option, and would say that --rtol has no value."""
+    words: list[str] = []
+    for word in argv:
+        if words[-1:] in (["--rtol"], ["--atol"], ["--factor"]) and re.match(r"-[\d.]", word):
+            words[-1] += f"={word}"
+        else:
+            words.append(word)
+    return words
+
+
 def _parse(argv: list[str]) -> argparse.Namespace:
     parser, commands = build_parser()
     if "_ARGCOMPLETE" in os.environ:
@@ -122,7 +134,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         argcomplete.autocomplete(parser)
     if argv and not argv[0].startswith("-") and argv[0] not in commands.parsers:
         parser.error(f"there is no command '{argv[0]}'.{suggestion(argv[0], commands.parsers)}")
-    arguments, unknown = parser.parse_known_args(argv)
+    arguments, unknown = parser.parse_known_args(_with_numbers_attached(argv))
     if arguments.name is None:
         parser.print_help(sys.stderr)
         parser.exit(2)

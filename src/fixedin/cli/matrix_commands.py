@@ -30,6 +30,7 @@ _FOR_ONE_CASE = {
     "--timeout": "timeout",
     "--memory": "memory",
     "--file": "file",
+    **{f"--{name}": name for name in ("compare", "rtol", "atol", "factor", "reference")},
 }
 
 
@@ -70,6 +71,7 @@ def register(commands: Commands) -> None:
         help="a column for each minor of this package; give two for a grid",
     )
     options.add_case(alone, image=False, optional=True)
+    options.add_compare(alone)
 
     parser = commands.add(
         "lock", _lock, "make the missing locks, and remove the unused", "fixedin lock --upgrade"
@@ -77,6 +79,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--upgrade", action="store_true", help="lock everything again, with any new releases"
     )
+    options.add_as_of(parser)
     options.add_torch(parser)
     options.add_jobs(parser)
     options.add_json(parser)
@@ -89,6 +92,7 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument("globs", nargs="*", metavar="GLOB", help="only these images")
     parser.set_defaults(baked=True)
+    options.add_as_of(parser)
     options.add_torch(parser)
     options.add_jobs(parser)
     options.add_json(parser)
@@ -108,6 +112,7 @@ def _matrix(arguments: Arguments) -> int:
         shard=arguments.shard,
         all=arguments.all,
         plan=arguments.plan,
+        as_of=arguments.as_of,
     )
     one = None
     if arguments.case is not None:
@@ -172,7 +177,7 @@ def _lock(arguments: Arguments) -> int:
     from fixedin.reports.terminal import wrapped
 
     with options.workbench(arguments) as bench:
-        done = lock_lab(bench.context)
+        done = lock_lab(bench.context, arguments.as_of)
     groups = {"added": done.added, "changed": done.changed, "removed": done.removed}
     lines = [f"{what} {name}" for what, names in groups.items() for name in names]
     lines += map(wrapped, done.notes)
@@ -189,7 +194,9 @@ def _images(arguments: Arguments) -> int:
     from fixedin.running.services import TaggedImages
 
     with options.workbench(arguments) as bench:
-        baked = bake_images(bench.context, arguments.globs, TaggedImages(bench.services))
+        baked = bake_images(
+            bench.context, arguments.globs, TaggedImages(bench.services), arguments.as_of
+        )
     lines = [image.tag or wrapped(f"{image.image}: unavailable: {image.reason}") for image in baked]
     options.emit(arguments, images_document(baked), "\n".join(lines))
     return 0 if all(image.tag for image in baked) else 1

@@ -74,8 +74,34 @@ def add_torch(parser: Parser) -> None:
     )
 
 
+def add_as_of(parser: Parser) -> None:
+    parser.add_argument(
+        "--as-of", metavar="WHEN", help="resolve what is not pinned as of this date, or today"
+    )
+
+
+def add_compare(parser: argparse._ActionsContainer, reference: bool = True) -> None:
+    parser.add_argument(
+        "--compare", metavar="output|time|memory", help="a difference in this is the bug"
+    )
+    parser.add_argument("--rtol", metavar="R", help="relative tolerance for printed numbers")
+    parser.add_argument("--atol", metavar="A", help="absolute tolerance for printed numbers")
+    parser.add_argument(
+        "--factor", metavar="F", help="the ratio of time or memory that counts (default: 1.5)"
+    )
+    if reference:
+        parser.add_argument(
+            "--reference",
+            action="append",
+            default=[],
+            metavar="REQ",
+            help="compare with this release (default: as the header pins it)",
+        )
+
+
 def add_running(parser: Parser) -> None:
     add_engine(parser)
+    add_as_of(parser)
     add_torch(parser)
     parser.add_argument("--baked", action="store_true", help="run in baked Docker images")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
@@ -89,10 +115,7 @@ def add_repeat(parser: Parser) -> None:
 
 
 def add_case(
-    parser: argparse._ActionsContainer,
-    placement: bool = True,
-    image: bool = True,
-    optional: bool = False,
+    parser: argparse._ActionsContainer, image: bool = True, optional: bool = False
 ) -> None:
     case = parser.add_argument(
         "case",
@@ -102,17 +125,16 @@ def add_case(
     )
     case.completer = _case_names  # type: ignore[attr-defined]
     parser.add_argument("--workaround", metavar="NAME", help="that row of the case")
-    if placement and image:
+    if image:
         parser.add_argument("--image", metavar="NAME", help="run in this image")
-    if placement:
-        parser.add_argument(
-            "--with",
-            dest="requires",
-            action="append",
-            default=[],
-            metavar="REQ",
-            help="add or replace a dependency, e.g. numpy==1.26.4",
-        )
+    parser.add_argument(
+        "--with",
+        dest="requires",
+        action="append",
+        default=[],
+        metavar="REQ",
+        help="add or replace a dependency, e.g. numpy==1.26.4",
+    )
     parser.add_argument("--python", metavar="X.Y[.Z]", help="run on this Python")
     parser.add_argument("--signature", metavar="RE", help="only this failure is the bug")
     parser.add_argument(
@@ -156,6 +178,11 @@ def adjustments(arguments: Arguments) -> Adjustments:
 
     from fixedin.commands.request import Adjustments
 
+    compare = getattr(arguments, "compare", None)
+    if compare in ("time", "memory") and (arguments.baked or arguments.scheduler):
+        raise BadInput(
+            f"--compare {compare}: needs this machine. Leave out --baked and --scheduler."
+        )
     files = {}
     for text in arguments.file:
         name, _, path = text.partition("=") if "=" in text else (Path(text).name, "", text)
@@ -165,13 +192,19 @@ def adjustments(arguments: Arguments) -> Adjustments:
     return Adjustments(
         workaround=arguments.workaround,
         image=getattr(arguments, "image", None),
-        requires=getattr(arguments, "requires", ()),
+        requires=arguments.requires,
         python=arguments.python,
         signature=arguments.signature,
         timeout=arguments.timeout,
         memory_mb=arguments.memory,
         files=files,
         bad_output=arguments.bad_output,
+        as_of=arguments.as_of,
+        compare=compare,
+        rtol=getattr(arguments, "rtol", None),
+        atol=getattr(arguments, "atol", None),
+        factor=getattr(arguments, "factor", None),
+        reference=getattr(arguments, "reference", ()),
     )
 
 

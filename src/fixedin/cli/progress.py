@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from fixedin.model import Trial
 from fixedin.monitor import Monitor
-from fixedin.outcomes import Result
+from fixedin.outcomes import Result, Verdict
 from fixedin.text import one_line
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class PlainProgress(Monitor):
 
     def finished(self, trial: Trial, result: Result, done: int, total: int) -> None:
         if not result.cached:
-            self.note(f"{f'[{done}/{total}] ' if total > 1 else ''}{trial.label}: {result.verdict}")
+            self.note(f"{f'[{done}/{total}] ' if total > 1 else ''}{_ending(trial, result)}")
 
     @contextmanager
     def task(self, text: str, announce: bool = True) -> Iterator[Callable[[str], None]]:
@@ -53,7 +53,7 @@ class LiveProgress(Monitor):
                 print(one_line(text, 1000), file=sys.stderr)
 
     def finished(self, trial: Trial, result: Result, done: int, total: int) -> None:
-        self._count = one_line(f"{done}/{total} done; {trial.label}: {result.verdict}")
+        self._count = one_line(f"{done}/{total} done; {_ending(trial, result)}")
 
     @contextmanager
     def task(self, text: str, announce: bool = True) -> Iterator[Callable[[str], None]]:
@@ -96,6 +96,11 @@ class LiveProgress(Monitor):
             for text, news, began in list(self._tasks.values())
         ]
         return Text("\n".join(filter(None, [self._count, *lines])), no_wrap=True, overflow="crop")
+
+
+def _ending(trial: Trial, result: Result) -> str:
+    is_yet_to_be_compared = trial.comparison and result.verdict is Verdict.PASS
+    return f"{trial.label}: {'ran' if is_yet_to_be_compared else result.verdict}"
 
 
 def progress() -> Monitor:

@@ -9,7 +9,7 @@ from fixedin.cli import options
 from fixedin.cli.options import Arguments, Commands
 
 if TYPE_CHECKING:
-    from fixedin.search.mixes import Difference
+    from fixedin.commands.blame_release import Culprit
 
 
 def register(commands: Commands) -> None:
@@ -25,6 +25,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--bad", metavar="VERSION", help="a release known to have the bug")
     parser.add_argument("--all", action="store_true", help="run every release; infer nothing")
     parser.add_argument("--out", type=Path, metavar="DIR", help="write Markdown and JSON here")
+    options.add_compare(parser, reference=False)
     options.add_repeat(parser)
     options.add_running(parser)
 
@@ -32,16 +33,17 @@ def register(commands: Commands) -> None:
         "blame",
         _blame,
         "find which differences between two environments break a case",
-        "fixedin blame repro.py --good laptop-freeze.txt --bad server-freeze.txt",
+        "fixedin blame repro.py --good laptop-freeze.txt --bad server-freeze.txt\n"
+        "fixedin blame repro.py --with flask==2.2.3 --good 2023-06-01 --bad today",
     )
-    options.add_case(parser, placement=False)
-    formats = "pip freeze, pip list, conda list, collect_env or requirements"
+    options.add_case(parser, image=False)
+    options.add_compare(parser, reference=False)
+    formats = "pip freeze, pip list, conda list, collect_env, requirements, a date, or today"
     for name, what in (("good", "works"), ("bad", "fails")):
         parser.add_argument(
             f"--{name}",
-            type=Path,
             required=True,
-            metavar="FILE",
+            metavar="FILE|DATE",
             help=f"where it {what}: {formats}",
         )
     options.add_running(parser)
@@ -83,13 +85,19 @@ def _blame(arguments: Arguments) -> int:
     ]
     if found.is_confirmed:
         lines.append("  The bad environment passes with the cause put back.")
+    for culprit in found.cause:
+        if culprit.first_bad:
+            releases = f"{culprit.change.package} {culprit.last_good} -> {culprit.first_bad}"
+            lines.append(f"  Release: {releases}, the last that passes and the first that fails.")
+    if found.pins:
+        lines.append(f"  Pin: {' '.join(found.pins)}. The bad environment passed with that.")
     lines += note_lines(found.notes)
     options.emit(arguments, blame_document(found), "\n".join(lines))
     return 0
 
 
-def _described(cause: list[Difference]) -> str:
+def _described(cause: list[Culprit]) -> str:
     return " together with ".join(
         f"{change.package} {change.first or 'absent'} -> {change.second or 'absent'}"
-        for change in cause
+        for change in (culprit.change for culprit in cause)
     )

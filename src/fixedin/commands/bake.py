@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from fixedin.commands.plan import all_images, chosen_images
 from fixedin.errors import Unavailable
 from fixedin.lab.placement import image_spec
+from fixedin.lab.questions import as_of
 from fixedin.model import EnvSpec, Image, Lock
 from fixedin.running.context import Context
 
@@ -32,19 +33,22 @@ class Builder(Protocol):
         """Builds the environment as a Docker image with this tag."""
 
 
-def bake_images(context: Context, globs: Sequence[str], builder: Builder) -> list[Baked]:
+def bake_images(
+    context: Context, globs: Sequence[str], builder: Builder, when: str | None = None
+) -> list[Baked]:
+    moment = None if when is None else as_of(when, "--as-of")
     images = chosen_images(all_images(context), globs, "images")
     if not globs:
         images = [image for image in images if not image.optional]
 
     def bake(image: Image) -> Baked:
-        spec = image_spec(image)
+        spec = replace(image_spec(image), as_of=moment)
         try:
             builder.check_base(image.base)
             lock = context.catalog.lock(spec)
         except Unavailable as reason:
             return Baked(image.name, None, str(reason))
-        context.catalog.commit([spec])
+        context.catalog.commit([] if moment else [spec])
         tag = f"fixedin/{re.sub(r'[^a-z0-9.]+', '-', image.name.lower()).strip('.-')}:latest"
         pins = [f"{name}=={version}" for name, version in lock.versions.items()]
         labels = {

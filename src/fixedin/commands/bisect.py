@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
+from fixedin.commands.bisect_patches import down_to_patches
 from fixedin.commands.bisect_range import Range, bisect_range
 from fixedin.commands.bisect_search import Search
 from fixedin.commands.request import Request, check_repeat, is_as_stored, stored_results
@@ -56,6 +57,8 @@ def bisect(
     found = search.answer()
     if failure := _import_that_breaks(found):
         found = _search_for(search, failure)
+    else:
+        found = down_to_patches(search, found)
     try:
         if out is not None:
             _write(context, found, out)
@@ -74,7 +77,7 @@ def _earlier(stored: Results, case: CaseInfo | None, package: str) -> Knowledge:
 
 def _import_that_breaks(found: Bisection) -> Failure | None:
     """With no signature and no other failure: an import that fails after releases that pass."""
-    if found.outcome != "not-reproduced" or found.signature or found.bad_output:
+    if found.outcome != "not-reproduced" or found.signature or found.bad_output or found.comparison:
         return None
     observed = [probe.result for probe in found.probes if probe.result.verdict.observed]
     for before, after in reversed(list(pairwise(observed))):
@@ -88,7 +91,8 @@ def _import_that_breaks(found: Bisection) -> Failure | None:
 def _search_for(search: Search, failure: Failure) -> Bisection:
     case = replace(search.request.case, signature=failure.signature)
     request = replace(search.request, case=case)
-    found = replace(search, request=request, is_same_question=False).answer()
+    search = replace(search, request=request, is_same_question=False)
+    found = down_to_patches(search, search.answer())
     note = f"No signature was given, so this import failure was taken for the bug: {failure.line}"
     return replace(found, adopted=failure, remarks=(note, *found.remarks))
 

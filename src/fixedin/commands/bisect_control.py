@@ -30,7 +30,10 @@ def controlled(
     later_passes = boundary.change == "fixed"
     if boundary.backport:
         earlier, later, later_passes = later, earlier, not later_passes
-    first, second = side_of(runs, trial_at(earlier)), side_of(runs, trial_at(later))
+    trials = [trial_at(earlier), trial_at(later)]
+    if trials[0].comparison:  # the side that counts as passing is what mixes are held against
+        trials = [replace(trial, reference=trials[later_passes]) for trial in trials]
+    first, second = side_of(runs, trials[0]), side_of(runs, trials[1])
     mixes = Mixes(runs, first, second, Verdict.PASS if later_passes else Verdict.BUG, repeat)
     finding, libraries = control(names.library(package), list(mixes.differences), mixes.flips)
     changes = {}

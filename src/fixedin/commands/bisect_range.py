@@ -9,7 +9,7 @@ from packaging.version import Version
 
 from fixedin import names
 from fixedin.axes.protocol import Axis
-from fixedin.axes.pythons import PYTHON, Pythons
+from fixedin.axes.pythons import PYTHON, Pythons, is_patch
 from fixedin.axes.releases import Releases
 from fixedin.commands.request import Request, meant_package
 from fixedin.errors import BadInput
@@ -24,6 +24,7 @@ class Range:
     releases: tuple[Release, ...]  # those that are searched
     bad: str | None
     reported: tuple[str, ...]  # where the bug is said to be, inside the range or not
+    hints: tuple[str, ...] = ()  # also worth running first
 
     @property
     def versions(self) -> list[str]:
@@ -45,6 +46,8 @@ def bisect_range(
     context: Context, request: Request, word: str, within: str | None, bad: str | None
 ) -> Range:
     axis = _axis(context, request, word)
+    if isinstance(axis, Pythons):
+        axis = _with_named_patches(axis, within or "", bad)
     known = [release.version for release in axis.releases]
     if bad is not None:
         bad = _meant_release(context, axis.package, bad, known)
@@ -86,10 +89,25 @@ def _axis(context: Context, request: Request, word: str) -> Axis:
     return Releases.of(context.catalog, trial, package)
 
 
+def _with_named_patches(axis: Pythons, within: str, bad: str | None) -> Pythons:
+    """Opens each minor of which the user or the header names a patch, or that is the only one."""
+    wanted = SpecifierSet(names.specifier(within, "--range"))
+    named = [*axis.reported, *(clause.version for clause in wanted if "*" not in clause.version)]
+    if bad is not None:
+        named.append(names.python_specifier(bad, "--bad").strip("=.*"))
+    minors = {names.minor_of(version) for version in named if is_patch(version)}
+    inside = list(wanted.filter(release.version for release in axis.releases))
+    if len(inside) == 1 and wanted.contains(f"{inside[0]}.99"):  # not so for ==3.12
+        minors.add(inside[0])
+    for minor in minors:
+        axis = axis.opened(minor)
+    return axis
+
+
 def _meant_release(context: Context, package: str, typed: str, known: list[str]) -> str:
     wanted = typed
     if package == PYTHON:
-        wanted = names.minor_of(names.python_specifier(typed, "--bad").removeprefix("=="))
+        wanted = names.python_specifier(typed, "--bad").strip("=.*")
     meant = names.match_version(wanted, known)
     if meant is None:
         near = names.suggest_version(wanted, known)

@@ -13,9 +13,13 @@ from packaging.version import Version
 from fixedin import names
 from fixedin.axes.pythons import PYTHON
 from fixedin.commands.bisect_control import controlled
+from fixedin.commands.bisect_measured import walk_by_value
+from fixedin.commands.bisect_output import differing_outputs, walk_by_output
 from fixedin.commands.bisect_range import Range
 from fixedin.commands.bisect_today import try_today
 from fixedin.commands.comparing import run_or_fail
+from fixedin.commands.missing import lacks, try_adding
+from fixedin.commands.probing import Probing, Walked
 from fixedin.commands.request import Request
 from fixedin.errors import LabError
 from fixedin.lab.placement import movable_libraries
@@ -44,12 +48,17 @@ class Search:
         return self.span.axis.package
 
     def answer(self) -> Bisection:
-        known = self._with_controls(self._walk())
-        known = replace(known, also_failing=self._failing_elsewhere(known))
-        found = known.concluded(self._about())
-        remarks = self._remarks(known)
-        if found.outcome == "not-reproduced":
-            for probe in self._to_try_today(known):
+        walked = self._walk()
+        known = self._with_controls(self._knowledge(walked))
+        if not known.comparison:
+            known = replace(known, also_failing=self._failing_elsewhere(known))
+        found = known.concluded(replace(self._about(), groups=walked.groups))
+        remarks = [*walked.notes, *self._remarks(known), *self._what_is_missing(known)]
+        if found.outcome == "not-reproduced" and not known.comparison:
+            passing = [probe for probe in known.probes if probe.result.verdict is Verdict.PASS]
+            if note := differing_outputs(self._probing, passing):
+                remarks.append(note)
+            for probe in self._to_try_today(passing):
                 probes, note = try_today(
                     self.context.runs, self.package, probe, self._trial(probe.version)
                 )
@@ -63,37 +72,56 @@ class Search:
             changelog=self._changelog(known),
         )
 
+    @property
+    def _probing(self) -> Probing:
+        return Probing(self.context.runs, self.span.versions, self._trial, self.repeat)
+
     def _trial(self, version: str) -> Trial:
-        return self.span.trial(self.request.trial, version)
+        """Releases are compared with each other here, and not with the case's reference."""
+        return self.span.trial(replace(self.request.trial, reference=None), version)
 
     def _run(self, versions: Sequence[str], repeat: int) -> list[Result]:
         return run_or_fail(self.context.runs, list(map(self._trial, versions)), repeat)
 
-    def _walk(self) -> Knowledge:
+    def _walk(self) -> Walked:
         versions = self.span.versions
         position = {version: number for number, version in enumerate(versions)}
         pinned_failures = sorted(self.earlier.also_failing)
-        hints = versions if self.every_release else [*self.span.reported, *pinned_failures]
+        hints = [*self.span.reported, *self.span.hints, *pinned_failures]
+        if self.every_release:
+            hints = versions
         ground = Ground(
             dates=[release.date for release in self.span.releases],
-            hints=[position[version] for version in hints if version in position],
+            hints=[position[hint] for hint in hints if hint in position],
             earlier={
                 position[probe.version]: probe.result.verdict
                 for probe in self.earlier.probes
                 if probe.version in position and probe.result.verdict.observed
             },
         )
+        comparison = self.request.case.comparison
+        if comparison is None:
+            return Walked(walk(ground, self._probing.run, self.context.runs.jobs, self.repeat))
+        walk_by = walk_by_value if comparison.is_measured else walk_by_output
+        return walk_by(self._probing, ground, comparison)
 
-        def run(numbers: Sequence[int], repeat: int) -> list[Result]:
-            return self._run([versions[number] for number in numbers], repeat)
-
-        results = walk(ground, run, self.context.runs.jobs, self.repeat)
+    def _knowledge(self, walked: Walked) -> Knowledge:
+        versions = self.span.versions
         return Knowledge(
             package=self.package,
             listed={release.version: release for release in self.span.releases},
-            results={versions[number]: result for number, result in results.items()},
+            results={versions[number]: result for number, result in walked.results.items()},
             neighbours=frozenset(pairwise(self.span.listed)),
+            comparison=self.request.case.comparison,
         )
+
+    def _what_is_missing(self, known: Knowledge) -> list[str]:
+        for probe in reversed(known.probes):
+            if lacks(probe.result):
+                trial, subject = self._trial(probe.version), f"{self.package} {probe.version}"
+                note = try_adding(self.context.runs, trial, probe.result, subject, self.package)
+                return [note] if note else []
+        return []
 
     def _with_controls(self, known: Knowledge) -> Knowledge:
         boundaries = {}
@@ -139,12 +167,13 @@ class Search:
             platform=host.description(trial.needs_gpu),
             workaround=self.request.row.name if self.request.row else None,
             bad_output=trial.bad_output,
+            comparison=trial.comparison,
         )
 
     def _remarks(self, known: Knowledge) -> list[str]:
         remarks = []
         bad = known.results.get(self.span.bad or "")
-        if bad and bad.verdict is not Verdict.BUG:
+        if bad and bad.verdict is not Verdict.BUG and not known.compares_output:
             remarks.append(
                 f"--bad {self.span.bad} does not show the bug here: it gives {bad.verdict}."
             )
@@ -161,10 +190,9 @@ class Search:
             remarks.append(f"The pin also keeps out {versions}, seen to fail outside this search.")
         return remarks
 
-    def _to_try_today(self, known: Knowledge) -> list[Probe]:
+    def _to_try_today(self, passing: list[Probe]) -> list[Probe]:
         """The reported release; else the newest and the oldest."""
-        passing = [probe for probe in known.probes if probe.result.verdict is Verdict.PASS]
-        if not passing or self.package == PYTHON:
+        if not passing or self.package == PYTHON or self.request.case.as_of:
             return []
         if reported := [probe for probe in passing if probe.version in self.span.reported]:
             return reported
@@ -172,7 +200,7 @@ class Search:
 
     def _workarounds(self, bugs: list[str]) -> dict[str, dict[str, str]]:
         """Each workaround's verdict on the first and the last release that has the bug."""
-        if not bugs or self.request.row:
+        if not bugs or self.request.row or self.request.case.comparison:
             return {}
         places = []
         trials = []

@@ -1,102 +1,82 @@
-"""From what two listings say to what can be installed here, with a note for every change."""
+"""The pins that mend a bad environment. Only pins that were run there are given."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from packaging.version import Version
 
 from fixedin import names
-from fixedin.lab.listings import Listing
-from fixedin.outside import host
-from fixedin.outside.index import Published
-from fixedin.running.context import Catalog, Context
-from fixedin.storage.pythons import Python
+from fixedin.axes.pythons import PYTHON
+from fixedin.commands.blame_release import Culprit
+from fixedin.commands.comparing import confirmed
+from fixedin.lab.questions import as_of
+from fixedin.model import Trial
+from fixedin.outcomes import Verdict
+from fixedin.running.context import Runs
+from fixedin.search.mixes import Side, libraries_of, unforced, with_requirement
 
 
-@dataclass
-class Installable:
-    listing: Listing  # as it reads on this Python
-    python: str  # X.Y, or X.Y.Z where the user asked for that
-    requires: dict[str, str] = field(default_factory=dict)  # by library
-    releases: dict[str, Published] = field(default_factory=dict)
-    dropped: dict[str, str] = field(default_factory=dict)  # library: why
+def tried_pins(
+    runs: Runs, bad: Side, causes: Sequence[Sequence[Culprit]]
+) -> tuple[list[str], list[str]]:
+    """Returns the pins, and a note if there are none. One member of each cause is enough."""
+    pins = [next(filter(None, map(_pin, cause)), "") for cause in causes]
+    if not all(pins):
+        return [], []
+    for trial in (_with_pins(bad, unforced(bad), pins), _with_room(bad, pins)):
+        result = confirmed(runs, trial)
+        if result.verdict is Verdict.PASS:
+            return [*pins, *_moved_too(bad, runs, trial, pins)], []
+        if result.verdict.observed:
+            break
+    ending = f"{result.verdict}: {result.reason}"
+    return [], [f"{' '.join(pins)} is no remedy. With it, the bad environment gives {ending}"]
 
 
-def installable(
-    context: Context,
-    listings: Sequence[Listing],
-    named: set[str],
-    python: str | None,
-    allowed: str | None,
-) -> list[Installable]:
-    """`named` are the script's packages, `python` is the user's choice, `allowed` the script's."""
-    catalog = context.catalog
-    packages = {name for listing in listings for name in listing.wanted}
-    packages |= {names.canonical(line.name) for listing in listings for line in listing.conditional}
-    context.runs.each(catalog.project, sorted(packages))
-    stated = [listing.python for listing in listings if listing.python]
-    shared = python or (stated[0] if stated else _likeliest_python(catalog, listings, allowed))
-    sides = []
-    for listing in listings:
-        chosen = python or listing.python or shared
-        found = catalog.pythons(f"=={chosen}.*")
-        side = _on_python(catalog, listing, named, chosen, found[0].version if found else chosen)
-        for library, published in side.releases.items():
-            if found and not published.fits(found[0].version):
-                pin = side.requires.pop(library)
-                side.dropped[library] = f"{pin} has no Linux wheel for Python {chosen}"
-        side.listing.notes += [f"dropped: {why}" for why in side.dropped.values()]
-        sides.append(side)
-    return sides
+def _pin(culprit: Culprit) -> str | None:
+    change = culprit.change
+    if change.package == PYTHON or change.first is None:
+        return None
+    if culprit.last_good is None or culprit.first_bad is None:
+        return f"{change.package}=={change.first}"
+    good, bad = Version(culprit.last_good), Version(culprit.first_bad)
+    if good.local or bad.local or bad.is_prerelease:
+        return f"{change.package}=={good}"
+    if bad < good:
+        return f"{change.package}>={good}"
+    return f"{change.package}<={good}" if culprit.untested else f"{change.package}<{bad}"
 
 
-def _on_python(
-    catalog: Catalog, listing: Listing, named: set[str], python: str, in_full: str
-) -> Installable:
-    side = Installable(listing.on(in_full, host.architecture()), python)
-    wanted, notes = side.listing.wanted, side.listing.notes
-    for name in sorted(wanted, key=lambda name: (name not in named, name)):
-        library, text = names.library(name), name + wanted[name]
-        project, pin = catalog.project(name), names.pin_of(text)
-        if library in side.requires:
-            notes.append(f"dropped {name}: {side.requires[library]} is another build of it")
-        elif project is None:
-            side.dropped[library] = f"{name} is not on the index"
-        elif pin is None:
-            side.requires[library] = text
-            notes.append(f"{text} is a range; taking the release of the listing's day")
-        elif version := _nearest(pin, list(project)):
-            side.requires[library] = f"{name}=={version}"
-            side.releases[library] = project[version]
-            if Version(version) != Version(pin):
-                notes.append(f"substituted {name} {version} for {pin}")
-        else:
-            side.dropped[library] = f"{name} {pin} is not on the index"
-    for library in side.requires:  # another build stands in for it
-        side.dropped.pop(library, None)
-    return side
+def _with_pins(bad: Side, trial: Trial, pins: list[str], free: Collection[str] = ()) -> Trial:
+    for pin in pins:
+        trial = with_requirement(trial, bad.locks, pin, free)
+    return trial
 
 
-def _nearest(pin: str, known: list[str]) -> str | None:
-    """The release itself, else the same one without its local part (+cu117)."""
-    return names.match_version(pin, known) or names.match_version(pin.partition("+")[0], known)
+def _with_room(bad: Side, pins: list[str]) -> Trial:
+    """For pins that the bad side cannot install as it is."""
+    trial = unforced(bad, always=True)
+    if not any(placed.spec.overrides for placed in bad.trial.steps):
+        return _with_pins(bad, trial, pins)  # they may need a release from after its date
+    # A file's other packages may forbid them, so those are free to move, as of its day.
+    trial = _with_pins(bad, trial, pins, libraries_of(bad) - set(map(names.library_of, pins)))
+    steps = []
+    for placed, lock in zip(trial.steps, bad.locks, strict=True):
+        if placed.moved:
+            placed = replace(placed, spec=replace(placed.spec, as_of=as_of(lock.day, "")))
+        steps.append(placed)
+    return replace(trial, steps=tuple(steps))
 
 
-def _likeliest_python(catalog: Catalog, listings: Sequence[Listing], allowed: str | None) -> str:
-    """The one that lacks the fewest wheels; of those, the newest that was out by the pins' day."""
-
-    def likelihood(python: Python) -> tuple[int, bool, int]:
-        releases: list[Published] = []
-        for listing in listings:
-            side = _on_python(catalog, listing, set(), python.minor, python.version)
-            releases += side.releases.values()
-        lacking = sum(not published.fits(python.version) for published in releases)
-        days = [published.day.date().isoformat() for published in releases if published.day]
-        was_out = not days or python.released <= max(days)
-        minor = Version(python.version).minor
-        return -lacking, was_out, minor if was_out else -minor
-
-    likeliest = max(catalog.pythons(allowed) or catalog.pythons(), key=likelihood)
-    return names.exact_python(allowed) or likeliest.minor
+def _moved_too(bad: Side, runs: Runs, trial: Trial, pins: list[str]) -> list[str]:
+    """What a file pins, and had to change as well."""
+    pinned = {names.name_of(text) for placed in bad.trial.steps for text in placed.spec.overrides}
+    pinned -= set(map(names.name_of, pins))
+    moved = set()
+    for was, now in zip(bad.locks, runs.locks(trial), strict=True):
+        for name in pinned & was.versions.keys() & now.versions.keys():
+            if was.versions[name] != now.versions[name]:
+                moved.add(f"{name}=={now.versions[name]}")
+    return sorted(moved)

@@ -8,6 +8,7 @@ from fixedin.errors import LabError, Unavailable
 from fixedin.model import Trial
 from fixedin.outcomes import Result, Verdict
 from fixedin.running.context import Runs
+from fixedin.search.confirming import next_run_count
 from fixedin.search.mixes import Side, differences, mix
 
 
@@ -18,6 +19,15 @@ def run_or_fail(runs: Runs, trials: Sequence[Trial], repeat: int = 1) -> list[Re
         if result.verdict is Verdict.ERROR:
             raise LabError(f"{trial.label}: {result.reason} Finished runs are kept; run again.")
     return results
+
+
+def confirmed(runs: Runs, trial: Trial) -> Result:
+    """Runs a trial until its verdict can be relied on, or turns out to be flaky."""
+    count: int | None = 1
+    while count:
+        (result,) = run_or_fail(runs, [trial], count)
+        count = next_run_count(result, repeat=1, saw_flaky=False)
+    return result
 
 
 def side_of(runs: Runs, trial: Trial) -> Side:
@@ -40,14 +50,14 @@ class Mixes:
     ) -> None:
         self.differences = differences(first, second)
         self._runs = runs
-        self._sides = first, second
+        self.sides = first, second
         self._to = to
         self._repeat = repeat
         self._forced = forced
         self._known: dict[frozenset[str], bool | None] = {}
 
     def trial(self, taken: frozenset[str]) -> Trial:
-        return mix(*self._sides, taken, self._forced)
+        return mix(*self.sides, taken, self._forced)
 
     def is_allowed(self, taken: frozenset[str]) -> bool:
         return can_be_locked(self._runs, self.trial(taken))

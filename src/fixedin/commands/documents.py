@@ -6,6 +6,7 @@ from typing import TypedDict
 
 from fixedin.commands.bake import Baked
 from fixedin.commands.blame import Blame
+from fixedin.commands.blame_release import Culprit
 from fixedin.commands.doctor import Check, can_run
 from fixedin.commands.locking import LockChanges
 from fixedin.commands.matrix import MatrixDone, MatrixForecast
@@ -89,8 +90,14 @@ class DifferenceJson(TypedDict):
     bad: str | None
 
 
+class CulpritJson(DifferenceJson):
+    last_good: str | None
+    first_bad: str | None
+
+
 class BlameDocument(TypedDict):
-    cause: list[DifferenceJson]
+    cause: list[CulpritJson]
+    pins: list[str]
     cause_sets: list[list[str]]
     differences: list[DifferenceJson]
     signature: str | None
@@ -199,8 +206,9 @@ def bisect_document(found: Bisection) -> BisectDocument:
 
 def blame_document(found: Blame) -> BlameDocument:
     return {
-        "cause": list(map(_difference_json, found.cause)),
-        "cause_sets": [[change.package for change in cause] for cause in found.causes],
+        "cause": list(map(_culprit_json, found.cause)),
+        "pins": found.pins,
+        "cause_sets": [[culprit.change.package for culprit in cause] for cause in found.causes],
         "differences": list(map(_difference_json, found.compared)),
         "signature": found.signature,
         "reason": found.reason,
@@ -231,6 +239,11 @@ def doctor_document(checks: list[Check]) -> DoctorDocument:
 
 def _difference_json(difference: Difference) -> DifferenceJson:
     return {"package": difference.package, "good": difference.first, "bad": difference.second}
+
+
+def _culprit_json(culprit: Culprit) -> CulpritJson:
+    change = _difference_json(culprit.change)
+    return {**change, "last_good": culprit.last_good, "first_bad": culprit.first_bad}
 
 
 def _baked_json(baked: Baked) -> BakedJson:

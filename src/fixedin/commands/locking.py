@@ -27,7 +27,8 @@ class LockChanges:
         return [f"unavailable {what}: {why}" for what, why in self.unavailable.items()]
 
 
-def lock_lab(context: Context) -> LockChanges:
+def lock_lab(context: Context, when: str | None = None) -> LockChanges:
+    """With a date, it adds the locks that `matrix --as-of` uses, and removes none."""
     folder = context.lab.locks
 
     def contents() -> dict[str, bytes]:
@@ -43,8 +44,9 @@ def lock_lab(context: Context) -> LockChanges:
         return None
 
     before = contents()
-    plan = plan_matrix(context, Selection(all=True))
-    specs = list(dict.fromkeys([*map(image_spec, plan.images), *plan.specs]))
+    plan = plan_matrix(context, Selection(all=True, as_of=when))
+    bare_images = map(image_spec, plan.images) if when is None else ()
+    specs = list(dict.fromkeys([*bare_images, *plan.specs]))
     refusals = context.runs.each(refusal, specs)
     context.catalog.commit(specs)
     needed = set(map(lock_name, specs))
@@ -56,7 +58,7 @@ def lock_lab(context: Context) -> LockChanges:
         if former and not (folder / lock_name(spec)).is_file():
             needed.add(former)
     for name in before.keys() - needed:
-        if name.endswith((".sweep.lock", f".{host.architecture()}.lock")):
+        if when is None and name.endswith((".sweep.lock", f".{host.architecture()}.lock")):
             (folder / name).unlink()
     after = contents()
     return LockChanges(

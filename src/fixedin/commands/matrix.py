@@ -44,10 +44,11 @@ class MatrixOptions:
     shard: str | None = None
     all: bool = False
     plan: bool = False
+    as_of: str | None = None
 
     @property
     def selection(self) -> Selection:
-        return Selection(self.cases, self.images, self.all)
+        return Selection(self.cases, self.images, self.all, self.as_of)
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,9 @@ class MatrixForecast:
 def matrix(context: Context, wanted: MatrixOptions) -> MatrixDone:
     folder = output_folder(wanted.out) or context.lab.results
     stored = read_results(folder)
+    is_another_question = (
+        wanted.as_of is not None and folder.resolve() == context.lab.results.resolve()
+    )
     plan = plan_matrix(context, wanted.selection)
     locked = check_unused(context, plan)
     notes = plan_notes(plan)
@@ -83,6 +87,11 @@ def matrix(context: Context, wanted: MatrixOptions) -> MatrixDone:
         notes += [note] if note else []
         found = changes(stored, fresh, whole, plan.optional)
         return MatrixDone(fresh, found, folder, notes, checked_nothing)
+    if is_another_question:
+        notes.append(
+            "Results with --as-of are not stored in the lab's. To keep them, add --out DIR."
+        )
+        return MatrixDone(fresh, None, None, notes)
     current = current_files(context.lab, plan)
     rest = (cell for cell in stored.cells if cell.verdict.observed and cell.key not in fresh.by_key)
     if dropped := [cell for cell in rest if is_outdated(cell, current)]:
@@ -91,7 +100,7 @@ def matrix(context: Context, wanted: MatrixOptions) -> MatrixDone:
             "A run with --all fills them in."
         )
     try:
-        context.catalog.commit([*locked, *plan.specs])
+        context.catalog.commit([*locked, *plan.specs] if wanted.as_of is None else [])
         publish(folder, lambda latest: updated(latest, fresh, current))
     except OSError as problem:
         place = shown(Path(problem.filename or folder).parent)

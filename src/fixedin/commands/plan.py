@@ -18,6 +18,7 @@ from fixedin.lab.placement import (
     subjects,
     why_not_applicable,
 )
+from fixedin.lab.questions import as_of
 from fixedin.model import Case, EnvSpec, Image, Trial
 from fixedin.results.changes import Current
 from fixedin.results.matrix import CaseInfo, CellKey
@@ -33,6 +34,7 @@ class Selection:
     cases: Sequence[str] = ()
     images: Sequence[str] = ()
     all: bool = False
+    as_of: str | None = None  # as typed; it replaces each case's own
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Plan:
 
     @property
     def specs(self) -> list[EnvSpec]:
-        return [placed.spec for trial in self.trials.values() for placed in trial.steps]
+        return [spec for trial in self.trials.values() for spec in trial.specs]
 
 
 def all_images(context: Context) -> list[Image]:
@@ -86,6 +88,9 @@ def chosen_images(images: list[Image], globs: Sequence[str], option: str) -> lis
 
 def plan_matrix(context: Context, chosen: Selection) -> Plan:
     named_cases = context.lab.cases(chosen.cases)
+    if chosen.as_of is not None:
+        moment = as_of(chosen.as_of, "--as-of")
+        named_cases = [replace(case, as_of=moment) for case in named_cases]
     images = all_images(context)
     named_images = chosen_images(images, chosen.images, "--image")
     cases = [case for case in named_cases if chosen.all or chosen.cases or not case.optional]

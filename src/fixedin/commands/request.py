@@ -19,6 +19,7 @@ from fixedin.lab.placement import (
     with_python,
     with_requirements,
 )
+from fixedin.lab.questions import as_of, comparison_of
 from fixedin.lab.tables import inner_path
 from fixedin.model import Case, Image, Trial, Workaround
 from fixedin.oracles.patterns import check_signature
@@ -42,6 +43,12 @@ class Adjustments:
     memory_mb: int | None = None
     files: Mapping[str, str | Path] = field(default_factory=dict)
     bad_output: str | None = None
+    as_of: str | None = None
+    compare: str | None = None
+    rtol: float | str | None = None
+    atol: float | str | None = None
+    factor: float | str | None = None
+    reference: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,7 @@ class Request:
     image: Image | None
     requires: tuple[str, ...]
     python: str | None
+    is_dated: bool = False  # by --as-of
 
     @property
     def why_not_applicable(self) -> str | None:
@@ -62,7 +70,15 @@ class Request:
         if self.image:
             trial = in_image(trial, self.image)
         trial = with_requirements(trial, self.requires, "--with")
+        if trial.reference:
+            trial = replace(trial, reference=self._with_additions(trial.reference))
         return with_python(trial, self.python) if self.python else trial
+
+    def _with_additions(self, reference: Trial) -> Trial:
+        """What --with adds, and does not replace, the script needs in the reference too."""
+        named = {names.library_of(text) for spec in reference.specs for text in spec.requires}
+        added = [text for text in self.requires if names.library_of(text) not in named]
+        return with_requirements(reference, added, "--with")
 
 
 def read_request(
@@ -82,7 +98,7 @@ def read_request(
     image = None if changes.image is None else _image(context, changes.image)
     requires = tuple(_exact_requirement(context, case, image, text) for text in changes.requires)
     names.one_build_each(requires, "--with")
-    return Request(case, row, image, requires, python)
+    return Request(case, row, image, requires, python, changes.as_of is not None)
 
 
 def stored_results(lab: Lab, request: Request) -> tuple[Results, CaseInfo | None]:
@@ -134,7 +150,40 @@ def _adjusted(case: Case, changes: Adjustments) -> Case:
     if bad_output := check_signature(changes.bad_output, "--bad-output"):
         rows = tuple(replace(row, bad_output=None) for row in case.workarounds)
         case = replace(case, bad_output=bad_output, workarounds=rows)
-    return replace(case, limits=limits)
+    if changes.as_of is not None:
+        case = replace(case, as_of=as_of(changes.as_of, "--as-of"))
+    return _with_comparison(replace(case, limits=limits), changes)
+
+
+def _with_comparison(case: Case, changes: Adjustments) -> Case:
+    """The command line's way of telling the bug replaces the case's."""
+    if changes.signature or changes.bad_output:
+        if changes.compare:
+            raise BadInput("--compare: decides by itself. Leave out --signature and --bad-output.")
+        case = replace(case, comparison=None)
+    own = case.comparison
+    rtol, atol, factor = changes.rtol, changes.atol, changes.factor
+    kind = changes.compare or (own.kind if own else None)
+    comparison = comparison_of(kind, rtol, atol, factor, lambda key: f"--{key}")
+    if comparison is None:
+        if changes.reference:
+            raise BadInput("--reference: is for a comparison. Add e.g. --compare output.")
+        return case
+    if own and own.kind == kind:
+        given = {"rtol": rtol, "atol": atol, "factor": factor}
+        kept = {key: getattr(own, key) for key, value in given.items() if value is None}
+        comparison = replace(comparison, **kept)
+    reference = tuple(names.requirement(text, "--reference") for text in changes.reference)
+    return replace(
+        case,
+        comparison=comparison,
+        reference=reference or case.reference,
+        signature=None,
+        bad_output=None,
+        workarounds=tuple(
+            replace(row, signature=None, bad_output=None) for row in case.workarounds
+        ),
+    )
 
 
 def _row(case: Case, name: str | None) -> Workaround | None:

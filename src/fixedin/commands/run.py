@@ -6,15 +6,15 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from fixedin import names
+from fixedin.commands.missing import try_adding
 from fixedin.commands.request import Request, check_repeat
 from fixedin.errors import BadInput
 from fixedin.model import Trial
 from fixedin.monitor import Monitor
-from fixedin.oracles.failures import missing_requirement
 from fixedin.outcomes import Result, Verdict
 from fixedin.running.context import Context
 from fixedin.running.steps import command_of
-from fixedin.text import shell_word, suggestion
+from fixedin.text import suggestion
 
 Shell = Callable[[Trial, int, tuple[str, ...]], int]  # the step's number, and what runs instead
 
@@ -26,25 +26,23 @@ def run_once(context: Context, request: Request, repeat: int) -> Result:
         return Result(Verdict.NOT_APPLICABLE, reason)
     trial = request.trial
     (result,) = context.runs.run_all([trial], check_repeat(repeat))
-    is_cell = request.image and not request.requires and not request.python
+    is_cell = request.image and not request.requires and not request.python and not request.is_dated
     if is_cell and context.lab.owns(request.case):
-        context.catalog.commit([placed.spec for placed in trial.steps])
-    return replace(result, notes=(*result.notes, *_advice(trial, result)))
+        context.catalog.commit(trial.specs)
+    return replace(result, notes=(*result.notes, *_advice(context, trial, result)))
 
 
-def _advice(trial: Trial, result: Result) -> list[str]:
-    if result.verdict is Verdict.OTHER:
-        missing = missing_requirement(result.reason, result.versions)
-        return (
-            [f"It needs what nothing installs. Try --with {shell_word(missing)}."]
-            if missing
-            else []
-        )
+def _advice(context: Context, trial: Trial, result: Result) -> list[str]:
+    if note := try_adding(context.runs, trial, result, "It"):
+        return [note]
+    if trial.reference and trial.reference.steps == trial.steps:
+        return ["It was compared with itself. Name another release with --with or --reference."]
     if result.verdict is not Verdict.PASS:
         return []
     pinned = set(map(names.name_of, filter(names.pin_of, trial.steps[trial.focus].spec.requires)))
     day = result.steps[trial.focus].day
-    if pinned and result.versions.keys() - pinned - {"python"}:
+    is_dated_by_pins = pinned and not trial.steps[trial.focus].spec.as_of
+    if is_dated_by_pins and result.versions.keys() - pinned - {"python"}:
         return [f"It passes with dependencies as of {day}. An install today may get newer ones."]
     return []
 

@@ -47,6 +47,11 @@ def plan_sweep(
     )
     images = columns(family, _axes(context, request, sweeps))
     extras = [names.parse(text).extras for text in requirements]
+    if request.case.comparison and not _pins_any(request, sweeps):
+        oldest = tuple(map(_pin, images[0].swept, extras))
+        context.monitor.warn(f"The reference is {' and '.join(oldest)}. --reference names another.")
+        request = replace(request, case=replace(request.case, reference=oldest))
+        changes = replace(changes, reference=oldest)
     cells: dict[CellKey, Trial | str] = {}
     commands = {}
     for row in _rows(request):
@@ -83,6 +88,13 @@ def _sweeps(request: Request, requirements: list[str]) -> tuple[Sweep, ...]:
         if names.named_twice([*packages, held]):
             raise BadInput(f"--with: {held} is swept too. Put its range in --sweep instead.")
     return tuple(sweeps)
+
+
+def _pins_any(request: Request, sweeps: tuple[Sweep, ...]) -> bool:
+    """Whether the user chose a reference, by --reference or by a header's pin."""
+    pins = (text for step in request.case.steps for text in step.requires if names.pin_of(text))
+    swept = {names.library(sweep.package) for sweep in sweeps}
+    return bool(request.case.reference or swept.intersection(map(names.library_of, pins)))
 
 
 def _axes(context: Context, request: Request, sweeps: tuple[Sweep, ...]) -> list[list[Swept]]:
@@ -136,6 +148,8 @@ def _command(case: str | Path, changes: Adjustments, pins: tuple[str, ...]) -> s
         words += ["--with", text]
     for name in changes.files:
         words += ["--file", name]
+    for text in changes.reference:
+        words += ["--reference", text]
     options = {
         "--workaround": changes.workaround,
         "--python": changes.python,
@@ -143,6 +157,11 @@ def _command(case: str | Path, changes: Adjustments, pins: tuple[str, ...]) -> s
         "--bad-output": changes.bad_output,
         "--timeout": changes.timeout,
         "--memory": changes.memory_mb,
+        "--as-of": changes.as_of,
+        "--compare": changes.compare,
+        "--rtol": changes.rtol,
+        "--atol": changes.atol,
+        "--factor": changes.factor,
     }
     for option, value in options.items():
         if value is not None:

@@ -115,13 +115,15 @@ class Capture:
                 f"The container cannot start the step: {one_line(unstarted[1])}. "
                 "If Docker remaps users, use --engine bwrap or --baked."
             )
-        match = re.search(r"^fixedin-report (\w+) (\d+) (\d+)\n\Z", report, re.M)
+        match = re.search(r"^fixedin-report (\w+) (\d+) (\d+) ([\d.]+)\n\Z", report, re.M)
         if match is None:
             detail = one_line(report or output[-400:]) or "it was stopped from outside"
             raise LabError(f"The container ended without a result: {detail}")
         kind, number, peak_mb = match[1], int(match[2]), int(match[3])
         if kind == "exit":
-            return Outcome(output, exit_code=number, peak_mb=peak_mb)
+            return Outcome(
+                output, exit_code=number, peak_mb=peak_mb, script_seconds=float(match[4])
+            )
         endings = {
             Stop.SIGNAL: f"killed by {_signal_name(number)}",
             Stop.TIMEOUT: f"timed out after {limits.timeout:g} s",

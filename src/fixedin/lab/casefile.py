@@ -7,13 +7,15 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
+from fixedin import names
 from fixedin.errors import BadInput
 from fixedin.lab.assets import folder_files, tidy
+from fixedin.lab.questions import as_of, comparison_of
 from fixedin.lab.script import read_script
 from fixedin.lab.steps import STEP_KEYS, CaseFolder, StepLine, split_step
 from fixedin.lab.surroundings import Surroundings
 from fixedin.lab.tables import Table, inner_path, plain_name
-from fixedin.model import Asset, Case, Limits, Step, Workaround
+from fixedin.model import Asset, Case, Comparison, Limits, Step, Workaround
 from fixedin.oracles.patterns import check_signature
 from fixedin.text import one_line, shown, suggestion
 
@@ -23,6 +25,7 @@ MAX_THREADS = 1024
 _CASE_KEYS = (
     *("title", "issue", "steps", "signature", "bad_output", "fails_in", "workarounds", "files"),
     *("images", "optional", "timeout", "memory_mb", "threads"),
+    *("compare", "rtol", "atol", "factor", "reference", "as_of"),
 )
 
 
@@ -166,7 +169,27 @@ def _case(name: str, table: Table, folders: list[CaseFolder], lines: list[str]) 
         images=tuple(table.strings("images") or ["*"]),
         assumed=tuple(note for folder in folders for note in folder.assumed),
         optional=bool(table.get("optional", bool)),
+        comparison=_comparison(table),
+        reference=tuple(
+            names.requirement(text, table.where("reference"))
+            for text in table.strings("reference") or []
+        ),
+        as_of=as_of(table.values["as_of"], table.where("as_of"))
+        if "as_of" in table.values
+        else None,
     )
+
+
+def _comparison(table: Table) -> Comparison | None:
+    kind, rtol, atol, factor = map(table.values.get, ("compare", "rtol", "atol", "factor"))
+    comparison = comparison_of(kind, rtol, atol, factor, table.where)
+    if comparison is None and "reference" in table.values:
+        raise table.bad("reference", 'is for a comparison. Add e.g. compare = "output".')
+    for row in (table, *_workaround_tables(table).values()):
+        for key in ("signature", "bad_output"):
+            if comparison and key in row.values:
+                raise row.bad(key, "has no use beside `compare`, which decides. Remove one.")
+    return comparison
 
 
 def _lines(table: Table, default: str | None) -> list[str]:

@@ -37,7 +37,7 @@ class Listing:
     """What one file says."""
 
     path: Path
-    python: str | None = None  # X.Y
+    python: str | None = None  # X.Y or X.Y.Z
     wanted: dict[str, str] = field(default_factory=dict)  # package: specifier
     unversioned: set[str] = field(default_factory=set)  # installed, but from a path or a URL
     notes: list[str] = field(default_factory=list)
@@ -101,7 +101,7 @@ def _json_rows(text: str) -> list[str]:
 
 def _collect_env(listing: Listing, text: str) -> None:
     """pip's lines come last, since they say what Python imports."""
-    if python := re.search(r"(?m)^\s*Python version: (3\.\d+)", text):
+    if python := re.search(r"(?m)^\s*Python version: (3\.\d+(?:\.\d+)?)", text):
         listing.python = python[1]
     for tool in ("conda", "pip3?"):
         found = Listing(listing.path)
@@ -164,7 +164,7 @@ def _located(listing: Listing, line: str) -> None:
 def _add(listing: Listing, name: str, specifier: str) -> None:
     package = names.canonical(name)
     if package == "python":
-        match = re.search(r"3\.\d+", specifier)
+        match = re.search(r"(?<===)3\.\d+\.\d+$|3\.\d+", specifier)
         listing.python = match[0] if match else listing.python
     elif specifier:
         if listing.wanted.get(package, specifier) != specifier:

@@ -17,7 +17,15 @@ def subjects(image: Image) -> set[str]:
 
 
 def as_reported(case: Case, row: Workaround | None = None) -> Trial:
-    """Every step in its own environment."""
+    """Every step in its own environment. A comparison is with the case's own row."""
+    trial = _own_trial(case, row)
+    if case.comparison is None:
+        return trial
+    reference = with_requirements(_own_trial(case, None), case.reference, "reference")
+    return replace(trial, reference=replace(reference, label=f"the reference of {case.name}"))
+
+
+def _own_trial(case: Case, row: Workaround | None) -> Trial:
     steps = (row or case).steps
     fails_in = case.fails_in
     if fails_in and all(step.script != fails_in for step in steps):
@@ -26,11 +34,12 @@ def as_reported(case: Case, row: Workaround | None = None) -> Trial:
         fails_in = steps[max(0, len(steps) - 1 - from_end)].script
     return Trial(
         label=f"{case.name}/{row.name}" if row else case.name,
-        steps=tuple(Placed(step, _own_spec(step), gpu=step.gpu) for step in steps),
+        steps=tuple(Placed(step, _own_spec(step, case.as_of), gpu=step.gpu) for step in steps),
         signature=(row and row.signature) or case.signature,
         fails_in=fails_in,
         limits=case.limits,
         bad_output=(row and row.bad_output) or case.bad_output,
+        comparison=case.comparison,
     )
 
 
@@ -146,7 +155,7 @@ def _targets(trial: Trial) -> list[int]:
     return moved or failing or free[-1:]
 
 
-def _own_spec(step: Step) -> EnvSpec:
+def _own_spec(step: Step, as_of: str | None) -> EnvSpec:
     origin = f"{shown(step.source)}: dependencies"
     return EnvSpec(
         requires=step.requires,
@@ -155,7 +164,7 @@ def _own_spec(step: Step) -> EnvSpec:
         overrides=step.uv.overrides,
         origins=tuple((names.name_of(text), origin) for text in step.requires),
         constraints=step.uv.constraints,
-        as_of=step.uv.as_of,
+        as_of=step.uv.as_of if step.hold else as_of or step.uv.as_of,
         python_from_file=True,
         for_gpu=step.gpu,
     )

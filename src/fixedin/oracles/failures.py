@@ -45,6 +45,12 @@ _SUBSTANCE = [
     re.compile(r" was false\. (\w.*?(?:\. .*?)?)(?:\. |\.?$)"),  # onnxruntime
     re.compile(r"(Assertion [`'].*failed)"),  # assert()
 ]
+_NAME = r"[A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?"
+_ASKS_FOR = [
+    re.compile(r"No module named '([A-Za-z](?:\w*[A-Za-z0-9])?)'", re.ASCII),
+    re.compile(rf"Missing optional dependency '({_NAME})'", re.ASCII),  # pandas
+    re.compile(rf"pip3? install (?:-U |--upgrade )?['\"`]?({_NAME})", re.ASCII),
+]
 
 
 def searchable(text: str) -> str:
@@ -115,12 +121,15 @@ def propose_signature(line: str) -> str | None:
 
 
 def missing_requirement(reason: str, installed: Collection[str]) -> str | None:
-    """The extra that an error asks for, or the package of a module that nothing installed has."""
-    if extra := re.search(r"pip install\W+([\w.-]+\[[\w,-]+\])", reason):
-        return extra[1]
-    if module := re.search(r"No module named '(\w+)'", reason):
-        package = names.package_for(module[1])
-        is_known = names.library(package) in map(names.library, installed)
-        if not is_known and not names.is_standard(module[1]) and not module[1].startswith("_"):
-            return package
+    """The extra or the package that an error asks for, if nothing installed has it."""
+    if extra := re.search(
+        rf"pip3? install\W+({_NAME})\[({_NAME}(?:,{_NAME})*)\]", reason, re.ASCII
+    ):
+        return f"{names.canonical(extra[1])}[{extra[2]}]"
+    for pattern in _ASKS_FOR:
+        if match := pattern.search(reason):
+            package = names.package_for(match[1])
+            is_known = names.library(package) in map(names.library, installed)
+            if not is_known and not names.is_standard(match[1]):
+                return package
     return None

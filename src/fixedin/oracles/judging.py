@@ -6,18 +6,25 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fixedin.model import Step, Trial
+from fixedin.model import Comparison, Step, Trial
 from fixedin.oracles.any_failure import AnyFailure
 from fixedin.oracles.bad_output import BadOutput
+from fixedin.oracles.compared_output import ComparedOutput
 from fixedin.oracles.failures import searchable
+from fixedin.oracles.measures import Memory, Time
+from fixedin.oracles.output_difference import are_alike, difference
 from fixedin.oracles.patterns import matches_past
 from fixedin.oracles.protocol import Judgement, Oracle
 from fixedin.oracles.signature import Signature, other_failure
 from fixedin.oracles.tallies import tally_of
 from fixedin.outcomes import Outcome, Result, Stop, Verdict
 
+_COMPARING: dict[str, Oracle] = {"output": ComparedOutput(), "time": Time(), "memory": Memory()}
+
 
 def oracle_of(trial: Trial) -> Oracle:
+    if trial.comparison:
+        return _COMPARING[trial.comparison.kind]
     signature = Signature(trial.signature) if trial.signature else None
     if trial.bad_output:
         return BadOutput(trial.bad_output, signature)
@@ -52,7 +59,7 @@ def is_cacheable(trial: Trial, outcome: Outcome) -> bool:
     return any(matches_past(pattern, text, ending_starts) for pattern in patterns)
 
 
-def combine(results: Sequence[Result]) -> Result:
+def combine(results: Sequence[Result], comparison: Comparison | None = None) -> Result:
     """Returns one result for repeated runs."""
     for result in results:
         if not result.verdict.observed:
@@ -70,6 +77,18 @@ def combine(results: Sequence[Result]) -> Result:
         seconds=min(result.seconds for result in results),
     )
     if len(counts) == 1:
-        return combined
+        varied = _variation(results, comparison) if comparison else None
+        if varied is None:
+            return combined
+        reason = f"its output differs from run to run: {varied}"
+        return replace(combined, verdict=Verdict.FLAKY, reason=reason, output=None)
     tally = ", ".join(f"{count} {verdict}" for verdict, count in combined.counts.items())
     return replace(combined, verdict=Verdict.FLAKY, reason=f"{tally}: {shown.reason}", excuse=None)
+
+
+def _variation(results: Sequence[Result], comparison: Comparison) -> str | None:
+    outputs = [result.output for result in results if result.output is not None]
+    for output in outputs[1:]:
+        if not are_alike(outputs[0], output, comparison):
+            return difference(outputs[0], output, comparison)
+    return None

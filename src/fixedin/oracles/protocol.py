@@ -16,6 +16,8 @@ class Judgement:
     notes: tuple[str, ...] = ()
     excuse: Excuse | None = None
     failure: Failure | None = None  # with a proposed signature, where none was given
+    output: str | None = None
+    value: float | None = None
 
 
 class Oracle(Protocol):

@@ -7,6 +7,7 @@ that finds everything in the store never pays for importing it.
 from __future__ import annotations
 
 import json
+import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -39,6 +40,11 @@ class Conda:
             "packages": str(packages or self._cache / "packages"),
         }
         return list(self._ask("install", specs[0], **request))
+
+    def forget(self, package: str) -> None:
+        """Drops the download of `name-version`. Installing rewrote its programs into copies."""
+        for folder in (self._cache / "packages").glob(f"{package}-*/"):
+            shutil.rmtree(folder, ignore_errors=True)
 
     def _ask(self, action: str, what: str, **request: object) -> Any:
         request |= {"action": action, "cache": str(self._cache), "platform": host.conda_platform()}

@@ -22,7 +22,11 @@ def answer(results: Results, case: CaseInfo) -> str:
 
 def finding(results: Results, case: CaseInfo) -> str:
     """What the case's own row shows, package by package."""
-    with_bug = [past for past in histories(results, case) if past.known.outcome != "not-reproduced"]
+    if case.comparison and not case.comparison.is_measured and (words := _of_output(results, case)):
+        return words
+    with_bug = [
+        past for past in histories(results, case) if past.known.outcome in ("fixed", "not-fixed")
+    ]
     if with_bug:
         parts = [_history(results, past) for past in with_bug if not _is_bug_throughout(past)]
         if ends := [_last_with_bug(past) for past in with_bug if _is_bug_throughout(past)]:
@@ -39,7 +43,7 @@ def finding(results: Results, case: CaseInfo) -> str:
         reasons = " or ".join(dict.fromkeys(cell.result.reason for cell in row))
         return "not run in any image" + (f": {reasons}" if reasons else "")
     undecided = no_verdict([Probe(cell.image, cell.result) for cell in cells], "column")
-    if passing := _passing_columns(results, case, None):
+    if passing := _columns_with(Verdict.PASS, results, case, None):
         return f"not reproduced: passes {passing}" + (f"; {undecided}" if undecided else "")
     if any(cell.verdict.observed for cell in cells):
         return f"no verdict: it fails in other ways, or not every time; {undecided}"
@@ -51,7 +55,7 @@ def workarounds(results: Results, case: CaseInfo) -> list[str]:
     for row in case.rows:
         was_run = any(cell.verdict.observed for _, cell in columns_of(results, case, row.name))
         if row.name and row.remedy and was_run:
-            place = _passing_columns(results, case, row.name) or "nowhere"
+            place = _columns_with(Verdict.PASS, results, case, row.name) or "nowhere"
             by_place.setdefault(place, []).append(row.name)
     return [
         f"{', '.join(rows)} {'holds' if len(rows) == 1 else 'hold'} {place}"
@@ -62,6 +66,21 @@ def workarounds(results: Results, case: CaseInfo) -> list[str]:
 def spoken(family: str | None, package: str | None) -> str:
     """`opencv` for opencv-python, but `numpy` for a family named numpy-old."""
     return family if family and package and package.startswith(family) else package or ""
+
+
+def _of_output(results: Results, case: CaseInfo) -> str | None:
+    """Neither of two outputs is known to be the right one, so nothing "broke"."""
+    changes = [
+        f"{'in' if boundary.is_exact else 'by'} {_package(past)} {boundary.after}"
+        for past in histories(results, case)
+        for boundary in past.known.boundaries
+        if boundary.change == "changed"
+    ]
+    if changes:
+        return f"the output changes {', and '.join(changes)}"
+    if differing := _columns_with(Verdict.BUG, results, case, None):
+        return f"the output differs from the reference's {differing}"
+    return None
 
 
 def _pairs_with(verdict: Verdict, grid: Grid) -> str | None:
@@ -130,27 +149,29 @@ def _are_adjacent(results: Results, before: ImageInfo, after: ImageInfo) -> bool
     return is_next and not after.after_gap
 
 
-def _passing_columns(results: Results, case: CaseInfo, row: str | None) -> str | None:
-    """The columns in which a row passes, as ranges."""
+def _columns_with(
+    verdict: Verdict, results: Results, case: CaseInfo, row: str | None
+) -> str | None:
+    """The columns in which a row has the verdict, as ranges."""
     cells = [cell for _, cell in columns_of(results, case, row)]
-    passing = {cell.image for cell in cells if cell.verdict is Verdict.PASS}
+    having = {cell.image for cell in cells if cell.verdict is verdict}
     own_columns = {image.name for image, _ in columns_of(results, case, None)}
     # "All" would hide a column in which the case ran and this row did not.
     is_complete = all((case.name, row, name) in results.by_key for name in own_columns)
-    if len(cells) > 1 and len(passing) == len(cells) and is_complete:
+    if len(cells) > 1 and len(having) == len(cells) and is_complete:
         return f"in all {len(cells)} columns"
     places = []
     for family, images in results.families.items():
         if images[0].pair:
             continue
         spans = []
-        for passes, run in groupby(images, lambda image: image.name in passing):
-            if passes:
+        for has_it, run in groupby(images, lambda image: image.name in having):
+            if has_it:
                 spans += _span(list(run), images[0], is_family=family is not None)
         if spans:
             places.append(f"{spoken(family, images[0].package)} {', '.join(spans)}".strip())
     for grid in grids(results, case):
-        if grid.workaround == row and (pairs := _pairs_with(Verdict.PASS, grid)):
+        if grid.workaround == row and (pairs := _pairs_with(verdict, grid)):
             places.append(pairs)
     return f"in {' and '.join(places)}" if places else None
 

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from packaging.version import Version
 
 from fixedin.outcomes import Failure, Verdict
-from fixedin.reports.markdown import code, escaped, link
+from fixedin.reports.chart import bars, chart_lines
+from fixedin.reports.compared_answer import compared_headline, group_lines, method
+from fixedin.reports.markdown import code, code_block, escaped, link
 from fixedin.reports.terminal import note_lines, proposals
 from fixedin.results.bisection import Bisection, Boundary, Probe
 from fixedin.results.knowledge import follows
@@ -17,6 +19,7 @@ from fixedin.results.notes import no_verdict, probe_notes
 from fixedin.text import listed, one_line
 
 _MAX_BOUNDARIES = 5
+_LABELS = {"fixed": "Fixed", "regressed": "Broke", "changed": "Changed"}
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,10 @@ def headline(found: Bisection) -> str:
     subject = found.package
     if found.workaround:
         subject += f", with the workaround {found.workaround}"
-    parts = [_not_reproduced(found) if found.outcome == "not-reproduced" else _window(found)]
+    if found.comparison:
+        parts = [compared_headline(found, _edge)]
+    else:
+        parts = [_not_reproduced(found) if found.outcome == "not-reproduced" else _window(found)]
     if undecided := no_verdict(_undecided_for_the_headline(found)):
         parts.append(undecided)
     return f"{subject}: {'; '.join(parts)}"
@@ -42,12 +48,17 @@ def details(found: Bisection, most: int = _MAX_BOUNDARIES) -> list[Detail]:
     held = f", holding {', '.join(found.held)}" if found.held else ""
     lines = [Detail("Scope", f"for this reproducer ({row}) on {found.platform}{held}")]
     bugs = [probe.result for probe in found.probes if probe.result.verdict is Verdict.BUG]
-    if bugs:
+    if found.comparison:
+        lines.append(Detail("Compared", method(found.comparison)))
+    elif bugs:
         lines.append(Detail("Fails with", bugs[-1].reason, code))
     if hidden := len(found.boundaries[:-most]):
         lines.append(Detail("Earlier", f"{hidden} more boundaries; --out or --json lists them"))
-    lines += [Detail(*boundary_line(boundary)) for boundary in found.boundaries[-most:]]
-    if found.outcome != "not-reproduced":
+    for boundary in found.boundaries[-most:]:
+        lines.append(Detail(*boundary_line(boundary)))
+        if boundary.difference:
+            lines.append(Detail("Difference", boundary.difference, code))
+    if found.outcome in ("fixed", "not-fixed"):
         lines.append(Detail("Pin", pin_line(found)))
     if found.workarounds:
         lines.append(Detail("Workarounds", _workarounds(found)))
@@ -62,6 +73,8 @@ def details(found: Bisection, most: int = _MAX_BOUNDARIES) -> list[Detail]:
 def bisect_text(found: Bisection) -> str:
     lines = [one_line(headline(found), 800)]
     lines += [f"  {detail.label + ':':12} {one_line(detail.text)}" for detail in details(found)]
+    if shown := _values(found):
+        lines += ["", *shown, ""] if _notes(found) else ["", *shown]
     lines += note_lines(_notes(found))
     excused = any(probe.result.excuse for probe in (*found.probes, *found.today))
     all_count = not excused and not found.adopted
@@ -78,9 +91,11 @@ def bisect_markdown(found: Bisection) -> str:
         lines.append(f"- Output that matches {code(found.bad_output)} counted as the bug.")
     if found.signature:
         lines.append(f"- A failure counted as the bug only if it matches {code(found.signature)}.")
-    elif not found.bad_output:
+    elif not found.bad_output and not found.comparison:
         lines.append("- No signature was given, so any failure of the script counted as the bug.")
     lines += [f"- Note: {escaped(note)}" for note in _notes(found)]
+    if shown := _values(found):
+        lines += ["", *code_block(shown)]
     lines += ["", "<details><summary>Every release that was run</summary>", ""]
     lines += [f"| {escaped(found.package)} | Python | verdict | reason |", "|---|---|---|---|"]
     for probe in found.probes:
@@ -113,7 +128,7 @@ def boundary_line(boundary: Boundary) -> tuple[str, str]:
         text += f" ({boundary.after} was uploaded first: a backport)"
     before, after = boundary.runs
     runs = f"each run {before} times" if before == after else f"run {before} and {after} times"
-    label = "Fixed" if boundary.change == "fixed" else "Broke"
+    label = _LABELS[boundary.change]
     return label, f"{text}; control: {boundary.control}; {runs if after > 1 else 'run once'}"
 
 
@@ -136,6 +151,10 @@ def pin_line(found: Bisection) -> str:
     if found.pythons_without_fix:
         text += f"; Python {', '.join(found.pythons_without_fix)} cannot install the fix"
     return text
+
+
+def _values(found: Bisection) -> list[str]:
+    return group_lines(found.groups) or chart_lines(bars(found.probes, found.comparison))
 
 
 def _not_reproduced(found: Bisection) -> str:
@@ -168,7 +187,7 @@ def _undecided_for_the_headline(found: Bisection) -> list[Probe]:
     for probe in found.probes:
         if not probe.result.verdict.decisive:
             undecided.append(probe)
-        elif found.outcome != "not-reproduced":
+        elif found.outcome not in ("not-reproduced", "unchanged"):
             undecided.clear()
     return undecided
 
@@ -216,6 +235,8 @@ def _coverage(found: Bisection) -> str:
     span = f"{found.releases[0].version} to {found.releases[-1].version}"
     text = f"{len(found.probes)} of {len(found.releases)} releases, {span} ({tally})"
     rest = len(found.releases) - len(found.probes)
+    if rest and not any(probe.result.verdict.decisive for probe in found.probes):
+        return f"{text}; the rest were not run"
     return text + (f"; {rest} inferred, which --all would run" if rest else "; none inferred")
 
 

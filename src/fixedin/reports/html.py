@@ -15,6 +15,8 @@ from fixedin.oracles.patterns import first_match
 from fixedin.outcomes import Verdict
 from fixedin.reports import answers
 from fixedin.reports.bisect_answer import boundary_line, pin_line
+from fixedin.reports.chart import charts
+from fixedin.reports.compared_answer import span_of
 from fixedin.reports.tables import legend, tables
 from fixedin.reports.timeline import timelines
 from fixedin.results.matrix import Cell, Results
@@ -42,6 +44,9 @@ def matrix_html(results: Results) -> str:
         notes=matrix_notes(results),
         answers=answers,
         timelines=timelines,
+        charts=charts,
+        span_of=span_of,
+        printable=printable,
         boundary_line=boundary_line,
         pin_line=pin_line,
         anchor=_anchor,

@@ -34,6 +34,12 @@ def code(text: str) -> str:
     return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"
 
 
+def code_block(lines: list[str]) -> list[str]:
+    longest = max(map(len, re.findall("`+", "".join(lines))), default=0)
+    fence = "`" * max(3, longest + 1)
+    return [fence, *lines, fence]
+
+
 def link(text: str, target: str) -> str:
     return f"[{text}]({quote(target, safe='/:?#=&%+')})"
 

@@ -109,7 +109,16 @@ def _of_columns(results: Results, case: CaseInfo, folded: bool) -> Table:
     for number, row in enumerate(case.rows):
         label = f"+ {row.name}" if row.name else _OWN_ROW
         rows.append(Row(label, [cells[number] for cells in columns]))
-    return Table(headings, [row for row in rows if any(row.cells)])
+    return Table(headings, [row for row in rows if any(row.cells)], caption=_meaning(case))
+
+
+def _meaning(case: CaseInfo) -> list[str]:
+    comparison = case.comparison
+    if comparison is None:
+        return []
+    if not comparison.is_measured:
+        return ["bug: it prints something else than the reference does"]
+    return [f"bug: it takes at least {comparison.factor:g} times the reference's {comparison.kind}"]
 
 
 def _differs_between(
@@ -117,6 +126,8 @@ def _differs_between(
 ) -> bool:
     """Whether a release between two columns was seen to give another verdict, as by a bisect."""
     low, high = Version(before.version or "0"), Version(after.version or "0")
+    if known.comparison:
+        return any(low < Version(boundary.after) <= high for boundary in known.boundaries)
     others = {
         version
         for version, result in known.results.items()

@@ -5,8 +5,11 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Sequence
 
+from fixedin.model import Comparison
+from fixedin.oracles.measures import amount
 from fixedin.outcomes import Failure, Result, Verdict
 from fixedin.reports.answers import answer, finding
+from fixedin.reports.chart import chart_lines, charts
 from fixedin.reports.table_text import table_lines
 from fixedin.reports.tables import legend, tables
 from fixedin.results.changes import Change
@@ -47,6 +50,8 @@ def matrix_text(results: Results, colour: bool = False, width: int = TABLE_WIDTH
             lines += [wrapped(f"  {rule}", width=width) for rule in table.caption]
             lines += table_lines(table, width, paint)
             shown.append(table)
+        for package, chart in charts(results, case).items():
+            lines += ["", f"  {package}", *chart_lines(chart)]
         paragraphs.append(lines)
     paragraphs.append([wrapped(line, width=width) for line in legend(shown)])
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
@@ -76,7 +81,7 @@ def _news_first(change: Change) -> tuple[bool, str]:
     return change.kind in ("new", "gone"), change.kind
 
 
-def run_text(result: Result, whole_log: bool = False) -> str:
+def run_text(result: Result, whole_log: bool = False, comparison: Comparison | None = None) -> str:
     lines = _log_lines(result.log, whole_log)
     lines.append(wrapped(result.verdict + (f": {result.reason}" if result.reason else "")))
     for step in result.steps:
@@ -84,6 +89,8 @@ def run_text(result: Result, whole_log: bool = False) -> str:
         lines.append(wrapped(f"  {step.step}: {step.status or 'not run'} ({versions})"))
         if step.day and len(step.versions) > 1:
             lines.append(f"    with dependencies as of {step.day}")
+    if result.value is not None and comparison:
+        lines.append(f"  {comparison.kind}: {amount(result.value, comparison)}")
     if (runs := sum(result.counts.values())) > 1:
         lines.append(f"  {runs} runs")
     if result.cached:

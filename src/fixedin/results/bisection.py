@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
-from fixedin.model import Release
+from fixedin.model import Comparison, Release
 from fixedin.outcomes import Failure, Result, Verdict
 from fixedin.search.control import Finding
 
-Conclusion = Literal["fixed", "not-fixed", "not-reproduced"]
+Conclusion = Literal["fixed", "not-fixed", "not-reproduced", "changed", "unchanged"]
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Probe:
 
 @dataclass(frozen=True)
 class Boundary:
-    change: Literal["fixed", "regressed"]
+    change: Literal["fixed", "regressed", "changed"]
     before: str
     after: str
     untested: tuple[str, ...] = ()  # releases between the two that gave neither pass nor bug
@@ -31,10 +31,20 @@ class Boundary:
     finding: Finding | None = None  # `control` as a key; None where none was run or recorded
     gap: bool = False  # there may be releases between the two that no result lists
     runs: tuple[int, int] = (1, 1)  # of each side
+    difference: str = ""  # in what is compared, in words
 
     @property
     def is_exact(self) -> bool:
         return not self.untested and not self.gap
+
+
+@dataclass(frozen=True)
+class Group:
+    """Neighbouring releases that print the same."""
+
+    first: str
+    last: str
+    output: str
 
 
 @dataclass(frozen=True)
@@ -61,6 +71,8 @@ class Bisection:
     today: tuple[Probe, ...] = ()  # passing releases, run again with today's dependencies
     remarks: tuple[str, ...] = ()  # the search's own notes; each probe has its own too
     adopted: Failure | None = None  # the import failure that stood in for a signature
+    comparison: Comparison | None = None
+    groups: tuple[Group, ...] = ()
 
     def release(self, version: str) -> Release:
         return next(release for release in self.releases if release.version == version)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, TypedDict
 
 from packaging.version import Version
 
 from fixedin.envelope import FORMAT
-from fixedin.model import Release
-from fixedin.results.bisection import Bisection, Boundary, Probe
+from fixedin.model import Comparison, Release
+from fixedin.results.bisection import Bisection, Boundary, Group, Probe
 from fixedin.results.notes import bisection_notes
 from fixedin.results.run_json import ResultJson, read_result, result_json
 
@@ -25,10 +26,25 @@ class BoundaryJson(TypedDict):
     finding: str | None
     gap: bool
     runs: list[int]
+    difference: str
+
+
+class ComparisonJson(TypedDict):
+    kind: str
+    rtol: float
+    atol: float
+    factor: float
+
+
+class GroupJson(TypedDict):
+    first: str
+    last: str
+    output: str
 
 
 class ProbeJson(ResultJson):
     version: str
+    group: int | None
 
 
 class ReleaseJson(TypedDict):
@@ -59,6 +75,8 @@ class BisectionJson(TypedDict):
     bad_output: str | None
     gaps: list[list[str]]
     today: list[ProbeJson]
+    compare: ComparisonJson | None
+    groups: list[GroupJson]
     notes: list[str]
 
 
@@ -85,6 +103,8 @@ def bisection_json(found: Bisection) -> BisectionJson:
         "bad_output": found.bad_output,
         "gaps": [list(pair) for pair in found.gaps],
         "today": [_probe_json(probe) for probe in found.today],
+        "compare": comparison_json(found.comparison),
+        "groups": [_group_json(group) for group in found.groups],
         "notes": bisection_notes(found),
     }
 
@@ -112,7 +132,34 @@ def read_bisection(document: dict[str, Any]) -> Bisection:
         gaps=tuple((before, after) for before, after in document.get("gaps", ())),
         today=tuple(_read_probe(probe) for probe in document.get("today", ())),
         remarks=tuple(document.get("notes", ())),
+        comparison=read_comparison(document.get("compare")),
+        groups=tuple(_read_group(group) for group in document.get("groups", ())),
     )
+
+
+def comparison_json(comparison: Comparison | None) -> ComparisonJson | None:
+    if comparison is None:
+        return None
+    return {
+        "kind": comparison.kind,
+        "rtol": comparison.rtol,
+        "atol": comparison.atol,
+        "factor": comparison.factor,
+    }
+
+
+def read_comparison(values: dict[str, Any] | None) -> Comparison | None:
+    if values is None:
+        return None
+    return Comparison(values["kind"], values["rtol"], values["atol"], values["factor"])
+
+
+def _group_json(group: Group) -> GroupJson:
+    return {"first": group.first, "last": group.last, "output": group.output}
+
+
+def _read_group(values: dict[str, Any]) -> Group:
+    return Group(values["first"], values["last"], values["output"])
 
 
 def boundary_json(boundary: Boundary) -> BoundaryJson:
@@ -128,11 +175,12 @@ def boundary_json(boundary: Boundary) -> BoundaryJson:
         "finding": boundary.finding,
         "gap": boundary.gap,
         "runs": list(boundary.runs),
+        "difference": boundary.difference,
     }
 
 
 def _probe_json(probe: Probe) -> ProbeJson:
-    return {"version": probe.version, **result_json(probe.result)}
+    return {"version": probe.version, **result_json(probe.result), "group": probe.result.group}
 
 
 def _release_json(release: Release) -> ReleaseJson:
@@ -153,11 +201,12 @@ def _read_boundary(values: dict[str, Any]) -> Boundary:
         finding=values.get("finding"),
         gap=values.get("gap", False),
         runs=(before_runs, after_runs),
+        difference=values.get("difference", ""),
     )
 
 
 def _read_probe(values: dict[str, Any]) -> Probe:
-    return Probe(_version(values), read_result(values))
+    return Probe(_version(values), replace(read_result(values), group=values.get("group")))
 
 
 def _read_release(values: dict[str, Any]) -> Release:

@@ -148,7 +148,7 @@ def with_bisection(stored: Results, found: Bisection, neighbours: frozenset[Pair
     for earlier in stored.bisections:
         if (earlier.case, earlier.package) != (found.case, found.package):
             others.append(earlier)
-        elif earlier.digest == found.digest:
+        elif earlier.digest == found.digest and not found.comparison:
             found = _added(earlier, found, neighbours)
     return replace(stored, bisections=(*others, found))
 

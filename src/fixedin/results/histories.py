@@ -39,6 +39,10 @@ def histories(results: Results, case: CaseInfo) -> list[History]:
     found_histories = []
     for library in dict.fromkeys([*columns, *bisections]):
         searches = bisections.get(library, [])
+        if searches and searches[0].comparison:  # it has no one reference, as the columns have
+            known = Knowledge.of(searches[0])
+            found_histories.append(History(known, columns.get(library, []), searches[0]))
+            continue
         sources = [*map(Knowledge.of, searches), *map(_of_column, columns.get(library, []))]
         known = Knowledge.joined(sources)
         known = replace(known, also_failing=_failing_when_pinned(results, case, library))

@@ -14,7 +14,9 @@ from typing import TypeVar
 from packaging.version import Version
 
 from fixedin import names
-from fixedin.model import Release
+from fixedin.model import Comparison, Release
+from fixedin.oracles.measures import change_in_words
+from fixedin.oracles.output_difference import difference
 from fixedin.outcomes import Result, Verdict
 from fixedin.results.bisection import Bisection, Boundary, Conclusion, Probe
 from fixedin.search import ordered
@@ -34,7 +36,7 @@ _GRAVITY = (
 
 def gravity(result: Result) -> tuple[int, int, str]:
     """A total order, so that no answer depends on which result came first."""
-    plain = replace(result, cached=False, seconds=0, failures=(), excuse=None)
+    plain = replace(result, cached=False, seconds=0, failures=(), excuse=None, output=None)
     return _GRAVITY.index(result.verdict), runs_so_far(result), repr(plain)
 
 
@@ -46,6 +48,7 @@ class Knowledge:
     neighbours: frozenset[Pair] = frozenset()  # releases that have no other between them
     controlled: Mapping[Pair, Boundary] = field(default_factory=dict)
     also_failing: frozenset[str] = frozenset()  # seen to fail elsewhere; no pin admits them
+    comparison: Comparison | None = None  # then it is one search's alone, and joins no other
 
     @classmethod
     def of(cls, found: Bisection) -> Knowledge:
@@ -60,6 +63,7 @@ class Knowledge:
                 for boundary in found.boundaries
                 if boundary.cause
             },
+            comparison=found.comparison,
         )
 
     @classmethod
@@ -74,6 +78,11 @@ class Knowledge:
             _gather(controlled, source.controlled)
         if any(map(_shows_dates_came_back, results.values())):
             results = _only_dated(results)
+        if sources[0].package == "python":
+            # 3.12 stands for its last patch, and would sort before the first.
+            for minor in {names.minor_of(version) for version in listed if version.count(".") == 2}:
+                listed.pop(minor, None)
+                results.pop(minor, None)
         return cls(
             package=min(source.package for source in sources),
             listed={version: max(seen, key=_detail) for version, seen in listed.items()},
@@ -119,11 +128,21 @@ class Knowledge:
 
     @cached_property
     def boundaries(self) -> tuple[Boundary, ...]:
-        return tuple(self._boundary(*pair) for pair in ordered.boundaries(self.verdicts))
+        groups = {}
+        for number in self.verdicts:
+            if (group := self.results[self.releases[number].version].group) is not None:
+                groups[number] = group
+        return tuple(self._boundary(*pair) for pair in ordered.boundaries(self.verdicts, groups))
+
+    @property
+    def compares_output(self) -> bool:
+        return self.comparison is not None and not self.comparison.is_measured
 
     @property
     def outcome(self) -> Conclusion:
         decided = [verdict for verdict in self.verdicts.values() if verdict.decisive]
+        if self.compares_output and len(decided) > 1:
+            return "changed" if self.boundaries else "unchanged"
         if Verdict.BUG not in decided:
             return "not-reproduced"
         return "fixed" if decided[-1] is Verdict.PASS else "not-fixed"
@@ -163,8 +182,11 @@ class Knowledge:
         span = self.releases[first : last + 1]
         versions = [release.version for release in span]
         before, after = self.results[versions[0]], self.results[versions[-1]]
+        is_better = after.verdict is Verdict.PASS
+        if before.value and after.value and self.comparison:
+            is_better = after.value < before.value
         found = Boundary(
-            change="fixed" if after.verdict is Verdict.PASS else "regressed",
+            change="changed" if self.compares_output else "fixed" if is_better else "regressed",
             before=versions[0],
             after=versions[-1],
             untested=tuple(versions[1:-1]),
@@ -173,6 +195,7 @@ class Knowledge:
             backport=is_backport(span[0], span[-1]),
             gap=not self.neighbours.issuperset(pairwise(versions)),
             runs=(max(1, runs_so_far(before)), max(1, runs_so_far(after))),
+            difference=_difference(before, after, self.comparison),
         )
         control = self.controlled.get((found.before, found.after))
         if control is None or control.change != found.change:
@@ -185,6 +208,7 @@ class Knowledge:
             differences=control.differences,
             finding=control.finding,
             gap=control.gap,
+            difference=control.difference,
         )
 
 
@@ -200,8 +224,8 @@ def is_backport(before: Release, after: Release) -> bool:
 def joined_bisections(bisections: Iterable[Bisection]) -> Bisection:
     """One answer for several searches of one question, the same in any order."""
     searches = sorted(bisections, key=lambda found: (len(found.probes), repr(found)))
-    if all(found == searches[0] for found in searches):
-        return searches[0]
+    if searches[-1].comparison or all(found == searches[0] for found in searches):
+        return searches[-1]
     known = Knowledge.joined([Knowledge.of(found) for found in searches])
     return known.concluded(replace(searches[-1], remarks=(), today=()))
 
@@ -239,6 +263,14 @@ def _detail(release: Release) -> tuple[str, bool]:
 def _gather(groups: dict[K, list[V]], values: Mapping[K, V]) -> None:
     for key, value in values.items():
         groups.setdefault(key, []).append(value)
+
+
+def _difference(before: Result, after: Result, comparison: Comparison | None) -> str:
+    if comparison and before.value and after.value:
+        return change_in_words(before.value, after.value, comparison)
+    if comparison and before.output is not None and after.output is not None:
+        return difference(before.output, after.output, comparison)
+    return ""
 
 
 def _differences(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from fixedin.lab.placement import as_reported, subjects
-from fixedin.model import Case, Image
+from fixedin.model import Case, Comparison, Image
 from fixedin.outcomes import Result, Verdict
 from fixedin.results.bisection import Bisection
 
@@ -32,6 +32,7 @@ class CaseInfo:
     digest: str = ""  # of the case as reported; a bisection with another is out of date
     rows: tuple[RowInfo, ...] = (RowInfo(None),)
     optional: bool = field(default=False, compare=False)
+    comparison: Comparison | None = None
 
     @classmethod
     def of(cls, case: Case) -> CaseInfo:
@@ -41,7 +42,9 @@ class CaseInfo:
             signature = row.signature or case.signature
             row_digest = as_reported(case, row).digest
             rows.append(RowInfo(row.name, row.about, signature, row.remedy, row_digest))
-        return cls(case.name, case.title, case.issue, digest, tuple(rows), case.optional)
+        return cls(
+            case.name, case.title, case.issue, digest, tuple(rows), case.optional, case.comparison
+        )
 
     def edited_rows(self, other: CaseInfo) -> set[str | None]:
         """The rows that are known to have another text in `other`."""

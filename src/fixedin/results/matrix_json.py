@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 from packaging.version import Version
 
 from fixedin.envelope import FORMAT
+from fixedin.results.bisection_json import ComparisonJson, comparison_json, read_comparison
 from fixedin.results.changes import Change
 from fixedin.results.matrix import CaseInfo, Cell, Coordinate, ImageInfo, Results, RowInfo
 from fixedin.results.merging import Conflict
@@ -29,6 +30,7 @@ class CaseJson(TypedDict):
     digest: str
     rows: list[RowJson]
     optional: bool
+    compare: ComparisonJson | None
 
 
 class CoordinateJson(TypedDict):
@@ -146,6 +148,7 @@ def _case_json(case: CaseInfo) -> CaseJson:
         "digest": case.digest,
         "rows": [_row_json(row) for row in case.rows],
         "optional": case.optional,
+        "compare": comparison_json(case.comparison),
     }
 
 
@@ -201,6 +204,7 @@ def _read_case(values: dict[str, Any]) -> CaseInfo:
         issue=values.get("issue"),
         digest=values.get("digest", ""),
         rows=tuple(_read_row(row) for row in values["rows"]),
+        comparison=read_comparison(values.get("compare")),
         optional=values.get("optional", False),
     )
 

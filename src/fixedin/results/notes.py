@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from fixedin.oracles.failures import missing_requirement, propose_signature
+from fixedin.oracles.failures import propose_signature
 from fixedin.outcomes import Verdict
 from fixedin.results.bisection import Bisection, Probe
 from fixedin.results.matrix import Results
-from fixedin.text import listed, one_line, shell_word
+from fixedin.text import listed, one_line
 
 _MAX_PROBE_NOTES = 10
 
@@ -26,11 +26,7 @@ def no_verdict(probes: Sequence[Probe], noun: str = "release") -> str | None:
     versions = [probe.version for probe in undecided]
     span = ", ".join(versions) if len(versions) <= 3 else f"{versions[0]} to {versions[-1]}"
     share = "" if count == len(undecided) else f"{count} of them "
-    text = f"{subject} no verdict ({span}), {share}{result.verdict}: {one_line(result.reason, 200)}"
-    for probe in reversed(undecided):
-        if missing := missing_requirement(probe.result.reason, probe.result.versions):
-            return f"{text}; try --with {shell_word(missing)}"
-    return text
+    return f"{subject} no verdict ({span}), {share}{result.verdict}: {one_line(result.reason, 200)}"
 
 
 def bisection_notes(found: Bisection) -> list[str]:
@@ -43,7 +39,8 @@ def bisection_notes(found: Bisection) -> list[str]:
 def probe_notes(found: Bisection) -> list[str]:
     notes = dict.fromkeys(note for probe in found.probes for note in probe.result.notes)
     flaky = found.versions_with(Verdict.FLAKY)
-    random = [f"The script does not fail every time on {listed(flaky)}."] if flaky else []
+    varies = "give the same result" if found.comparison else "fail"
+    random = [f"The script does not {varies} every time on {listed(flaky)}."] if flaky else []
     return [*random, *list(notes)[:_MAX_PROBE_NOTES]]
 
 

@@ -32,6 +32,7 @@ class ResultJson(TypedDict):
     counts: dict[str, int]
     where: str | None
     notes: list[str]
+    value: float | None
 
 
 class RunJson(ResultJson):
@@ -49,6 +50,7 @@ def result_json(result: Result) -> ResultJson:
         "counts": result.counts,
         "where": result.where,
         "notes": list(result.notes),
+        "value": result.value,
     }
 
 
@@ -70,6 +72,7 @@ def read_result(values: dict[str, Any]) -> Result:
         counts=dict(values.get("counts", {})),
         where=values.get("where"),
         notes=tuple(map(str, values.get("notes", ()))),
+        value=None if values.get("value") is None else float(values["value"]),
     )
 
 

@@ -9,6 +9,7 @@ from typing import Protocol, TypeVar
 from fixedin.lab.folder import Lab
 from fixedin.model import EnvSpec, Image, Lock, Release, Trial
 from fixedin.monitor import Monitor
+from fixedin.oracles.protocol import Judgement
 from fixedin.outcomes import Result
 from fixedin.outside.index import Published
 from fixedin.running.forecast import Forecast
@@ -25,6 +26,9 @@ class Runs(Protocol):
 
     def run_all(self, trials: Sequence[Trial], repeat: int = 1) -> list[Result]:
         """Returns each trial's result over at least `repeat` runs."""
+
+    def measure(self, trial: Trial) -> Judgement:
+        """Returns the time or memory of one new run, made alone."""
 
     def forecast(self, trials: Sequence[Trial]) -> Forecast:
         """Returns what the trials would need. It resolves, but installs and runs nothing."""
@@ -50,6 +54,9 @@ class Catalog(Protocol):
 
     def pythons(self, specifier: str | None = None) -> list[Python]:
         """Returns the last allowed patch of every Python minor, oldest first."""
+
+    def python_patches(self) -> dict[str, str]:
+        """Returns every Python that can be installed, with the day on which it was built."""
 
     def columns(self, image: Image) -> list[Image]:
         """Returns the images that an image file gives."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -12,6 +13,7 @@ from fixedin.errors import LabError, Unavailable
 from fixedin.model import Asset, Lock, Placed, Trial
 from fixedin.monitor import Once
 from fixedin.oracles.judging import combine, is_cacheable, judge
+from fixedin.oracles.protocol import Judgement
 from fixedin.outcomes import Outcome, Result, StepReport, Verdict
 from fixedin.outside import host
 from fixedin.running.services import Services
@@ -43,14 +45,20 @@ class Runner:
         self._ran: Once[Outcome | None] = Once()
         self._before_rerun: Once[list[Result]] = Once()
         self._fresh: set[str] = set()
+        self._warm: set[str] = set()
 
     def run(self, trial: Trial, locks: Sequence[Lock], repeat: int = 1) -> Result:
+        if trial.comparison and trial.comparison.is_measured:
+            repeat = 1  # this run only shows that it passes; `measure` repeats it
+        elif trial.comparison:
+            repeat = max(repeat, 2)  # output that differs from itself would differ from any other
         try:
             if self._rerun:
                 return self._run_again(trial, locks, repeat)
             results = [self._attempt(trial, locks, number) for number in range(repeat)]
             # Earlier repeats are evidence too: what was seen to be flaky stays so.
-            return combine([*results, *self._recorded_attempts(trial, locks, repeat)])
+            results += self._recorded_attempts(trial, locks, repeat)
+            return combine(results, trial.comparison)
         except (LabError, Unavailable, OSError) as problem:
             return result_of(problem)
 
@@ -58,11 +66,11 @@ class Runner:
         """New runs replace the stored ones, unless those disagree: then they join them."""
         key = trial.digest, *(lock.digest for lock in locks)
         earlier = self._before_rerun.get(key, lambda: self._recorded_attempts(trial, locks, 0))
-        was = combine(earlier).verdict if earlier else None
+        was = combine(earlier, trial.comparison).verdict if earlier else None
         kept = earlier if was is Verdict.FLAKY else []
         fresh = [self._attempt(trial, locks, len(kept) + number) for number in range(repeat)]
-        now = combine(fresh).verdict
-        result = combine([*fresh, *kept])
+        now = combine(fresh, trial.comparison).verdict
+        result = combine([*fresh, *kept], trial.comparison)
         if was in (None, now):
             return result
         note = f"The stored runs of this were {was}, and now it gave {now}."
@@ -77,8 +85,23 @@ class Runner:
 
     def stored(self, trial: Trial, locks: Sequence[Lock]) -> Result | None:
         """The result, if records give it with nothing to run."""
+        if trial.comparison and trial.comparison.is_measured:
+            return None
         results = self._recorded_attempts(trial, locks, 0)
-        return combine(results) if results else None
+        return combine(results, trial.comparison) if results else None
+
+    def measure(self, trial: Trial, locks: Sequence[Lock]) -> Judgement:
+        """One new run of the compared step, with no other beside it. It is not stored."""
+        placed = trial.steps[trial.compared]
+        inputs = self.inputs_of(trial, locks, trial.compared)
+        job = Job(placed, locks[trial.compared], inputs, trial.limits)
+        label = f"{placed.step.script} of {trial.label}"
+        # A first run shows which files to compile, and brings them into the page cache.
+        key = self._key(job, 0)
+        if key not in self._fresh and key not in self._warm:
+            self.steps.run_alone(job, label)
+            self._warm.add(key)
+        return judge(trial, placed.step, self.steps.run_alone(job, label))
 
     def fetch_for(self, trial: Trial, locks: Sequence[Lock]) -> None:
         """Builds the environments of a trial that has never started. Its run reports any fault."""
@@ -137,6 +160,8 @@ class Runner:
                 excuse=judgement.excuse,
                 seconds=result.seconds + outcome.seconds,
             )
+            if position - 1 == trial.compared and judgement.verdict is Verdict.PASS:
+                result = replace(result, output=_printed(trial, outcome, judgement))
             inputs = outcome.files
         return replace(result, steps=tuple(reports), log="\n".join(log))
 
@@ -177,6 +202,13 @@ class Runner:
         if outcome is None:
             raise LabError("A run's record was removed while the lab ran. Run again.")
         return outcome, key not in self._fresh
+
+
+def _printed(trial: Trial, outcome: Outcome, judgement: Judgement) -> str | None:
+    if trial.comparison is None:
+        return clipped(outcome.output, MAX_LOG_CHARACTERS)  # enough to tell that releases differ
+    # Releases mostly print the same, and it can be large.
+    return None if judgement.output is None else sys.intern(judgement.output)
 
 
 def step_report(placed: Placed, lock: Lock, status: str | None) -> StepReport:

@@ -94,6 +94,10 @@ class StepRunner:
         self._peaks_mb[step] = max(self._peaks_mb.get(step, 0), outcome.peak_mb)
         return outcome
 
+    def run_alone(self, job: Job, label: str) -> Outcome:
+        """For measuring, so every file that it is known to import is compiled first."""
+        return self._run(job, label, Claim(job.limits.threads, self._admission.memory_mb), 1)
+
     def _expected_mb(self, job: Job) -> int:
         """What the step has used before, with a margin; else a guess from the wheels' size."""
         if peak := self._peaks_mb.get(job.placed.step.digest):
@@ -102,11 +106,13 @@ class StepRunner:
             expected = _LEAST_GUESS_MB + (job.lock.size >> 20)
         return min(expected, job.limits.memory_mb)
 
-    def _run(self, job: Job, label: str, claim: Claim) -> Outcome:
+    def _run(
+        self, job: Job, label: str, claim: Claim, worth_compiling: int = _WORTH_COMPILING
+    ) -> Outcome:
         services = self._services
         with self.container(job) as container, self._admission.admit(claim):
             if not services.options.baked:
-                self._compile_imports(container)
+                self._compile_imports(container, worth_compiling)
             began = time.monotonic()
             # Each run gets its line when it ends.
             with services.monitor.task(f"running {label}", announce=False):
@@ -151,9 +157,9 @@ class StepRunner:
             shutil.copyfile(script, folder / script.name)
         return folder
 
-    def _compile_imports(self, container: Container) -> None:
+    def _compile_imports(self, container: Container, worth_compiling: int) -> None:
         environment, cache = container.environment, self._services.cache
-        if len(bytecode.pending(environment)) < _WORTH_COMPILING:
+        if len(bytecode.pending(environment)) < worth_compiling:
             return
         with cache.mutex(f"bytecode-{environment.name}"), cache.temporary() as folder:
             if not (files := bytecode.pending(environment)):

@@ -14,11 +14,13 @@ from fixedin.errors import BadInput, Interrupted, LabError, Unavailable
 from fixedin.lab.folder import Lab
 from fixedin.model import Lock, Trial
 from fixedin.monitor import Monitor
+from fixedin.oracles.protocol import Judgement
 from fixedin.outcomes import Result
 from fixedin.outside import host
 from fixedin.running.batch import Batch
 from fixedin.running.context import Context
 from fixedin.running.forecast import Forecast, forecast
+from fixedin.running.references import against_reference, with_references
 from fixedin.running.runner import Runner, result_of, step_report
 from fixedin.running.services import Options, Services
 from fixedin.running.steps import Job
@@ -101,6 +103,20 @@ class Workbench:
         return [future.result() for future in futures]
 
     def run_all(self, trials: Sequence[Trial], repeat: int = 1) -> list[Result]:
+        everything = with_references(trials)
+        results = self._run_batch(everything, repeat)
+        references = dict(zip(everything[len(trials) :], results[len(trials) :], strict=True))
+        # Nothing else runs or installs by now, which measuring needs.
+        for number, trial in enumerate(trials):
+            if trial.reference:
+                own, reference = results[number], references[trial.reference]
+                results[number] = against_reference(trial, own, reference, self.measure, repeat)
+        return results[: len(trials)]
+
+    def measure(self, trial: Trial) -> Judgement:
+        return self.runner.measure(trial, self.locks(trial))
+
+    def _run_batch(self, trials: Sequence[Trial], repeat: int) -> list[Result]:
         # Cheapest first. The size of the wheels stands for both download and import time.
         # Finding it checks every name and pin, so bad input is refused before anything runs.
         sizes = self.each(self._expected_size, trials)
@@ -123,13 +139,18 @@ class Workbench:
         return batch.results
 
     def forecast(self, trials: Sequence[Trial]) -> Forecast:
-        self.each(self._expected_size, trials)  # refuses bad input as a run would
-        locks = self.each(self._locks_or_result, trials)
-        return forecast(self.services, self.runner, list(zip(trials, locks, strict=True)))
+        everything = with_references(trials)
+        self.each(self._expected_size, everything)  # refuses bad input as a run would
+        locks = self.each(self._locks_or_result, everything)
+        found = forecast(self.services, self.runner, list(zip(everything, locks, strict=True)))
+        return replace(found, known=found.known[: len(trials)])
 
     def locks(self, trial: Trial) -> list[Lock]:
         if trial.needs_gpu and not self._has_gpu:
             raise Unavailable("needs a GPU")
+        is_measured = trial.comparison and trial.comparison.is_measured
+        if is_measured and (self._cluster or self.services.options.baked):
+            raise Unavailable("time and memory are not measured with --baked or --scheduler")
         for placed in trial.steps:
             if placed.base and not self._cluster:
                 self.services.engine().base_id(placed.base)  # before earlier steps download

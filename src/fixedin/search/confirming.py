@@ -19,7 +19,7 @@ def next_run_count(result: Result, repeat: int, saw_flaky: bool) -> int | None:
 
     The count grows in rounds, so that a flaky result is given up on early.
     """
-    if not result.verdict.decisive:
+    if not result.verdict.decisive or result.value is not None:  # measuring has its own rounds
         return None
     is_slow = result.seconds > _SLOW_SECONDS and not saw_flaky
     enough = max(repeat + 1, _RUNS_IF_SLOW if is_slow else _RUNS)

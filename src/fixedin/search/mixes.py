@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from fixedin import names
@@ -38,6 +38,9 @@ def differences(first: Side, second: Side) -> dict[str, Difference]:
             was, now = ours.get(library), theirs.get(library)
             if was == now or not ((was and now) or library in named_by_one):
                 continue
+            if library == "python" and one.minor != other.minor:
+                found[library] = Difference(library, one.minor, other.minor)
+                continue
             found[library] = Difference(
                 package=(ours | theirs)[library].name,
                 first=was.version if was else None,
@@ -70,14 +73,47 @@ def mix(first: Side, second: Side, taken: frozenset[str], forced: bool = True) -
     return replace(first.trial, label=label, steps=tuple(steps))
 
 
-def unforced(side: Side) -> Trial:
-    """The side's own versions, which can be locked only if the metadata allows them together."""
+def unforced(side: Side, always: bool = False) -> Trial:
+    """The side's own versions, which can be locked only if the metadata allows them together.
+
+    With `always`, a step that has its versions from a date gets them as pins too.
+    """
     steps = []
     for placed, lock in zip(side.trial.steps, side.locks, strict=True):
-        if placed.spec.overrides:
+        if placed.spec.overrides or (always and placed.moved):
             placed = _pinned(placed, _named(placed), _installed(lock), placed.spec.python, False)
         steps.append(placed)
     return replace(side.trial, steps=tuple(steps))
+
+
+def with_requirement(
+    trial: Trial, locks: Sequence[Lock], text: str, free: Collection[str] = ()
+) -> Trial:
+    """The trial with this in place of the package's pins. The `free` libraries lose theirs."""
+    library = names.library_of(text)
+
+    def changed(texts: tuple[str, ...]) -> list[str]:
+        return [old for old in texts if names.library_of(old) not in (library, *free)]
+
+    def loosened(old: str) -> str:
+        return names.without_range(old) if names.library_of(old) in (library, *free) else old
+
+    steps = []
+    for placed, lock in zip(trial.steps, locks, strict=True):
+        if library in _installed(lock) and not placed.step.hold:
+            spec = replace(
+                placed.spec,
+                requires=tuple(map(loosened, placed.spec.requires)),
+                overrides=tuple(changed(placed.spec.overrides)),
+                constraints=(*changed(placed.spec.constraints), text),
+            )
+            placed = replace(placed, spec=spec, moved=True)
+        steps.append(placed)
+    return replace(trial, label=f"{trial.label}, and {text}", steps=tuple(steps))
+
+
+def libraries_of(side: Side) -> set[str]:
+    return {library for lock in side.locks for library in _installed(lock)} - {"python"}
 
 
 def _pinned(
@@ -99,7 +135,7 @@ def _pinned(
     spec = replace(
         placed.spec,
         requires=tuple(sorted(pins[library] for library in roots if library in pins)),
-        python=asked_python if is_exact else f"=={versions['python'].version}.*",
+        python=asked_python if is_exact else f"=={names.minor_of(versions['python'].version)}.*",
         overrides=every_pin if forced else (),
         constraints=() if forced else every_pin,
         as_of=None,
@@ -109,7 +145,7 @@ def _pinned(
 
 
 def _installed(lock: Lock) -> dict[str, _Installed]:
-    found = {"python": _Installed("python", lock.minor)}
+    found = {"python": _Installed("python", lock.python)}
     for package in lock.packages:
         found[names.library(package.name)] = _Installed(package.name, package.version)
     return found

@@ -12,6 +12,7 @@ from itertools import pairwise
 from fixedin.outcomes import Verdict
 
 Verdicts = Mapping[int, Verdict]
+Groups = Mapping[int, int]  # where releases are compared, the group of each that passed
 
 
 def next_probes(
@@ -37,10 +38,19 @@ def next_probes(
     return chosen + _spread(runs, width - len(chosen))
 
 
-def boundaries(verdicts: Verdicts) -> list[tuple[int, int]]:
+def next_probes_in_groups(size: int, verdicts: Verdicts, groups: Groups, width: int) -> list[int]:
+    """As `next_probes`. Each group counts as its own kind of bug, once there are two."""
+    if len(set(groups.values())) <= 1:
+        return next_probes(size, verdicts, width)
+    as_bugs = {**verdicts, **dict.fromkeys(groups, Verdict.BUG)}
+    return next_probes(size, as_bugs, width, {number: str(groups[number]) for number in groups})
+
+
+def boundaries(verdicts: Verdicts, groups: Groups | None = None) -> list[tuple[int, int]]:
     """Each pair of decided releases that differ, with no decided one between them."""
+    kinds: Mapping[int, object] = groups or verdicts
     pairs = pairwise(_decided(verdicts))
-    return [(before, after) for before, after in pairs if verdicts[before] is not verdicts[after]]
+    return [(before, after) for before, after in pairs if kinds[before] != kinds[after]]
 
 
 def run_ends(verdicts: Verdicts) -> list[int]:
@@ -53,14 +63,16 @@ def run_ends(verdicts: Verdicts) -> list[int]:
     return sorted(ends)
 
 
-def out_of_order(dates: Sequence[str | None], verdicts: Verdicts) -> list[int]:
+def out_of_order(
+    dates: Sequence[str | None], verdicts: Verdicts, groups: Groups | None = None
+) -> list[int]:
     """The untried releases that a backport keeps from being inferred.
 
     A higher version that was uploaded before a change cannot have it, and a lower one that was
     uploaded after it may.
     """
     suspects = set()
-    for _, after in boundaries(verdicts):
+    for _, after in boundaries(verdicts, groups):
         changed_on = dates[after]
         for number, date in enumerate(dates):
             if number in verdicts or date is None or changed_on is None:

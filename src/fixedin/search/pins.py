@@ -43,7 +43,7 @@ def _public(version: str) -> Version:
 def _upper_bound(
     top: str, failing: str, neighbours: Collection[tuple[str, str]], of_python: bool
 ) -> str:
-    if of_python:  # <=3.9 would shut out 3.9.1
+    if of_python and len(Version(top).release) == 2:  # <=3.9 would shut out 3.9.1
         return f"<3.{Version(top).minor + 1}"
     bound = f"<{_public(failing)}"
     if (top, failing) in neighbours and SpecifierSet(bound).contains(top, prereleases=True):

@@ -10,6 +10,7 @@ from fixedin.search import ordered
 from fixedin.search.confirming import next_run_count
 
 Run = Callable[[Sequence[int], int], Sequence[Result]]  # releases, and how often to run each
+Regroup = Callable[[dict[int, Result]], dict[int, Result]]  # gives each pass its `group`
 
 
 @dataclass(frozen=True)
@@ -19,19 +20,22 @@ class Ground:
     dates: Sequence[str | None]  # of each release's upload
     hints: Sequence[int] = ()  # where the bug is said to be; these are always run
     earlier: Mapping[int, Verdict] = field(default_factory=dict)  # from stored results
+    regroup: Regroup | None = None  # where releases are compared with each other
 
 
 def walk(ground: Ground, run: Run, width: int, repeat: int = 1) -> dict[int, Result]:
     """Runs releases until every boundary is found and confirmed, and returns what was run."""
     results: dict[int, Result] = {}
     while True:
+        if ground.regroup:
+            results = ground.regroup(dict(sorted(results.items())))
         if untried := _next_untried(ground, results, width):
             results |= zip(untried, run(untried, repeat), strict=True)
         elif unconfirmed := _unconfirmed(results, repeat):
             count = min(unconfirmed.values())
             numbers = [number for number in unconfirmed if unconfirmed[number] == count]
             results |= zip(numbers, run(numbers, count), strict=True)
-        elif backports := ordered.out_of_order(ground.dates, _verdicts(results)):
+        elif backports := ordered.out_of_order(ground.dates, _verdicts(results), _groups(results)):
             results |= zip(backports, run(backports, repeat), strict=True)
         else:
             return dict(sorted(results.items()))
@@ -41,12 +45,19 @@ def _verdicts(results: Mapping[int, Result]) -> dict[int, Verdict]:
     return {number: result.verdict for number, result in results.items()}
 
 
+def _groups(results: Mapping[int, Result]) -> dict[int, int]:
+    return {number: result.group for number, result in results.items() if result.group is not None}
+
+
 def _next_untried(ground: Ground, results: Mapping[int, Result], width: int) -> list[int]:
     # Stored verdicts say where to look. Each one that would place an edge is run here too.
     together = {**ground.earlier, **_verdicts(results)}
     wanted = [*ground.hints, *(ordered.run_ends(together) if ground.earlier else ())]
     if seeds := [number for number in dict.fromkeys(wanted) if number not in results]:
         return seeds
+    if ground.regroup:
+        size = len(ground.dates)
+        return ordered.next_probes_in_groups(size, _verdicts(results), _groups(results), width)
     failures = {
         number: result.failures[0].signature
         for number, result in results.items()
@@ -58,7 +69,8 @@ def _next_untried(ground: Ground, results: Mapping[int, Result], width: int) -> 
 def _unconfirmed(results: Mapping[int, Result], repeat: int) -> dict[int, int]:
     """The releases that the answer rests on, each with the number of runs that it needs next."""
     verdicts = _verdicts(results)
-    sides = {number for pair in ordered.boundaries(verdicts) for number in pair}
+    pairs = ordered.boundaries(verdicts, _groups(results))
+    sides = {number for pair in pairs for number in pair}
     bugs = [number for number, verdict in verdicts.items() if verdict is Verdict.BUG]
     if bugs and not sides:
         sides = {max(bugs)}  # "not fixed" rests on it

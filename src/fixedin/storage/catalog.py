@@ -39,6 +39,9 @@ class StoredCatalog:
     def pythons(self, specifier: str | None = None) -> list[Python]:
         return self._pythons.known(specifier)
 
+    def python_patches(self) -> dict[str, str]:
+        return self._pythons.patches()
+
     def columns(self, image: Image) -> list[Image]:
         return self._releases.columns(image)
 

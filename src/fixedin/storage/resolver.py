@@ -32,6 +32,8 @@ class Resolver:
     def lock(self, spec: EnvSpec) -> Lock:
         pins = self._pins(spec)
         day = self._day(spec, pins)
+        if spec.as_of and day:
+            self._check_released(spec, pins, day)
         first_refusal = None
         for query in self._attempts(spec, pins, day):
             try:
@@ -66,6 +68,17 @@ class Resolver:
         for published in self._pins(spec).values():
             size += max((wheel.size for wheel in published.wheels), default=0)
         return size
+
+    def _check_released(self, spec: EnvSpec, pins: dict[str, Published], day: datetime) -> None:
+        """uv would say only that there is no such version."""
+        for wanted in map(names.parse, spec.requires):
+            if wanted.name in pins or wanted.marker:
+                continue
+            releases = (self._index.project(wanted.name, spec.index) or {}).values()
+            uploads = [release.first_upload for release in releases if release.first_upload]
+            if len(uploads) == len(releases) and uploads and min(uploads) >= day:
+                asked, first = (day - timedelta(seconds=1)).date(), min(uploads).date()
+                raise Unavailable(f"{wanted.name} did not exist on {asked}: it came out on {first}")
 
     def _day(self, spec: EnvSpec, pins: dict[str, Published]) -> datetime | None:
         """None stands for today."""

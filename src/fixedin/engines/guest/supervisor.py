@@ -96,7 +96,8 @@ def reap(child: int) -> "int | None":
             return None
 
 
-def supervise(arguments: "list[str]") -> str:
+def supervise(arguments: "list[str]") -> "tuple[str, float]":
+    """How the step ended, and after how many seconds."""
     seconds, command = float(arguments[0]), arguments[5:]
     memory_mb, processes, disk_mb, files = map(int, arguments[1:5])
     if os.getpid() != 1:
@@ -110,23 +111,23 @@ def supervise(arguments: "list[str]") -> str:
         now = time.monotonic()
         if status is not None or now - disk_checked > 1:
             if disk_exceeds(disk_mb << 20, files):
-                return "disk 0"
+                return "disk 0", now - began
             disk_checked = time.monotonic()
         if status is not None:
             if os.WIFSIGNALED(status):
-                return "signal {}".format(os.WTERMSIG(status))
-            return "exit {}".format(os.WEXITSTATUS(status))
+                return "signal {}".format(os.WTERMSIG(status)), now - began
+            return "exit {}".format(os.WEXITSTATUS(status)), now - began
         pids = [name for name in os.listdir("/proc") if name.isdigit() and name != "1"]
         if len(pids) > processes:
-            return "processes 0"
+            return "processes 0", now - began
         if memory_exceeds(memory_mb, pids):
-            return "memory 0"
+            return "memory 0", now - began
         if now - began > seconds:
-            return "timeout 0"
+            return "timeout 0", now - began
 
 
 if __name__ == "__main__":
-    ending = supervise(sys.argv[1:])
+    ending, took = supervise(sys.argv[1:])
     peak_mb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10
-    os.write(2, "fixedin-report {} {}\n".format(ending, peak_mb).encode())
+    os.write(2, "fixedin-report {} {} {:.4f}\n".format(ending, peak_mb, took).encode())
     os._exit(0)  # the kernel ends whatever the step left running

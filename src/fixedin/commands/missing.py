@@ -1,0 +1,52 @@
+"""Where an error names what is not installed: the `--with` that helps, having tried it."""
+
+from __future__ import annotations
+
+from fixedin import names
+from fixedin.errors import BadInput, LabError
+from fixedin.lab.placement import with_requirements
+from fixedin.model import Trial
+from fixedin.oracles.failures import missing_requirement
+from fixedin.outcomes import Result, Verdict
+from fixedin.running.context import Runs
+from fixedin.text import one_line, shell_word
+
+_MOST_ADDED = 4  # each can uncover the next
+
+
+def lacks(result: Result) -> str | None:
+    """What its error asks for. A failure that matches a signature is the bug, and lacks nothing."""
+    is_unexpected = result.verdict is Verdict.OTHER or (result.failures and result.verdict.failed)
+    return missing_requirement(result.reason, result.versions) if is_unexpected else None
+
+
+def try_adding(
+    runs: Runs, trial: Trial, result: Result, subject: str, moving: str | None = None
+) -> str | None:
+    """Returns a note on what was tried. The advice leaves out the pin of the `moving` package."""
+    added: dict[str, str] = {}  # as advised: as tried
+    while (wanted := lacks(result)) and len(added) < _MOST_ADDED:
+        tried = _with_its_range(trial, wanted)
+        advised = wanted if names.name_of(wanted) == moving else tried
+        if advised in added:
+            break
+        added[advised] = tried
+        try:
+            (result,) = runs.run_all([with_requirements(trial, list(added.values()), "--with")])
+        except (BadInput, LabError) as problem:
+            result = Result(Verdict.UNAVAILABLE, str(problem).removeprefix("--with: "))
+    if not added:
+        return None
+    options = " ".join(f"--with {shell_word(text)}" for text in added)
+    ending = result.verdict + (f": {one_line(result.reason, 200)}" if result.reason else "")
+    if result.verdict.decisive and not lacks(result):
+        return f"{subject} needs what nothing installs. Add {options}; with that it gave {ending}"
+    return f"{subject} needs what nothing installs, and {options} did not help. It gave {ending}"
+
+
+def _with_its_range(trial: Trial, wanted: str) -> str:
+    """`--with` replaces a requirement, so an extra must repeat its package's pin."""
+    for text in trial.steps[trial.focus].spec.requires:
+        if names.name_of(text) == names.name_of(wanted):
+            return wanted + str(names.parse(text).specifier)
+    return wanted

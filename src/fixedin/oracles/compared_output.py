@@ -1,0 +1,43 @@
+"""The oracle for `--compare output`: a run gives what it printed, to be set against another's."""
+
+from __future__ import annotations
+
+import re
+
+from fixedin.model import Step
+from fixedin.oracles.protocol import Judgement
+from fixedin.oracles.signature import other_failure
+from fixedin.outcomes import Outcome, Verdict
+from fixedin.text import unix_lines, without_ansi
+
+_WARNINGS = re.compile(
+    # Python's, whose message may have many lines before the source line that ends it.
+    r"^/\S+\.py:\d+: \w*Warning: (?:.*\n){1,40}?  \S.*\n"
+    r"|^\S+:\d+: \w*Warning: .*\n"
+    r"|^(?:WARNING|WARN|Warning|\[WARNING\]|\[ WARN:[^]\n]*\])[: ].*\n"  # logging, absl, OpenCV
+    r"|^[\d-]{10} [\d:.,]+(?: \[W:|: [IW] |[ -]+WARNING\b).*\n"  # onnxruntime, TensorFlow
+    r"|^\[?[IW]\d{3,4} [\d:.]+ .*\n",  # glog, torch
+    re.M,
+)
+# Narrower than what a signature ignores: a printed hash or date may be the very difference.
+_VOLATILE = [
+    (re.compile(r"(?<= at )0x[0-9a-fA-F]{6,}\b|\b0x0*[5-7f][0-9a-f]{11}\b"), "<address>"),
+    (re.compile(r"/tmp/(?!home/)[^/\s'\"]+(?:/pytest-\d+)?"), "/tmp/<temporary>"),
+    (re.compile(r"(/opt/(?:env|python)/lib/python3)\.\d+"), r"\1"),
+    (re.compile(r"(?m)^((?:\d+ \w+, )*\d+ \w+ in |Ran \d+ tests? in )\d+\.\d+ ?s.*"), r"\1<time>"),
+]
+
+
+class ComparedOutput:
+    def judge(self, step: Step, outcome: Outcome) -> Judgement:
+        if outcome.exit_code != 0:
+            return other_failure(step, outcome)
+        return Judgement(Verdict.PASS, output=comparable(outcome.output))
+
+
+def comparable(output: str) -> str:
+    """The output less its warnings, addresses and temporary paths."""
+    text = _WARNINGS.sub("", unix_lines(without_ansi(output)) + "\n")
+    for pattern, replacement in _VOLATILE:
+        text = pattern.sub(replacement, text)
+    return text.rstrip("\n")
