@@ -7,6 +7,8 @@ from enum import StrEnum
 
 from fixedin.model import Asset
 
+STDERR_HEADING = "--- standard error ---"  # in an output whose two streams were kept apart
+
 
 class Verdict(StrEnum):
     PASS = "pass"

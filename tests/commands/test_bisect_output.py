@@ -142,3 +142,13 @@ def test_run_and_a_sweep_compare_with_a_reference(lab, index, quick):
     swept = quick("matrix", "repro.py", "--sweep", "widget", "--compare", "output")
     assert list(swept.cells().values()) == ["pass", "bug", "other"]
     assert "The reference is widget==1.0" in swept.notes
+
+
+def test_stderr_counts_only_where_nothing_else_is_printed(lab, index, engine):
+    printing(lab, index, 1, 2, body="import os; os.system(f'missing{widget.VALUE}'); print('same')")
+    command = ("bisect", "repro.py", "widget", "--compare", "output", "--engine", engine, "--json")
+    done = lab(*command)
+    assert groups(done) == [("1.0", "1.1", "same")]
+    assert "stderr was not compared: sh: line 1: missing1: command not found" in done.notes
+    lab.write("repro.py", script("import logging, widget; logging.error(widget.VALUE)", "widget"))
+    assert [group[2] for group in groups(lab(*command))] == ["ERROR:root:1", "ERROR:root:2"]

@@ -31,6 +31,12 @@ def test_as_of_moves_what_is_not_pinned(lab, quick, aged):
     assert base("--as-of", "today", "--python", "3.12") == "2.2"
 
 
+def test_a_bisect_says_which_date_held(quick, aged):
+    done = quick("bisect", "repro.py", "app", "--as-of", "2024-03-10", status=1)
+    assert done.json["as_of"] == "2024-03-10"
+    assert "not reproduced with the dependencies of 2024-03-10" in done.err
+
+
 def test_a_date_before_the_package_existed(lab, quick, aged):
     lab.write("repro.py", script("import app", "app"))
     result = quick("run", "repro.py", "--as-of", "2020-01-01").json

@@ -52,6 +52,11 @@ def test_bisect_gives_it_without_the_pin(quick, needy):
     assert "widget 1.2 needs what nothing installs. Add --with 'widget[mail]' --with und" in notes
 
 
+def test_a_matrix_gives_it_too(quick, needy):
+    notes = quick("matrix", "repro.py", "--sweep", "widget").notes
+    assert notes.count("Add --with 'widget[mail]' --with undeclared; with that it gave pass") == 1
+
+
 def test_one_that_does_not_help_is_not_advised(lab, index, quick, needy):
     del index.projects["undeclared"]
     notes = quick("run", "repro.py").notes

@@ -23,6 +23,7 @@ from fixedin.commands.probing import Probing, Walked
 from fixedin.commands.request import Request
 from fixedin.errors import LabError
 from fixedin.lab.placement import movable_libraries
+from fixedin.lab.questions import day_of
 from fixedin.model import Trial
 from fixedin.outcomes import Result, Verdict
 from fixedin.outside import host
@@ -119,7 +120,7 @@ class Search:
         for probe in reversed(known.probes):
             if lacks(probe.result):
                 trial, subject = self._trial(probe.version), f"{self.package} {probe.version}"
-                note = try_adding(self.context.runs, trial, probe.result, subject, self.package)
+                note = try_adding(self.context.runs, trial, probe.result, subject, [self.package])
                 return [note] if note else []
         return []
 
@@ -168,6 +169,7 @@ class Search:
             workaround=self.request.row.name if self.request.row else None,
             bad_output=trial.bad_output,
             comparison=trial.comparison,
+            as_of=self.request.case.as_of and day_of(self.request.case.as_of),
         )
 
     def _remarks(self, known: Knowledge) -> list[str]:

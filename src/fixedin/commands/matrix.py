@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from fixedin.commands.missing import lacks, try_adding
 from fixedin.commands.plan import (
     Plan,
     Selection,
@@ -80,6 +81,7 @@ def matrix(context: Context, wanted: MatrixOptions) -> MatrixDone:
     if wanted.shard is not None:
         plan = shard_of(plan, wanted.shard)
     fresh = with_known_flakiness(stored, run_cells(context, plan, wanted.repeat))
+    notes += what_is_missing(context, plan, fresh)
     fresh = replace(fresh, bisections=stored.bisections)
     if wanted.check:
         whole = not (wanted.cases or wanted.images or wanted.shard)
@@ -125,6 +127,17 @@ def forecast_cells(context: Context, plan: Plan, notes: Sequence[str] = ()) -> M
     if problem := next(problems, None):
         raise LabError(problem)  # the figures would leave those cells out
     return MatrixForecast(plan, forecast, [*forecast.notes, *notes])
+
+
+def what_is_missing(context: Context, plan: Plan, results: Results) -> list[str]:
+    """For each case whose cells ask for a package: whether it helps in the last of them."""
+    lacking = {cell.case: cell for cell in results.cells if lacks(cell.result)}
+    notes = []
+    for cell in lacking.values():
+        trial = plan.trials[cell.key]
+        moving = next(image.coordinates for image in results.images if image.name == cell.image)
+        notes.append(try_adding(context.runs, trial, cell.result, trial.label, moving))
+    return list(filter(None, notes))
 
 
 def unchecked_note(stored: Results, fresh: Results) -> tuple[str | None, bool]:

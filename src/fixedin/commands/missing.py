@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from fixedin import names
 from fixedin.errors import BadInput, LabError
 from fixedin.lab.placement import with_requirements
@@ -21,13 +23,13 @@ def lacks(result: Result) -> str | None:
 
 
 def try_adding(
-    runs: Runs, trial: Trial, result: Result, subject: str, moving: str | None = None
+    runs: Runs, trial: Trial, result: Result, subject: str, moving: Collection[str] = ()
 ) -> str | None:
-    """Returns a note on what was tried. The advice leaves out the pin of the `moving` package."""
+    """Returns a note on what was tried. The advice leaves out the pins of `moving` packages."""
     added: dict[str, str] = {}  # as advised: as tried
     while (wanted := lacks(result)) and len(added) < _MOST_ADDED:
         tried = _with_its_range(trial, wanted)
-        advised = wanted if names.name_of(wanted) == moving else tried
+        advised = wanted if names.name_of(wanted) in moving else tried
         if advised in added:
             break
         added[advised] = tried

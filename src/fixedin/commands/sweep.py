@@ -10,7 +10,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from fixedin import names
-from fixedin.commands.matrix import MatrixDone, run_cells
+from fixedin.commands.matrix import MatrixDone, run_cells, what_is_missing
 from fixedin.commands.plan import Plan
 from fixedin.commands.request import Adjustments, Request, meant_package, read_request
 from fixedin.errors import BadInput
@@ -73,7 +73,7 @@ def sweep(context: Context, planned: SweepPlan, repeat: int, out: Path | None) -
     results = replace(results, cells=tuple(cells))
     if folder:
         publish(folder, lambda _stored: results)
-    return MatrixDone(results, None, folder, [])
+    return MatrixDone(results, None, folder, what_is_missing(context, planned.plan, results))
 
 
 def _sweeps(request: Request, requirements: list[str]) -> tuple[Sweep, ...]:

@@ -11,7 +11,7 @@ from typing import Protocol
 
 from fixedin.errors import LabError
 from fixedin.model import Limits
-from fixedin.outcomes import Outcome, Stop
+from fixedin.outcomes import STDERR_HEADING, Outcome, Stop
 from fixedin.storage import environments, pythons
 from fixedin.storage.base import HOME
 from fixedin.text import clipped, one_line
@@ -43,6 +43,7 @@ class Container:
     base: str | None = None
     gpu: bool = False
     maintenance: bool = False  # the lab's own job, which may write to Python and the packages
+    stderr_apart: bool = False
 
     @property
     def mounts(self) -> list[tuple[Path, str, bool]]:
@@ -60,7 +61,8 @@ class Container:
     def supervised(self) -> list[str]:
         limits = (self.limits.timeout, self.limits.memory_mb, MAX_PROCESSES, MAX_DISK_MB, MAX_FILES)
         supervisor = [f"{pythons.MOUNT}/bin/python3", "-ISB", "/lab/supervisor.py"]
-        return [*supervisor, *map(str, limits), *self.command]
+        streams = STDERR_HEADING if self.stderr_apart else "mixed"
+        return [*supervisor, *map(str, limits), streams, *self.command]
 
     @property
     def variables(self) -> Mapping[str, str]:

@@ -7,8 +7,8 @@ import re
 from fixedin.model import Step
 from fixedin.oracles.protocol import Judgement
 from fixedin.oracles.signature import other_failure
-from fixedin.outcomes import Outcome, Verdict
-from fixedin.text import unix_lines, without_ansi
+from fixedin.outcomes import STDERR_HEADING, Outcome, Verdict
+from fixedin.text import one_line, unix_lines, without_ansi
 
 _WARNINGS = re.compile(
     # Python's, whose message may have many lines before the source line that ends it.
@@ -32,7 +32,14 @@ class ComparedOutput:
     def judge(self, step: Step, outcome: Outcome) -> Judgement:
         if outcome.exit_code != 0:
             return other_failure(step, outcome)
-        return Judgement(Verdict.PASS, output=comparable(outcome.output))
+        # Libraries write all sorts to stderr, so it counts only for a script that has nothing else.
+        stdout, _, stderr = outcome.output.partition(f"\n{STDERR_HEADING}\n")
+        printed, rest = comparable(stdout), comparable(stderr)
+        notes = []
+        if printed and rest:
+            first_line = one_line(rest.partition("\n")[0], 100)
+            notes.append(f"What {step.script} wrote to stderr was not compared: {first_line}")
+        return Judgement(Verdict.PASS, notes=tuple(notes), output=printed or rest)
 
 
 def comparable(output: str) -> str:

@@ -11,8 +11,8 @@ from fixedin.text import printable
 
 # Not the digits of a word, a version or a hash, such as float32, 1.2.3 or 3fa4.
 _NUMBER = re.compile(r"(?<![\w.])([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(?!\.?\d|[a-f]+\d)")
-_SHOWN_CHARACTERS = 100
-_LEAD = 30  # characters shown before the first that differs
+_SHOWN_CHARACTERS = 60
+_LEAD = 20  # characters shown before the first that differs
 
 
 def are_alike(one: str, other: str, comparison: Comparison) -> bool:

@@ -162,7 +162,10 @@ def _not_reproduced(found: Bisection) -> str:
     total = len(found.releases)
     if not passing:
         return f"no answer; none of {total} releases passes, or shows the bug every time"
-    text = f"not reproduced with each release's own dependencies, where {passing} of {total} pass"
+    whose = (
+        f"the dependencies of {found.as_of}" if found.as_of else "each release's own dependencies"
+    )
+    text = f"not reproduced with {whose}, where {passing} of {total} pass"
     for probe in found.today:
         if probe.result.verdict.failed:
             reason = one_line(probe.result.reason, 200)

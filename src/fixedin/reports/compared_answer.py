@@ -41,7 +41,7 @@ def compared_headline(found: Bisection, edge: Callable[[Bisection, Boundary], st
 
 def method(comparison: Comparison) -> str:
     if not comparison.is_measured:
-        return f"output, less warnings, addresses and temporary paths{_within(comparison)}"
+        return f"what it prints, less warnings, addresses and temporary paths{_within(comparison)}"
     what = "the script's time, with its imports" if comparison.kind == "time" else "peak memory"
     return f"{what}; the least of several runs; {comparison.factor:g} times counts"
 

@@ -73,6 +73,7 @@ class Bisection:
     adopted: Failure | None = None  # the import failure that stood in for a signature
     comparison: Comparison | None = None
     groups: tuple[Group, ...] = ()
+    as_of: str | None = None  # the date, or "today", if one held for every release
 
     def release(self, version: str) -> Release:
         return next(release for release in self.releases if release.version == version)

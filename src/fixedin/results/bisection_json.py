@@ -77,6 +77,7 @@ class BisectionJson(TypedDict):
     today: list[ProbeJson]
     compare: ComparisonJson | None
     groups: list[GroupJson]
+    as_of: str | None
     notes: list[str]
 
 
@@ -105,6 +106,7 @@ def bisection_json(found: Bisection) -> BisectionJson:
         "today": [_probe_json(probe) for probe in found.today],
         "compare": comparison_json(found.comparison),
         "groups": [_group_json(group) for group in found.groups],
+        "as_of": found.as_of,
         "notes": bisection_notes(found),
     }
 
@@ -133,6 +135,7 @@ def read_bisection(document: dict[str, Any]) -> Bisection:
         today=tuple(_read_probe(probe) for probe in document.get("today", ())),
         remarks=tuple(document.get("notes", ())),
         comparison=read_comparison(document.get("compare")),
+        as_of=document.get("as_of"),
         groups=tuple(_read_group(group) for group in document.get("groups", ())),
     )
 

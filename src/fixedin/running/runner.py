@@ -94,7 +94,7 @@ class Runner:
         """One new run of the compared step, with no other beside it. It is not stored."""
         placed = trial.steps[trial.compared]
         inputs = self.inputs_of(trial, locks, trial.compared)
-        job = Job(placed, locks[trial.compared], inputs, trial.limits)
+        job = Job.of(trial, locks, trial.compared, inputs)
         label = f"{placed.step.script} of {trial.label}"
         # A first run shows which files to compile, and brings them into the page cache.
         key = self._key(job, 0)
@@ -106,7 +106,7 @@ class Runner:
     def fetch_for(self, trial: Trial, locks: Sequence[Lock]) -> None:
         """Builds the environments of a trial that has never started. Its run reports any fault."""
         with suppress(LabError, Unavailable, OSError):
-            first = Job(trial.steps[0], locks[0], (), trial.limits)
+            first = Job.of(trial, locks, 0, ())
             if self._services.records.get(self._key(first, 0)) is None:
                 for placed, lock in zip(trial.steps, locks, strict=True):
                     self._services.environments.folder(lock, placed.spec)
@@ -114,8 +114,8 @@ class Runner:
     def inputs_of(self, trial: Trial, locks: Sequence[Lock], number: int) -> tuple[Asset, ...]:
         """The files that the steps before step `number` leave for it."""
         inputs: tuple[Asset, ...] = ()
-        for placed, lock in zip(trial.steps[:number], locks, strict=False):
-            job = Job(placed, lock, inputs, trial.limits)
+        for earlier, placed in enumerate(trial.steps[:number]):
+            job = Job.of(trial, locks, earlier, inputs)
             outcome, _ = self._outcome(trial, job, 0, feeds_next=True, may_run=True)
             judgement = judge(trial, placed.step, outcome)
             if judgement.verdict is not Verdict.PASS:
@@ -145,7 +145,7 @@ class Runner:
             if result.verdict is not Verdict.PASS:
                 reports.append(step_report(placed, lock, None))
                 continue
-            job = Job(placed, lock, inputs, trial.limits)
+            job = Job.of(trial, locks, position - 1, inputs)
             outcome, cached = self._outcome(trial, job, number, position < len(locks), may_run)
             reports.append(step_report(placed, lock, outcome.status))
             log.append(_section(reports[-1], outcome))

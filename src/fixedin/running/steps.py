@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +12,7 @@ from pathlib import Path
 from fixedin.engines.protocol import GUEST_SCRIPTS, MAX_DISK_MB, Container
 from fixedin.errors import LabError
 from fixedin.lab.pytest_files import PYTEST_SETTINGS
-from fixedin.model import Asset, Limits, Lock, Placed, Step, digest_of
+from fixedin.model import Asset, Limits, Lock, Placed, Step, Trial, digest_of, if_set
 from fixedin.monitor import Once
 from fixedin.outcomes import Outcome, Stop
 from fixedin.outside import host
@@ -34,6 +34,13 @@ class Job:
     lock: Lock
     inputs: tuple[Asset, ...]  # left by the step before
     limits: Limits
+    stderr_apart: bool = False
+
+    @classmethod
+    def of(cls, trial: Trial, locks: Sequence[Lock], number: int, inputs: tuple[Asset, ...]) -> Job:
+        compares_output = trial.comparison is not None and not trial.comparison.is_measured
+        apart = compares_output and number == trial.compared
+        return cls(trial.steps[number], locks[number], inputs, trial.limits, apart)
 
 
 def command_of(step: Step, folder: str = "/case") -> tuple[str, ...]:
@@ -82,6 +89,7 @@ class StepRunner:
             engine.name,
             host.architecture(),
             host.gpu() if job.placed.gpu else None,
+            *if_set(stderr_apart=job.stderr_apart),
         )
 
     def run(self, job: Job, label: str) -> Outcome:
@@ -147,6 +155,7 @@ class StepRunner:
                 limits=job.limits,
                 base=job.placed.base,
                 gpu=job.placed.gpu,
+                stderr_apart=job.stderr_apart,
             )
 
     def _copy_guest_scripts(self) -> Path:

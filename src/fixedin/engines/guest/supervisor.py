@@ -3,7 +3,9 @@
 An exit status cannot tell a segfault from exit(139), so the step is a child whose wait status is
 read here. The step's output goes to stdout; stderr carries only this report.
 
-Usage: python -IS supervisor.py SECONDS MEMORY_MB PROCESSES DISK_MB FILES COMMAND...
+Usage: python -IS supervisor.py SECONDS MEMORY_MB PROCESSES DISK_MB FILES STREAMS COMMAND...
+
+STREAMS is "mixed", or else the line after which the step's stderr is to follow its stdout.
 """
 
 # `signal` imports `enum`, which would double this script's start-up time.
@@ -14,6 +16,7 @@ import sys
 import time
 
 TICK = 0.02
+HELD_BACK = "/tmp/.stderr"
 
 
 def check_access() -> None:
@@ -26,7 +29,7 @@ def check_access() -> None:
     os.makedirs(os.environ["HOME"], exist_ok=True)
 
 
-def start(command: "list[str]", disk_bytes: int) -> int:
+def start(command: "list[str]", disk_bytes: int, is_mixed: bool) -> int:
     pid = os.fork()
     if pid:
         return pid
@@ -39,6 +42,8 @@ def start(command: "list[str]", disk_bytes: int) -> int:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_FSIZE, (disk_bytes + 1, disk_bytes + 1))
         check_access()
+        if not is_mixed:
+            os.dup2(os.open(HELD_BACK, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), 2)
         os.execv(command[0], command)
     except Exception as error:
         os.write(report, "fixedin-unstarted {}\n".format(error).encode())
@@ -98,13 +103,13 @@ def reap(child: int) -> "int | None":
 
 def supervise(arguments: "list[str]") -> "tuple[str, float]":
     """How the step ended, and after how many seconds."""
-    seconds, command = float(arguments[0]), arguments[5:]
+    seconds, command = float(arguments[0]), arguments[6:]
     memory_mb, processes, disk_mb, files = map(int, arguments[1:5])
     if os.getpid() != 1:
         raise SystemExit("the supervisor must be PID 1 of a container")
     _signal.pthread_sigmask(_signal.SIG_BLOCK, [_signal.SIGCHLD])
     began = disk_checked = time.monotonic()
-    child = start(command, disk_mb << 20)
+    child = start(command, disk_mb << 20, arguments[5] == "mixed")
     while True:
         _signal.sigtimedwait([_signal.SIGCHLD], TICK)
         status = reap(child)
@@ -126,8 +131,24 @@ def supervise(arguments: "list[str]") -> "tuple[str, float]":
             return "timeout 0", now - began
 
 
+def append_stderr(heading: str) -> None:
+    """The step could have put anything in the file's place, so reading must not wait."""
+    try:
+        with open(os.open(HELD_BACK, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "rb") as file:
+            left = os.fstat(file.fileno()).st_size
+            if left:
+                sys.stdout.buffer.write("\n{}\n".format(heading).encode())
+            for _ in range(0, left, 1 << 20):
+                sys.stdout.buffer.write(file.read(1 << 20))
+            sys.stdout.buffer.flush()
+    except OSError:
+        pass
+
+
 if __name__ == "__main__":
     ending, took = supervise(sys.argv[1:])
+    if sys.argv[6] != "mixed":
+        append_stderr(sys.argv[6])
     peak_mb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10
     os.write(2, "fixedin-report {} {} {:.4f}\n".format(ending, peak_mb, took).encode())
     os._exit(0)  # the kernel ends whatever the step left running
