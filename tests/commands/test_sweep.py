@@ -90,10 +90,11 @@ def test_a_package_that_the_script_never_names_can_be_swept(lab, index, quick):
 
 
 def test_out_replaces_the_same_sweep_and_no_other_results(lab, quick, two_packages):
+    (lab.root / "repro.py").rename(lab.root / "repro (1).py")
     for _ in range(2):
-        quick("matrix", "repro.py", "--sweep", "reader", "--out", "out")
+        quick("matrix", "repro (1).py", "--sweep", "reader", "--out", "out")
     before = lab.files("out")
-    refused = quick("matrix", "repro.py", "--sweep", "maker", "--out", "out", status=2)
+    refused = quick("matrix", "repro (1).py", "--sweep", "maker", "--out", "out", status=2)
     assert "holds other results" in refused.err
     assert lab.files("out") == before
 

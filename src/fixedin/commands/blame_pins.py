@@ -1,4 +1,4 @@
-"""The pins that mend a bad environment. Only pins that were run there are given."""
+"""The pins that fix a bad environment. Only pins that were run there are given."""
 
 from __future__ import annotations
 

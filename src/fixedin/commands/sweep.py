@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -38,6 +39,9 @@ def plan_sweep(
         raise BadInput(f"--sweep: give it once or twice, not {len(texts)} times.")
     requirements = [names.requirement(text, "--sweep") for text in texts]
     request = read_request(context, case, changes, *map(names.name_of, requirements))
+    # Results keep logs under the case's name, and a download may be "repro (1).py".
+    name = re.sub(r"^\W|[^\w.+ -]", "_", request.case.name)[:100]
+    request = replace(request, case=replace(request.case, name=name))
     sweeps = _sweeps(request, requirements)
     family = Image(
         name="+".join(sweep.package for sweep in sweeps),
