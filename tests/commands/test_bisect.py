@@ -134,7 +134,7 @@ def test_a_labs_bisect_shares_runs_and_sharpens_the_matrix(lab, index, quick):
     found = quick("bisect", "demo", "widget").json
     assert [p["cached"] for p in found["probes"] if p["version"] in ("1.0", "1.2.2")] == [True] * 2
     assert found["workarounds"] == {"avoid": {"1.0": "pass", "1.2.0": "pass"}}
-    assert b"fixed in widget 1.2.1;" in lab.files("results")["matrix.md"]
+    assert b"**fixed in widget 1.2.1**" in lab.files("results")["matrix.md"]
     quick("bisect", "demo", "widget", "--range", "<1.2")
     assert json.loads(lab.files("results")["bisect/demo.widget.json"])["pin"] == ">=1.2.1"
     lab.write("cases/demo/load.py", script(CHECK, "widget==1.0"))

@@ -22,7 +22,9 @@ def test_numpy_2_is_the_one_cause_between_real_environments(lab, quick):
     named = ["cycler", "numpy", "opencv-python-headless", "packaging", "pyparsing", "requests"]
     lab.write("repro.py", script(body, *named, "python-dateutil", python=None))
     found = blame(lab, quick, GOOD, BAD).json
-    assert found["cause"] == [{"package": "numpy", "good": "1.26.4", "bad": "2.0.2"}]
+    releases = {"last_good": "1.26.4", "first_bad": "2.0.0"}
+    assert found["cause"] == [{"package": "numpy", "good": "1.26.4", "bad": "2.0.2", **releases}]
+    assert found["pins"] == ["numpy<2.0.0"]
     assert len(found["differences"]) >= 10
 
 
@@ -50,7 +52,9 @@ def test_a_package_whose_mere_presence_breaks_it(lab, index, quick):
     body = "import importlib.util; assert not importlib.util.find_spec('plugin'), 'clash'"
     lab.write("repro.py", script(body, "a"))
     found = blame(lab, quick, good, bad + " plugin==1").json
-    assert found["cause"] == [{"package": "plugin", "good": None, "bad": "1"}]
+    releases = {"last_good": None, "first_bad": None}
+    assert found["cause"] == [{"package": "plugin", "good": None, "bad": "1", **releases}]
+    assert found["pins"] == []
 
 
 def test_nothing_is_blamed_unless_good_passes_and_bad_fails(lab, index, quick):
@@ -90,5 +94,6 @@ def test_markers_are_judged_as_the_python_that_runs(lab, index, quick, marker, p
     lab.write("repro.py", script("import a; assert a.VERSION == '1'", "a", python=None))
     bad = f"a==2;{marker}<'3.10' a==3;{marker}>='3.10'"
     done = blame(lab, quick, "a==1", bad, "--python", python)
-    assert done.json["cause"] == [{"package": "a", "good": "1", "bad": version}]
+    releases = {"last_good": "1", "first_bad": "2"}
+    assert done.json["cause"] == [{"package": "a", "good": "1", "bad": version, **releases}]
     assert "dropped" not in done.err

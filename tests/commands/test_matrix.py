@@ -30,7 +30,7 @@ def test_verdicts_results_and_locks(lab, index, engine):
     results = lab.files("results")
     logs = [results[f"logs/demo/widget-1.{n}.log"].split(b"\n") for n in (0, 1)]
     assert logs[0][1] == logs[1][1], "the export prints random bytes, and must have run once"
-    assert b"(logs/demo/widget-1.0.log)" in results["matrix.md"]
+    assert b"(logs/demo/widget-1.1.log)" in results["matrix.md"]
     assert b"://" not in b"".join(lab.files("images/locks").values())
     assert str(lab.root.parent).encode() not in b"".join(results.values())
 

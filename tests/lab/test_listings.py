@@ -30,7 +30,7 @@ def test_every_form_gives_the_same_versions(tmp_path, form, encoding):
     (tmp_path / "env").write_bytes(FORMS[form].replace("\n", "\r\n").encode(encoding))
     listing = read_listing(tmp_path / "env")
     assert listing.wanted == WANTED
-    assert listing.python == ("3.10" if form.startswith("co") else None)
+    assert listing.python == ("3.10.12" if form.startswith("co") else None)
 
 
 def test_what_is_dropped_is_said(tmp_path):

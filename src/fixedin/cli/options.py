@@ -223,13 +223,11 @@ def wants_colour(arguments: Arguments) -> bool:
 
 
 def terminal_width(arguments: Arguments) -> int | None:
-    """None where the words go to a file or a pipe."""
+    """None where the words go to a file or a pipe, whose lines stay whole."""
     import shutil
 
     stream = sys.stderr if arguments.json else sys.stdout
-    return (
-        shutil.get_terminal_size().columns if stream.isatty() or "COLUMNS" in os.environ else None
-    )
+    return shutil.get_terminal_size().columns if stream.isatty() else None
 
 
 def _case_names(prefix: str, parsed_args: Arguments, **_: object) -> list[str]:

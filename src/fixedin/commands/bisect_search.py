@@ -18,7 +18,7 @@ from fixedin.commands.bisect_output import differing_outputs, walk_by_output
 from fixedin.commands.bisect_range import Range
 from fixedin.commands.bisect_today import try_today
 from fixedin.commands.comparing import run_or_fail
-from fixedin.commands.missing import lacks, try_adding
+from fixedin.commands.missing import Tried, lacks, try_adding
 from fixedin.commands.probing import Probing, Walked
 from fixedin.commands.request import Request
 from fixedin.errors import LabError
@@ -54,7 +54,10 @@ class Search:
         if not known.comparison:
             known = replace(known, also_failing=self._failing_elsewhere(known))
         found = known.concluded(replace(self._about(), groups=walked.groups))
-        remarks = [*walked.notes, *self._remarks(known), *self._what_is_missing(known)]
+        remarks = [*walked.notes, *self._remarks(known)]
+        if tried := self._what_is_missing(known):
+            found = replace(found, helps=tried.helps)
+            remarks.append(tried.note)
         if found.outcome == "not-reproduced" and not known.comparison:
             passing = [probe for probe in known.probes if probe.result.verdict is Verdict.PASS]
             if note := differing_outputs(self._probing, passing):
@@ -116,13 +119,12 @@ class Search:
             comparison=self.request.case.comparison,
         )
 
-    def _what_is_missing(self, known: Knowledge) -> list[str]:
+    def _what_is_missing(self, known: Knowledge) -> Tried | None:
         for probe in reversed(known.probes):
             if lacks(probe.result):
                 trial, subject = self._trial(probe.version), f"{self.package} {probe.version}"
-                note = try_adding(self.context.runs, trial, probe.result, subject, [self.package])
-                return [note] if note else []
-        return []
+                return try_adding(self.context.runs, trial, probe.result, subject, [self.package])
+        return None
 
     def _with_controls(self, known: Knowledge) -> Knowledge:
         boundaries = {}

@@ -96,7 +96,7 @@ def _reproduce(context: Context, ends: Ends) -> tuple[list[Trial], list[Result]]
     for note in (*results[0].notes, *results[1].notes):
         context.monitor.warn(note)
     if missing := try_adding(context.runs, trials[0], results[0], "The good environment"):
-        context.monitor.warn(missing)
+        context.monitor.warn(missing.note)
     raise FixedinError(_not_reproduced(ends, results))
 
 

@@ -136,8 +136,9 @@ def what_is_missing(context: Context, plan: Plan, results: Results) -> list[str]
     for cell in lacking.values():
         trial = plan.trials[cell.key]
         moving = next(image.coordinates for image in results.images if image.name == cell.image)
-        notes.append(try_adding(context.runs, trial, cell.result, trial.label, moving))
-    return list(filter(None, notes))
+        if tried := try_adding(context.runs, trial, cell.result, trial.label, moving):
+            notes.append(tried.note)
+    return notes
 
 
 def unchecked_note(stored: Results, fresh: Results) -> tuple[str | None, bool]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from dataclasses import dataclass
 
 from fixedin import names
 from fixedin.errors import BadInput, LabError
@@ -16,6 +17,12 @@ from fixedin.text import one_line, shell_word
 _MOST_ADDED = 4  # each can uncover the next
 
 
+@dataclass(frozen=True)
+class Tried:
+    note: str
+    helps: str | None = None  # the options, if they led to a verdict
+
+
 def lacks(result: Result) -> str | None:
     """What its error asks for. A failure that matches a signature is the bug, and lacks nothing."""
     is_unexpected = result.verdict is Verdict.OTHER or (result.failures and result.verdict.failed)
@@ -24,8 +31,8 @@ def lacks(result: Result) -> str | None:
 
 def try_adding(
     runs: Runs, trial: Trial, result: Result, subject: str, moving: Collection[str] = ()
-) -> str | None:
-    """Returns a note on what was tried. The advice leaves out the pins of `moving` packages."""
+) -> Tried | None:
+    """None if nothing is missing. The advice leaves out the pins of `moving` packages."""
     added: dict[str, str] = {}  # as advised: as tried
     while (wanted := lacks(result)) and len(added) < _MOST_ADDED:
         tried = _with_its_range(trial, wanted)
@@ -41,9 +48,10 @@ def try_adding(
         return None
     options = " ".join(f"--with {shell_word(text)}" for text in added)
     ending = result.verdict + (f": {one_line(result.reason, 200)}" if result.reason else "")
+    start = f"{subject} needs what nothing installs"
     if result.verdict.decisive and not lacks(result):
-        return f"{subject} needs what nothing installs. Add {options}; with that it gave {ending}"
-    return f"{subject} needs what nothing installs, and {options} did not help. It gave {ending}"
+        return Tried(f"{start}. Add {options}; with that it gave {ending}", options)
+    return Tried(f"{start}, and {options} did not help. It gave {ending}")
 
 
 def _with_its_range(trial: Trial, wanted: str) -> str:

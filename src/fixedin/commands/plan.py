@@ -144,7 +144,7 @@ def plan_notes(plan: Plan) -> list[str]:
     notes = [_idle_note(case, plan.images) for case in idle_cases(plan)]
     if count := len(plan.optional):
         cells = "1 optional cell was" if count == 1 else f"{count} optional cells were"
-        notes.append(f"{cells} left out. Stored results are kept, and --all runs everything.")
+        notes.append(f"{cells} left out. --all runs everything.")
     return notes
 
 

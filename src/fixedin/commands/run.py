@@ -33,8 +33,8 @@ def run_once(context: Context, request: Request, repeat: int) -> Result:
 
 
 def _advice(context: Context, trial: Trial, result: Result) -> list[str]:
-    if note := try_adding(context.runs, trial, result, "It"):
-        return [note]
+    if tried := try_adding(context.runs, trial, result, "It"):
+        return [tried.note]
     if trial.reference and trial.reference.steps == trial.steps:
         return ["It was compared with itself. Name another release with --with or --reference."]
     if result.verdict is not Verdict.PASS:

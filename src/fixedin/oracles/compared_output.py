@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from fixedin.model import Step
 from fixedin.oracles.protocol import Judgement
@@ -42,6 +43,7 @@ class ComparedOutput:
         return Judgement(Verdict.PASS, notes=tuple(notes), output=printed or rest)
 
 
+@lru_cache(maxsize=4)  # confirming judges the same outputs many times, and they can be large
 def comparable(output: str) -> str:
     """The output less its warnings, addresses and temporary paths."""
     text = _WARNINGS.sub("", unix_lines(without_ansi(output)) + "\n")

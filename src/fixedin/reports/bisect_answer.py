@@ -39,6 +39,8 @@ def headline(found: Bisection) -> str:
         parts = [_not_reproduced(found) if found.outcome == "not-reproduced" else _window(found)]
     if undecided := no_verdict(_undecided_for_the_headline(found)):
         parts.append(undecided)
+    if found.helps:
+        parts.append(f"try {found.helps}")
     return f"{subject}: {'; '.join(parts)}"
 
 

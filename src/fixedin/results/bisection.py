@@ -74,6 +74,7 @@ class Bisection:
     comparison: Comparison | None = None
     groups: tuple[Group, ...] = ()
     as_of: str | None = None  # the date, or "today", if one held for every release
+    helps: str | None = None  # --with options that gave a verdict where a package was missing
 
     def release(self, version: str) -> Release:
         return next(release for release in self.releases if release.version == version)

@@ -78,6 +78,7 @@ class BisectionJson(TypedDict):
     compare: ComparisonJson | None
     groups: list[GroupJson]
     as_of: str | None
+    helps: str | None
     notes: list[str]
 
 
@@ -107,6 +108,7 @@ def bisection_json(found: Bisection) -> BisectionJson:
         "compare": comparison_json(found.comparison),
         "groups": [_group_json(group) for group in found.groups],
         "as_of": found.as_of,
+        "helps": found.helps,
         "notes": bisection_notes(found),
     }
 
@@ -136,6 +138,7 @@ def read_bisection(document: dict[str, Any]) -> Bisection:
         remarks=tuple(document.get("notes", ())),
         comparison=read_comparison(document.get("compare")),
         as_of=document.get("as_of"),
+        helps=document.get("helps"),
         groups=tuple(_read_group(group) for group in document.get("groups", ())),
     )
 

@@ -37,8 +37,8 @@ class Needs:
 
 
 _BASE = Needs(66_000_000, 75_000_000)
-_CONDA = Needs(30_000_000, 100_000_000)  # its list of packages, and the libraries of any Python
-_PYTHON = Needs(30_000_000, 170_000_000)
+_CONDA = Needs(80_000_000, 100_000_000)  # its list of packages, and the libraries of any Python
+_PYTHON = Needs(30_000_000, 130_000_000)
 
 
 def needs_of(
