@@ -13,7 +13,7 @@ from benchmarks.measuring import FIXEDIN, Ratio, say
 
 _EQUAL, _SLOWED = 40, 20
 _RELEASES = 6
-_LOOPS = 3_000_000  # about a tenth of a second
+_LOOPS = 3_000_000  # some hundredths of a second: short, so noise counts for much
 _WORK = "def work():\n    for _ in range({loops}):\n        pass\n"
 _SCRIPT = """# /// script
 # requires-python = "==3.12.*"

@@ -9,7 +9,7 @@ from fixedin.outcomes import Outcome, Stop, Verdict
 from fixedin.results.folder import read_results
 
 FOUNDING = [
-    *("crop-and-resize-slice", "crop-and-resize-tensorrt", "crop-and-resize-tensorrt-rtx"),
+    *("crop-and-resize-slice", "crop-and-resize-tensorrt"),
     *("fasterrcnn-onnx-reshape", "opencv-interpolate-floor", "opencv-reshape-mul"),
     "ort-merged-buffer-reuse",
 ]
@@ -26,7 +26,7 @@ def test_the_default_keeps_the_founding_reports_and_images_and_is_light(plan):
     images = {cell["image"] for cell in default["cells"]}
     assert {"torch2.2-ort1.18", "trt8.6-cuda12", *(f"opencv-4.{n}" for n in range(1, 8))} <= images
     gpu_is_here = not any(cell["unavailable"] for cell in default["cells"])
-    assert gpu_is_here or default["download_bytes"] <= 5e9
+    assert gpu_is_here or (default["download_bytes"] <= 5e9 and default["disk_bytes"] <= 11e9)
 
 
 @pytest.mark.parametrize("case", ["ort-merged-buffer-reuse", "ort-pad-*", "crop-and-resize-slice"])

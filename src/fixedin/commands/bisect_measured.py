@@ -136,14 +136,21 @@ class _Scales:
 
     def _differ(self, one: int, other: int) -> bool:
         factor = self._comparison.factor
-        is_measured = one in self._values and other in self._values
-        if is_measured and _spread(self._levels[one], self._levels[other]) < math.sqrt(factor):
+        if one == other or self._look_alike(one, other):
             return False
-        turns = None if one == other else self._in_turns(one, other)
+        turns = self._in_turns(one, other)
         if turns is None or turns.gap not in (Gap.MORE, Gap.LESS):
             return False
         # A single quick run of the slower one, at any time, shows that it was only unlucky.
         return _spread(min(self._values[one]), min(self._values[other])) >= factor
+
+    def _look_alike(self, one: int, other: int) -> bool:
+        """By their own values too, or a slow spell of the machine would stay in the chart."""
+        if one not in self._values or other not in self._values:
+            return False
+        by_level = _spread(self._levels[one], self._levels[other])
+        by_value = _spread(min(self._values[one]), min(self._values[other]))
+        return max(by_level, by_value) < math.sqrt(self._comparison.factor)
 
     def _is_sound(self, number: int) -> bool:
         return number in self._levels and number not in self._failures

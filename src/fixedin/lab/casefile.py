@@ -11,7 +11,7 @@ from fixedin import names
 from fixedin.errors import BadInput
 from fixedin.lab.assets import folder_files, tidy
 from fixedin.lab.questions import as_of, comparison_of
-from fixedin.lab.script import read_script
+from fixedin.lab.script import read_header
 from fixedin.lab.steps import STEP_KEYS, CaseFolder, StepLine, split_step
 from fixedin.lab.surroundings import Surroundings
 from fixedin.lab.tables import Table, inner_path, plain_name
@@ -90,7 +90,7 @@ def _lender(table: Table) -> Table | None:
 
 def _own_table(script: Path) -> Table:
     """The script's `[tool.fixedin]`."""
-    header = read_script(script).header or Table({}, script)
+    header = read_header(script) or Table({}, script)
     tools = header.table("tool")
     tools.allow({*tools.values} - _near_fixedin(header) | {"fixedin"})
     table = tools.table("fixedin")

@@ -40,6 +40,10 @@ def read_script(path: Path) -> Script:
         return Script(header, guess_imports(text), guess_paths(text), guess_tests(text))
 
 
+def read_header(path: Path) -> Table | None:
+    return _header(script_text(path), path)
+
+
 def with_header(text: str, requires: Sequence[str], python: str | None) -> str:
     """The script with this header in place of any that it has. The result is UTF-8."""
     body = re.sub(r"(?ms)^[ \t]*#\s*///\s*script\s*$.*?^[ \t]*#\s*///[ \t]*$\n?", "", text, count=1)

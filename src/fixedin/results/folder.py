@@ -33,9 +33,8 @@ def read_results(place: Path) -> Results:
     """From a results folder, or a matrix.json by any name. A folder without one has no cells."""
     path = place if place.is_file() else place / "matrix.json"
     results = _read(path, read_matrix) if path.exists() else Results()
-    for cell in results.cells:  # these become paths
-        for name in filter(None, cell.key):
-            plain_name(name, f"{shown(path)}: cells")
+    for name in {name for cell in results.cells for name in cell.key if name}:  # these become paths
+        plain_name(name, f"{shown(path)}: cells")
     files = sorted((path.parent / "bisect").glob("*.json"))
     bisections = tuple(_read(file, read_bisection) for file in files)
     for file, bisection in zip(files, bisections, strict=True):

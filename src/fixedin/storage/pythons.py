@@ -66,7 +66,8 @@ class Pythons:
             flavour = f"*_cp3{minor}" if minor >= 13 else "*_cpython"  # not free-threaded, not PyPy
             with self._monitor.task(f"installing Python {version}"), self._cache.mutex("conda"):
                 self._conda.install([f"python =={version} {flavour}"], target, MOUNT)
-                self._conda.forget(f"python-{version}")
+                for package in ("python", "libpython"):
+                    self._conda.forget(f"{package}-{version}")
             _revive_bytecode(target, minor)
 
         return self._cache.entry("pythons", f"{version}-{host.architecture()}", build)
