@@ -214,6 +214,10 @@ def minor_of(version: str) -> str:
     return ".".join(version.split(".")[:2])
 
 
+def is_patch(python: str) -> bool:
+    return python.count(".") == 2
+
+
 def match_version(wanted: str, known: Sequence[str]) -> str | None:
     """The release that `wanted` names: itself, a local build of it, or the last that it starts."""
     try:

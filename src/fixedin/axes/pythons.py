@@ -35,7 +35,7 @@ class Pythons:
         return cls(minors, reported, catalog.python_patches())
 
     def moved(self, trial: Trial, version: str) -> Trial:
-        return with_python(trial, f"=={version}" if is_patch(version) else f"=={version}.*")
+        return with_python(trial, f"=={version}" if names.is_patch(version) else f"=={version}.*")
 
     def patches(self, minor: str) -> list[Release]:
         """With those that cannot be installed, so that an answer counts them as untested."""
@@ -49,7 +49,3 @@ class Pythons:
         for release in self.releases:
             releases += self.patches(minor) if release.version == minor else [release]
         return replace(self, releases=releases)
-
-
-def is_patch(version: str) -> bool:
-    return version.count(".") == 2

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from fixedin import names
-from fixedin.axes.pythons import Pythons, is_patch
+from fixedin.axes.pythons import Pythons
 from fixedin.commands.bisect_search import Search
 from fixedin.results.bisection import Bisection
 
@@ -16,7 +16,7 @@ def down_to_patches(search: Search, found: Bisection) -> Bisection:
     axis = search.span.axis
     if not isinstance(axis, Pythons):
         return found
-    minors = [boundary.after for boundary in found.boundaries if not is_patch(boundary.after)]
+    minors = [boundary.after for boundary in found.boundaries if not names.is_patch(boundary.after)]
     notes = []
     if minors:
         finer = _in_patches(search, axis, found, minors)
@@ -29,7 +29,7 @@ def down_to_patches(search: Search, found: Bisection) -> Bisection:
             found = (
                 finer if len(inside) == len(minors) else _in_patches(search, axis, found, inside)
             )
-    elif not found.boundaries and not all(is_patch(probe.version) for probe in found.probes):
+    elif not found.boundaries and not all(names.is_patch(probe.version) for probe in found.probes):
         notes = ["Each minor ran at its last patch. To search one's patches: --range '==3.12.*'."]
     return replace(found, remarks=(*found.remarks, *notes))
 

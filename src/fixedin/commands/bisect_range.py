@@ -9,7 +9,7 @@ from packaging.version import Version
 
 from fixedin import names
 from fixedin.axes.protocol import Axis
-from fixedin.axes.pythons import PYTHON, Pythons, is_patch
+from fixedin.axes.pythons import PYTHON, Pythons
 from fixedin.axes.releases import Releases
 from fixedin.commands.request import Request, meant_package
 from fixedin.errors import BadInput
@@ -95,7 +95,7 @@ def _with_named_patches(axis: Pythons, within: str, bad: str | None) -> Pythons:
     named = [*axis.reported, *(clause.version for clause in wanted if "*" not in clause.version)]
     if bad is not None:
         named.append(names.python_specifier(bad, "--bad").strip("=.*"))
-    minors = {names.minor_of(version) for version in named if is_patch(version)}
+    minors = {names.minor_of(version) for version in named if names.is_patch(version)}
     inside = list(wanted.filter(release.version for release in axis.releases))
     if len(inside) == 1 and wanted.contains(f"{inside[0]}.99"):  # not so for ==3.12
         minors.add(inside[0])

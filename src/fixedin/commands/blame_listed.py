@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from packaging.version import Version
 
 from fixedin import names
-from fixedin.axes.pythons import is_patch
 from fixedin.lab.listings import Listing
 from fixedin.outside import host
 from fixedin.outside.index import Published
@@ -42,7 +41,7 @@ def installable(
     sides = []
     for listing in listings:
         chosen = python or listing.python or shared
-        if not python and is_patch(chosen) and chosen not in catalog.python_patches():
+        if not python and names.is_patch(chosen) and chosen not in catalog.python_patches():
             listing.notes.append(
                 f"Python {chosen} cannot be installed; took its minor's last patch"
             )

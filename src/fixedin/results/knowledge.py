@@ -80,7 +80,7 @@ class Knowledge:
             results = _only_dated(results)
         if sources[0].package == "python":
             # 3.12 stands for its last patch, and would sort before the first.
-            for minor in {names.minor_of(version) for version in listed if version.count(".") == 2}:
+            for minor in {names.minor_of(version) for version in listed if names.is_patch(version)}:
                 listed.pop(minor, None)
                 results.pop(minor, None)
         return cls(

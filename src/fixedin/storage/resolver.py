@@ -97,9 +97,7 @@ class Resolver:
                 if package.name not in found.undated:
                     continue
                 project = self._index.project(package.name, query.index) or {}
-                chosen = project.get(package.version)
-                if package.name in query.misdated:  # 2.2.2+cpu is as old as 2.2.2
-                    chosen = project.get(Version(package.version).public)
+                chosen = project.get(_default_version(package, query))
                 if chosen is None or chosen.first_upload is None:
                     undated.add(package.name)
                 elif _came_after(chosen, query.day) and package.name not in query.exempt:
@@ -284,7 +282,7 @@ def has_torch(packages: tuple[Locked, ...]) -> bool:
 
 
 def _default_version(package: Locked, query: Query) -> str:
-    """The package's version as the default index has it."""
+    """The package's version as the default index has it: 2.2.2+cpu is as old as 2.2.2."""
     return Version(package.version).public if package.name in query.misdated else package.version
 
 
