@@ -57,7 +57,7 @@ class Outcome:
     seconds: float = 0
     stop: Stop | None = None  # what `ending` says in words
     peak_mb: int = 0
-    script_seconds: float = 0  # without the container's start and end
+    script_seconds: float = 0  # without the container's start and end, or a timed Python's start
 
     @property
     def timed_out(self) -> bool:

@@ -132,6 +132,15 @@ def test_a_measured_run_has_its_bytecode_and_a_time(lab, index, quick):
     assert timed["verdict"] == "pass" and timed["value"] >= 0.05 and not timed["cached"]
 
 
+def test_a_timed_run_leaves_out_pythons_start_and_the_script_sees_no_difference(lab, index, engine):
+    lab.use(index)
+    index.history("widget", "p")
+    body = "import os, sys\nassert 'PYTHONPATH' not in os.environ and '/lab' not in sys.path\n"
+    body += "if os.path.exists('/tmp/.started'):\n    os._exit(0)\n"
+    lab.write("repro.py", script(body + "data = b'x' * (200 << 20)", "widget==1.0"))
+    assert lab.json("run", "repro.py", "--compare", "memory", "--engine", engine)["value"] < 100
+
+
 def test_a_case_file_watches_memory(lab, index, quick):
     hungry(lab, index, [20, 20])
     lab.write("images/widget.toml", 'sweep = { package = "widget" }')

@@ -13,7 +13,7 @@ from itertools import groupby, pairwise
 
 from fixedin.commands.probing import Probing, Walked
 from fixedin.model import Comparison, Trial
-from fixedin.oracles.measures import change_in_words
+from fixedin.oracles.measures import SHORTEST_SECONDS, change_in_words
 from fixedin.oracles.protocol import Judgement
 from fixedin.outcomes import Result, Verdict
 from fixedin.running.references import FailedWhileMeasured, in_turns
@@ -21,7 +21,6 @@ from fixedin.search.turns import Gap, Turns
 from fixedin.search.walk import Ground, walk
 
 _ALL_RUN_UP_TO = 32  # releases: a slow one can hide between two of equal speed
-_TOO_SHORT_SECONDS = 0.05
 
 
 def walk_by_value(probing: Probing, ground: Ground, comparison: Comparison) -> Walked:
@@ -114,8 +113,11 @@ class _Scales:
                     f"From {versions[first]} to {versions[last]} it goes {change}, in steps that "
                     f"are each under {comparison.factor:g} times. A lower --factor finds them."
                 )
-        if comparison.kind == "time" and values and max(values.values()) < _TOO_SHORT_SECONDS:
-            notes.append("The script is so short that its time is mostly Python's start. Loop it.")
+        if comparison.kind == "time" and SHORTEST_SECONDS in values.values():
+            notes.append(
+                f"The script can take under {SHORTEST_SECONDS} s, which counts as "
+                f"{SHORTEST_SECONDS} s. Loop its work to compare such times."
+            )
         return notes
 
     def _place(self, number: int) -> None:

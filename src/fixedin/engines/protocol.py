@@ -44,6 +44,7 @@ class Container:
     gpu: bool = False
     maintenance: bool = False  # the lab's own job, which may write to Python and the packages
     stderr_apart: bool = False
+    timed: bool = False
 
     @property
     def mounts(self) -> list[tuple[Path, str, bool]]:
@@ -66,7 +67,11 @@ class Container:
 
     @property
     def variables(self) -> Mapping[str, str]:
-        return dict.fromkeys(_THREAD_VARIABLES, str(self.limits.threads)) | {
+        threads = dict.fromkeys(_THREAD_VARIABLES, str(self.limits.threads))
+        stopwatch = {"PYTHONPATH": "/lab"} if self.timed else {}
+        return {
+            **threads,
+            **stopwatch,
             "PATH": f"{environments.MOUNT}/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin",
             "HOME": HOME,
             "USER": "lab",

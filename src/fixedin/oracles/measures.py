@@ -7,12 +7,14 @@ from fixedin.oracles.protocol import Judgement
 from fixedin.oracles.signature import other_failure
 from fixedin.outcomes import Outcome, Verdict
 
+SHORTEST_SECONDS = 0.01  # below it, a ratio of two times is mostly noise
+
 
 class Time:
     def judge(self, step: Step, outcome: Outcome) -> Judgement:
         if outcome.exit_code != 0:
             return other_failure(step, outcome)
-        return Judgement(Verdict.PASS, value=outcome.script_seconds)
+        return Judgement(Verdict.PASS, value=max(outcome.script_seconds, SHORTEST_SECONDS))
 
 
 class Memory:

@@ -35,6 +35,7 @@ class Job:
     inputs: tuple[Asset, ...]  # left by the step before
     limits: Limits
     stderr_apart: bool = False
+    timed: bool = False
 
     @classmethod
     def of(cls, trial: Trial, locks: Sequence[Lock], number: int, inputs: tuple[Asset, ...]) -> Job:
@@ -104,7 +105,8 @@ class StepRunner:
 
     def run_alone(self, job: Job, label: str) -> Outcome:
         """For measuring, so every file that it is known to import is compiled first."""
-        return self._run(job, label, Claim(job.limits.threads, self._admission.memory_mb), 1)
+        whole_machine = Claim(job.limits.threads, self._admission.memory_mb)
+        return self._run(replace(job, timed=True), label, whole_machine, 1)
 
     def _expected_mb(self, job: Job) -> int:
         """What the step has used before, with a margin; else a guess from the wheels' size."""
@@ -156,6 +158,7 @@ class StepRunner:
                 base=job.placed.base,
                 gpu=job.placed.gpu,
                 stderr_apart=job.stderr_apart,
+                timed=job.timed,
             )
 
     def _copy_guest_scripts(self) -> Path:

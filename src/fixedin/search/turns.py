@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
+from statistics import median
 
 _ROUNDS_IF_CLOSE = 2
 _ROUNDS_IF_NEAR = 4
@@ -14,6 +15,7 @@ _ROUNDS = 6
 _ROUNDS_IF_MIXED = 10
 _MOST_ROUNDS = 15
 _MOSTLY = 0.6
+_NEARLY_ALWAYS = 0.85
 
 
 class Gap(Enum):
@@ -59,17 +61,32 @@ def _gap(firsts: list[float], seconds: list[float], factor: float) -> Gap | None
     rounds = len(firsts)
     is_more = min(seconds) >= min(firsts)
     low, high = (firsts, seconds) if is_more else (seconds, firsts)
-    ratio = min(high) / min(low)
-    halfway = math.sqrt(factor)
-    if ratio < factor:
-        is_close = max(*firsts, *seconds) < min(low) * halfway
-        needed = _ROUNDS_IF_CLOSE if is_close else _ROUNDS_IF_NEAR if ratio < halfway else _ROUNDS
-        return Gap.SAME if rounds >= needed else None
-    # One lucky run proves nothing, so the lower side has to be clearly lower again and again.
-    lower = sum(value * halfway < min(high) for value in low)
-    needed = _ROUNDS_IF_FAR if ratio >= 3 * factor else _ROUNDS
-    is_always_lower = lower == rounds >= needed
-    is_mostly_lower = rounds >= _ROUNDS_IF_MIXED and lower >= _MOSTLY * rounds
-    if is_always_lower or is_mostly_lower:
+    if min(high) / min(low) < factor:
+        return Gap.SAME if rounds >= _rounds_to_be_alike(low, high, factor) else None
+    if _is_surely_lower(low, high, factor):
         return Gap.MORE if is_more else Gap.LESS
     return Gap.NOISE if rounds >= _MOST_ROUNDS else None
+
+
+def _rounds_to_be_alike(low: list[float], high: list[float], factor: float) -> int:
+    """The lower side may not have had a quiet run yet, so any hint of a gap means more rounds."""
+    halfway = math.sqrt(factor)
+    if max(*low, *high) < min(low) * halfway:
+        return _ROUNDS_IF_CLOSE
+    is_steady = max(low) < min(low) * halfway and max(high) < min(high) * halfway
+    if not is_steady and median(high) >= median(low) * halfway:
+        return _ROUNDS_IF_MIXED
+    return _ROUNDS_IF_NEAR if min(high) < min(low) * halfway else _ROUNDS
+
+
+def _is_surely_lower(low: list[float], high: list[float], factor: float) -> bool:
+    """One lucky run proves nothing, so the lower side has to be lower again and again."""
+    rounds = len(low)
+    needed = _ROUNDS_IF_FAR if min(high) >= 3 * factor * min(low) else _ROUNDS
+    clearly = sum(value * math.sqrt(factor) < min(high) for value in low)
+    if clearly == rounds >= needed:
+        return True
+    # A machine whose speed swings makes few runs clearly lower, but keeps the order in a round.
+    wins = sum(lower < higher for lower, higher in zip(low, high, strict=True))
+    is_mostly_lower = clearly >= _MOSTLY * rounds or wins >= _NEARLY_ALWAYS * rounds
+    return rounds >= _ROUNDS_IF_MIXED and is_mostly_lower

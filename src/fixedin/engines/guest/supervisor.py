@@ -17,6 +17,7 @@ import time
 
 TICK = 0.02
 HELD_BACK = "/tmp/.stderr"
+STARTED = "/tmp/.started"
 
 
 def check_access() -> None:
@@ -101,6 +102,15 @@ def reap(child: int) -> "int | None":
             return None
 
 
+def script_start(began: float, now: float) -> float:
+    """When Python had started, if sitecustomize.py noted it. The step could have changed that."""
+    try:
+        started = float(os.read(os.open(STARTED, os.O_RDONLY | os.O_NONBLOCK), 100))
+    except (OSError, ValueError):
+        return began
+    return started if began < started < now else began
+
+
 def supervise(arguments: "list[str]") -> "tuple[str, float]":
     """How the step ended, and after how many seconds."""
     seconds, command = float(arguments[0]), arguments[6:]
@@ -121,7 +131,7 @@ def supervise(arguments: "list[str]") -> "tuple[str, float]":
         if status is not None:
             if os.WIFSIGNALED(status):
                 return "signal {}".format(os.WTERMSIG(status)), now - began
-            return "exit {}".format(os.WEXITSTATUS(status)), now - began
+            return "exit {}".format(os.WEXITSTATUS(status)), now - script_start(began, now)
         pids = [name for name in os.listdir("/proc") if name.isdigit() and name != "1"]
         if len(pids) > processes:
             return "processes 0", now - began
