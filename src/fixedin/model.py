@@ -88,6 +88,12 @@ class Step:
     hold: bool | None = None  # it stays as reported wherever the others move; None: not said
     uv: UvTable = UvTable()
     notes: tuple[str, ...] = field(default=(), compare=False)
+    cells: tuple[tuple[int, int], ...] = ()  # of a notebook: each one's first line, and its number
+
+    @property
+    def runs(self) -> str:
+        """The file that Python is given. For a notebook, that is the script made from it."""
+        return f"{self.script}.py" if self.cells else self.script
 
     @property
     def label(self) -> str:

@@ -166,6 +166,27 @@ def unmet(requires: Iterable[str], versions: Mapping[str, str]) -> str | None:
     return None
 
 
+def applies(wanted: Requirement, python: str, machine: str, extra: str = "") -> bool:
+    """Whether its marker holds on Linux with this Python, which is given in full."""
+    environment = {
+        "python_version": minor_of(python),
+        "python_full_version": python,
+        "implementation_version": python,
+        "implementation_name": "cpython",
+        "platform_python_implementation": "CPython",
+        "platform_machine": machine,
+        "sys_platform": "linux",
+        "platform_system": "Linux",
+        "platform_release": "5.14",
+        "os_name": "posix",
+        "extra": extra,
+    }
+    try:
+        return wanted.marker is None or wanted.marker.evaluate(environment)
+    except (ValueError, KeyError):  # it compares what cannot be compared
+        return True
+
+
 def one_build_each(requires: Iterable[str], where: str) -> None:
     seen: dict[str, str] = {}
     for text in requires:
@@ -194,6 +215,10 @@ def specifier(text: str, where: str) -> str:
         raise BadInput(
             f"{where}: '{text}' is not a version range. Write e.g. '>=4.1,<5'."
         ) from None
+
+
+def all_of(*specifiers: str | None) -> str | None:
+    return ",".join(dict.fromkeys(filter(None, specifiers))) or None
 
 
 def python_specifier(text: str, where: str) -> str:

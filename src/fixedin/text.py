@@ -12,6 +12,7 @@ from pathlib import Path
 from fixedin.errors import BadInput
 
 MAX_TEXT_FILE = 1 << 20
+MAX_GENERATED_FILE = 64 << 20  # lock files, logs and notebooks
 
 _BOMS = [
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -25,22 +26,23 @@ _UNPRINTABLE = re.compile(
 )
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit: int = MAX_TEXT_FILE) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_TEXT_FILE + 1)
+            data = file.read(limit + 1)
     except OSError as error:
         raise BadInput(f"{shown(path)}: cannot read it: {error.strerror}.") from None
-    if len(data) > MAX_TEXT_FILE:
+    if len(data) > limit:
         raise BadInput(
-            f"{shown(path)}: larger than the limit of 1 MiB. Move data into a file of its own."
+            f"{shown(path)}: larger than the limit of {limit >> 20} MiB. "
+            "Move data into a file of its own."
         )
     return data
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = MAX_TEXT_FILE) -> str:
     """The file's text, whatever its BOM and line ends."""
-    data = read_bytes(path)
+    data = read_bytes(path, limit)
     encoding = next((name for bom, name in _BOMS if data.startswith(bom)), "utf-8")
     if encoding == "utf-8" and b"\0" in data[:2]:
         encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"

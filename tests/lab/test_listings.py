@@ -1,7 +1,7 @@
 import pytest
 
 from fixedin.errors import BadInput
-from fixedin.lab.listings import read_listing
+from fixedin.lab.listings.reading import read_listing
 
 WANTED = {"numpy": "==1.24.3", "torch": "==2.0.1+cu117"}
 FORMS = {

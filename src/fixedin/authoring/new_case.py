@@ -45,6 +45,7 @@ class Draft:
     requires: list[str] = field(default_factory=list)
     versions: dict[str, list[str]] = field(default_factory=dict)  # as a report states them
     error: str | None = None
+    code: str = ""
 
 
 def case_folder(lab: Lab, name: str) -> Path:
@@ -76,21 +77,23 @@ def from_script(path: Path) -> Draft:
     for step in steps:
         for asset in (*step.seeds, *step.files):
             if asset.source and not asset.url:
-                files[asset.name] = asset.source.read_bytes()
+                name = step.script if asset.name == step.runs else asset.name
+                files[name] = asset.source.read_bytes()
     step = case.steps[-1]
     header = read_script(path).header
     own = header.table("tool").table("fixedin").values if header else {}
     settings: dict[str, object] = {"steps": [shlex.quote(step.script)]}
     settings |= {key: value for key, value in own.items() if key not in STEP_KEYS}
     todo = [] if case.signature or case.bad_output else [_NO_SIGNATURE]
-    if header is None:
+    if header is None and not step.cells:
         files[step.script] = with_header(script_text(path), step.requires, None)
     if step.requires and not any(map(names.is_pinned, step.requires)):
         todo.append(f"Pin the version that fails in the header of {step.script}.")
     return Draft(files, settings, todo, list(step.requires))
 
 
-def from_report(path: Path, catalog: Catalog) -> Draft:
+def from_report(path: Path, catalog: Catalog | None) -> Draft:
+    """With no catalog, the stated versions are not checked against the index."""
     text = without_ansi(read_text(path)).replace("\xa0", " ").replace("\0", "")
     found = find_code(text)
     error = quoted_error(text, found.lines)
@@ -98,7 +101,7 @@ def from_report(path: Path, catalog: Catalog) -> Draft:
     imported = third_party(_imported_modules(found.code))
     versions = stated_versions(text, imported)
     title = next((line.lstrip("# ") for line in text.split("\n") if line.strip()), "")
-    draft = Draft({}, {}, list(found.todo), versions=versions, error=error)
+    draft = Draft({}, {}, list(found.todo), versions=versions, error=error, code=found.code)
     builds = {names.library(name): name for name in (*imported, *versions) if name != "python"}
     for name in sorted(builds.values()):
         draft.requires.append(_requirement(draft, name, catalog))
@@ -125,7 +128,7 @@ def _imported_modules(code: str) -> set[str]:
     return modules
 
 
-def _requirement(draft: Draft, name: str, catalog: Catalog) -> str:
+def _requirement(draft: Draft, name: str, catalog: Catalog | None) -> str:
     stated: list[str] = []
     for package, versions in draft.versions.items():
         if names.library(package) == names.library(name):
@@ -138,6 +141,8 @@ def _requirement(draft: Draft, name: str, catalog: Catalog) -> str:
         draft.todo.append(
             f"The versions of {name} disagree: {', '.join(stated)}. {version} was taken."
         )
+    if catalog is None:
+        return f"{name}=={version}"
     try:
         project = catalog.project(name) or {}
     except LabError:

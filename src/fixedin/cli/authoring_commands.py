@@ -1,4 +1,4 @@
-"""Commands that write files for people: init, new, export."""
+"""Commands on the files that people bring and forward: init, inspect, new, export."""
 
 from __future__ import annotations
 
@@ -11,6 +11,18 @@ from fixedin.cli.options import Arguments, Commands
 def register(commands: Commands) -> None:
     parser = commands.add("init", _init, "start a lab of your own", "fixedin init my-lab")
     parser.add_argument("folder", nargs="?", metavar="DIR", help="default: here")
+
+    parser = commands.add(
+        "inspect",
+        _inspect,
+        "show what the lab reads in a file; nothing is installed or run",
+        "fixedin inspect uv.lock\nfixedin inspect requirements.txt --python 3.9",
+    )
+    parser.add_argument(
+        "file", type=Path, metavar="FILE", help="an environment file, script, notebook or report"
+    )
+    parser.add_argument("--python", metavar="X.Y", help="judge markers for this Python")
+    options.add_json(parser)
 
     parser = commands.add(
         "new",
@@ -54,6 +66,22 @@ def _init(arguments: Arguments) -> int:
     written = start_lab(Path(folder))
     print("\n".join(f"wrote {Path(folder, name)}" for name in written) or "This is a lab already.")
     print(f"Next: fixedin matrix{'' if folder == '.' else f' --lab {shell_word(folder)}'}")
+    return 0
+
+
+def _inspect(arguments: Arguments) -> int:
+    from fixedin.authoring.inspection import inspect
+    from fixedin.reports.terminal import note_lines
+    from fixedin.text import one_line, printable
+
+    found = inspect(arguments.file, arguments.python)
+    lines = [f"{arguments.file}: {found['kind']}", f"  Python: {found['python'] or 'not given'}"]
+    lines += [f"  {name} {pin or '(not pinned)'}" for name, pin in found["packages"].items()]
+    if found["signature"]:
+        lines.append(f"  Signature: {one_line(found['signature'])}")
+    if found["code"]:
+        lines += ["", printable(found["code"])]
+    options.emit(arguments, found, "\n".join([*lines, *note_lines(found["notes"])]))
     return 0
 
 

@@ -11,7 +11,8 @@ from fixedin import names
 from fixedin.commands.blame_listed import Installable, installable
 from fixedin.commands.request import Request
 from fixedin.errors import BadInput, FixedinError, Unavailable
-from fixedin.lab.listings import Listing, read_listing
+from fixedin.lab.listings.listing import Listing
+from fixedin.lab.listings.reading import read_listing
 from fixedin.lab.questions import as_of, day_of
 from fixedin.model import TODAY, Placed, Trial
 from fixedin.running.context import Context

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from packaging.version import Version
 
 from fixedin import names
-from fixedin.lab.listings import Listing
+from fixedin.lab.listings.listing import Listing
 from fixedin.outside import host
 from fixedin.outside.index import Published
 from fixedin.running.context import Catalog, Context
@@ -36,6 +36,8 @@ def installable(
     packages = {name for listing in listings for name in listing.wanted}
     packages |= {names.canonical(line.name) for listing in listings for line in listing.conditional}
     context.runs.each(catalog.project, sorted(packages))
+    if not names.exact_python(allowed):
+        allowed = names.all_of(allowed, *(listing.python_range for listing in listings))
     stated = [listing.python for listing in listings if listing.python]
     shared = python or (stated[0] if stated else _likeliest_python(catalog, listings, allowed))
     sides = []

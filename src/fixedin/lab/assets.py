@@ -29,6 +29,12 @@ def file_asset(path: Path, name: str) -> Asset:
     return Asset(name, digest.hexdigest(), executable, source=path.absolute(), content=content)
 
 
+def text_asset(name: str, text: str, source: Path) -> Asset:
+    """A file that the lab made from `source`."""
+    content = text.encode(errors="replace")
+    return Asset(name, hashlib.sha256(content).hexdigest(), source=source, content=content)
+
+
 def folder_files(root: Path) -> list[Path]:
     """The files of a case's folder, or of a local package, that steps may read."""
     found: list[Path] = []

@@ -38,8 +38,8 @@ def load_case(path: Path, given: tuple[Asset, ...] = (), wanted: Collection[str]
         path = path.parent
     if path.is_dir():
         return _folder_case(path, given, wanted)
-    if path.suffix in (".toml", ".ipynb", ".md"):
-        raise BadInput(f"{shown(path)}: not a case. Name a Python script or a case's folder.")
+    if path.suffix in (".toml", ".md"):
+        raise BadInput(f"{shown(path)}: not a case. Name a script, a notebook or a case's folder.")
     path = path.resolve() if path.is_symlink() else path
     table = _own_table(path)
     is_in_a_lab = tidy(path).parent.name == "cases"

@@ -14,6 +14,8 @@ from fixedin.lab.tables import plain_name
 from fixedin.model import Asset, Case, Image
 from fixedin.text import shown, suggestion
 
+_SCRIPTS = (".py", ".ipynb")
+
 
 @dataclass(frozen=True)
 class Lab:
@@ -58,7 +60,7 @@ class Lab:
     ) -> Case:
         """The case that a user means: a name under `cases/`, or a path."""
         # A script may be run from any folder, whose cases/ need not be a lab's.
-        paths = {} if Path(word).suffix == ".py" and Path(word).is_file() else self.case_paths()
+        paths = {} if Path(word).suffix in _SCRIPTS and Path(word).is_file() else self.case_paths()
         path = paths.get(str(word), Path(word))
         if not path.exists():
             nearby = (str(script) for script in path.parent.glob("*.py"))

@@ -9,12 +9,13 @@ import re
 import tokenize
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fixedin.errors import BadInput
 from fixedin.lab.imports import Imports, find_imports, guess_imports
 from fixedin.lab.named_paths import Paths, find_paths, guess_paths
+from fixedin.lab.notebook import SUFFIX, Notebook, read_notebook
 from fixedin.lab.pytest_files import Tests, find_tests, guess_tests
 from fixedin.lab.tables import Table
 from fixedin.text import read_bytes, shown, unix_lines
@@ -26,10 +27,16 @@ class Script:
     imports: Imports
     paths: Paths
     tests: Tests
+    notebook: Notebook | None = None
 
 
 def read_script(path: Path) -> Script:
-    text = script_text(path)
+    notebook = read_notebook(path) if path.suffix == SUFFIX else None
+    text = notebook.text if notebook else script_text(path)
+    return replace(_parsed(text, path), notebook=notebook)
+
+
+def _parsed(text: str, path: Path) -> Script:
     header = _header(text, path)
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -58,6 +65,8 @@ def with_header(text: str, requires: Sequence[str], python: str | None) -> str:
 
 
 def script_text(path: Path) -> str:
+    if path.suffix == SUFFIX:
+        return read_notebook(path).text
     data = read_bytes(path)
     try:
         if b"\0" not in data:

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from fixedin import names
 from fixedin.errors import BadInput
-from fixedin.lab.assets import file_asset, is_inside, tidy
+from fixedin.lab.assets import file_asset, is_inside, text_asset, tidy
 from fixedin.lab.imports import third_party
+from fixedin.lab.notebook import SUFFIX, Notebook
 from fixedin.lab.pytest_files import Tests
 from fixedin.lab.reach import Reach
 from fixedin.lab.script import read_script
@@ -78,12 +79,14 @@ class CaseFolder:
         script = self._read(path)
         header = script.header or Table({}, path)
         listed = _listed_dependencies(header)
-        by_pytest = line.says_pytest or script.tests.by_pytest
-        installed = self._wanted | set(map(names.library_of, listed or []))
+        by_pytest = line.says_pytest or (script.tests.by_pytest and not script.notebook)
+        named = listed or (script.notebook.requires if script.notebook else ())
+        installed = self._wanted | set(map(names.library_of, named))
         reach = Reach(self._around, self._read, installed)
         reach.follow(path, line.args, by_pytest)
         _refuse_shadows(reach, installed, path, is_listed=listed is not None)
-        requires = self._guessed(line.script, reach) if listed is None else listed
+        notebook = script.notebook
+        requires = self._guessed(line.script, reach, notebook) if listed is None else listed
         args = line.args
         if by_pytest:
             requires, args = _for_pytest(requires, args, script.tests)
@@ -101,7 +104,7 @@ class CaseFolder:
         root = Path(os.path.commonpath([self._around.home, *(seen.parent for seen in beside)]))
         files = {str(seen.relative_to(root)): source for seen, source in beside.items()}
         own = header.table("tool").table("fixedin")
-        return Step(
+        step = Step(
             script=str(path.relative_to(root)),
             args=args,
             requires=tuple(sorted(set(requires))),
@@ -116,6 +119,7 @@ class CaseFolder:
             uv=uv,
             notes=tuple(dict.fromkeys(notes)),
         )
+        return _as_script(step, notebook) if notebook else step
 
     def _checked_path(self, name: str, where: str) -> Path:
         home = self._around.home
@@ -125,24 +129,42 @@ class CaseFolder:
             raise BadInput(f"{where}: there is no '{name}' in {shown(home)}.{near}")
         if not is_inside(path, home):
             raise BadInput(f"{where}: '{name}' links out of its folder. Copy the file in.")
-        if not read_bytes(path).strip():
+        if path.suffix != SUFFIX and not read_bytes(path).strip():
             raise BadInput(f"{shown(path)}: is empty, and so would pass. Write the step.")
         return path
 
-    def _guessed(self, name: str, reach: Reach) -> list[str]:
-        requires = third_party(reach.required)
+    def _guessed(self, name: str, reach: Reach, notebook: Notebook | None) -> list[str]:
+        installed = notebook.requires if notebook else ()
+        written = notebook.writes if notebook else frozenset()
+        modules = []
+        for module in reach.required:
+            top = module.partition(".")[0]
+            is_provided = any(names.may_install(names.name_of(text), top) for text in installed)
+            if not is_provided and top not in written:
+                modules.append(module)
+        requires = third_party(modules)
         for package in third_party(reach.optional):
             if names.library(package) in self._wanted and package not in requires:
                 requires.append(package)
-        note = f"{name} lists no dependencies; from its imports, assuming {', '.join(requires)}"
+        lacks = "does not install all that it needs" if installed else "lists no dependencies"
+        note = f"{name} {lacks}; from its imports, assuming {', '.join(requires)}"
         if requires and note not in self.assumed:
             self.assumed.append(note)
-        return requires
+        named = set(map(names.library_of, installed))
+        return [*installed, *(name for name in requires if names.library(name) not in named)]
 
     def _assets(self, sources: dict[str, Path]) -> tuple[Asset, ...]:
         assets = {name: replace(self._asset(path), name=name) for name, path in sources.items()}
         assets |= self._given
         return tuple(assets[name] for name in sorted(assets))
+
+
+def _as_script(step: Step, notebook: Notebook) -> Step:
+    """The step runs the notebook's code. Its saved outputs are no part of the question."""
+    script = text_asset(f"{step.script}.py", notebook.text, step.source)
+    files = tuple(script if asset.name == step.script else asset for asset in step.files)
+    notes = (*step.notes, *notebook.notes)
+    return replace(step, files=files, cells=notebook.cells, notes=notes)
 
 
 def _listed_dependencies(header: Table) -> list[str] | None:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from fixedin.model import Comparison, Step, Trial
 from fixedin.oracles.any_failure import AnyFailure
 from fixedin.oracles.bad_output import BadOutput
+from fixedin.oracles.cells import failed_cell
 from fixedin.oracles.compared_output import ComparedOutput
 from fixedin.oracles.failures import searchable
 from fixedin.oracles.measures import Memory, Time
@@ -40,6 +41,8 @@ def judge(trial: Trial, step: Step, outcome: Outcome) -> Judgement:
     else:
         judgement = other_failure(step, outcome)
         judgement = replace(judgement, reason=f"in {step.script}: {judgement.reason}")
+    if step.cells and outcome.exit_code != 0 and (cell := failed_cell(step, outcome)):
+        judgement = replace(judgement, reason=f"in cell {cell}: {judgement.reason}")
     tally = tally_of(step, outcome)
     shows_bad_output = judgement.verdict is Verdict.BUG and outcome.exit_code == 0
     if tally is None or shows_bad_output:

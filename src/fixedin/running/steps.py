@@ -46,7 +46,7 @@ class Job:
 
 def command_of(step: Step, folder: str = "/case") -> tuple[str, ...]:
     """What follows `python` to run a step."""
-    script = f"{folder}/{step.script}"
+    script = f"{folder}/{step.runs}"
     if not step.pytest:
         return (script, *step.args)
     # One -q more, from the step or from pytest's settings, would hide the count of tests.

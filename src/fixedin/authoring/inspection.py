@@ -1,0 +1,125 @@
+"""`inspect`: what the lab reads in a file. It installs and runs nothing."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TypedDict
+
+from fixedin import names
+from fixedin.authoring.new_case import from_report
+from fixedin.errors import BadInput
+from fixedin.lab.casefile import load_case
+from fixedin.lab.listings.listing import Listing
+from fixedin.lab.listings.reading import read_any_listing
+from fixedin.lab.notebook import SUFFIX
+from fixedin.lab.script import read_script, script_text
+from fixedin.oracles.failures import propose_signature
+from fixedin.outside import host
+from fixedin.text import shown
+
+
+class Inspection(TypedDict):
+    kind: str
+    packages: dict[str, str | None]
+    python: str | None
+    code: str | None
+    signature: str | None
+    missing: list[str]
+    notes: list[str]
+
+
+def inspect(path: Path, python: str | None) -> Inspection:
+    """Markers are judged for `python`, or else for the file's own."""
+    if python is not None:
+        python = names.python_specifier(python, "--python").strip("=.*")
+    if path.is_dir() or path.name == "case.toml" or path.suffix in (".py", SUFFIX):
+        return _of_case(path, python)
+    if path.suffix != ".md":
+        listing = read_any_listing(path)
+        if not _is_mostly_prose(listing):
+            return _of_listing(listing, python)
+    return _of_report(path)
+
+
+def _is_mostly_prose(listing: Listing) -> bool:
+    unread = sum(note.startswith("did not understand") for note in listing.notes)
+    read = len(listing.wanted) + len(listing.conditional)
+    return listing.kind == "requirements" and (unread > read or not (read or listing.asked))
+
+
+def _of_listing(listing: Listing, python: str | None) -> Inspection:
+    python = python or listing.python
+    undecided = set()
+    if python:
+        listing = listing.on(_in_full(python), host.architecture())
+    elif listing.conditional:
+        ways = [listing.on(f"3.{minor}.99", host.architecture()) for minor in range(6, 20)]
+        named = {name for way in ways for name in way.wanted}
+        undecided = {name for name in named if len({way.wanted.get(name) for way in ways}) > 1}
+        listing = ways[-1]
+    notes = list(listing.notes)
+    if undecided:
+        notes.append(f"The version of {', '.join(sorted(undecided))} depends on --python.")
+    packages = {names.canonical(line.name): None for line in listing.asked if not line.marker}
+    pinned = _versions(name + specifier for name, specifier in listing.wanted.items())
+    return _found(listing.kind, packages | pinned | dict.fromkeys(undecided), listing.python, notes)
+
+
+def _of_case(path: Path, python: str | None) -> Inspection:
+    if not path.exists():
+        raise BadInput(f"{shown(path)}: there is no such file.")
+    case = load_case(path)
+    step = case.steps[-1]
+    notebook = read_script(step.source).notebook
+    header = Listing(path)
+    header.allow_pythons(step.python or "")
+    own_python = header.python or (notebook.python if notebook else None)
+    python = python or own_python
+    requires = [
+        text
+        for text in step.requires
+        if not python or names.applies(names.parse(text), _in_full(python), host.architecture())
+    ]
+    kind = "notebook" if notebook else "script" if case.source == path else "case"
+    found = _found(kind, _versions(requires), own_python, [*case.assumed, *step.notes])
+    saved = propose_signature(notebook.error) if notebook and notebook.error else None
+    return {**found, "code": script_text(step.source), "signature": case.signature or saved}
+
+
+def _of_report(path: Path) -> Inspection:
+    draft = from_report(path, None)
+    if not draft.code and not draft.requires:
+        raise BadInput(
+            f"{shown(path)}: found no code and no package with a version. Give a script, a "
+            "notebook, a bug report, a lock file or the output of pip freeze."
+        )
+    python = re.match(r"3\.\d+", draft.versions.get("python", [""])[0])
+    found = _found("report", _versions(draft.requires), python[0] if python else None, draft.todo)
+    signature = draft.settings["signature"]
+    return {**found, "code": draft.code or None, "signature": str(signature) if signature else None}
+
+
+def _in_full(python: str) -> str:
+    return python if names.is_patch(python) else f"{python}.99"
+
+
+def _versions(requires: Iterable[str]) -> dict[str, str | None]:
+    return {names.name_of(text): names.pin_of(text) for text in requires}
+
+
+def _found(
+    kind: str, packages: dict[str, str | None], python: str | None, notes: list[str]
+) -> Inspection:
+    if python and names.is_patch(python):
+        notes = [*notes, f"It is Python {python} exactly."]
+    return {
+        "kind": kind,
+        "packages": dict(sorted(packages.items())),
+        "python": python and names.minor_of(python),
+        "code": None,
+        "signature": None,
+        "missing": [],
+        "notes": notes,
+    }

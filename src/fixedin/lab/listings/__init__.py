@@ -1,0 +1,1 @@
+"""Environments as people have them, in one reader for each format."""
