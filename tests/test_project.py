@@ -16,7 +16,7 @@ from fixedin.results.folder import read_results
 
 PACKAGE = REPOSITORY / "src/fixedin"
 LAYERS = [
-    *("errors", "envelope", "model", "outcomes", "monitor", "text", "names"),
+    *("errors", "envelope", "sources", "suites", "model", "outcomes", "monitor", "text", "names"),
     *("oracles", "lab", "search", "outside", "storage", "engines", "results", "running"),
     *("axes", "reports", "commands", "authoring", "api", "cli"),
 ]
@@ -33,7 +33,7 @@ def test_imports_go_one_way():
 
 
 def test_guest_scripts_and_steps_parse_on_the_oldest_python():
-    paths = [*(PACKAGE / "engines/guest").glob("*.py"), *(REPOSITORY / "cases").rglob("*.py")]
+    paths = [*(PACKAGE / "engines/guest").rglob("*.py"), *(REPOSITORY / "cases").rglob("*.py")]
     assert len(paths) > 10
     for path in paths:
         ast.parse(path.read_text(), feature_version=(3, 6))

@@ -11,9 +11,9 @@ TYPE_CHECKING = False  # importing typing would delay the handling of Ctrl-C
 if TYPE_CHECKING:
     from typing import Any
 
-    from fixedin.api import bisect, blame, matrix, run
+    from fixedin.api import bisect, blame, inspect, matrix, run
 
-__all__ = ["BadInput", "FixedinError", "LabError", "bisect", "blame", "matrix", "run"]
+__all__ = ["BadInput", "FixedinError", "LabError", "bisect", "blame", "inspect", "matrix", "run"]
 
 
 def __getattr__(name: str) -> Any:

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import json
+import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields
 from datetime import date
 from pathlib import Path
 from typing import Any
 
+from fixedin.authoring import inspection
 from fixedin.commands import bisect as bisect_command
 from fixedin.commands import blame as blame_command
+from fixedin.commands import run as run_command
+from fixedin.commands.adjustments import Adjustments
 from fixedin.commands.bisect import BisectOptions
 from fixedin.commands.documents import (
     bisect_document,
@@ -20,8 +24,7 @@ from fixedin.commands.documents import (
 )
 from fixedin.commands.matrix import MatrixForecast, MatrixOptions
 from fixedin.commands.matrix_choice import OneCase, answer_matrix
-from fixedin.commands.request import Adjustments, read_request
-from fixedin.commands.run import run_once
+from fixedin.commands.request import read_request
 from fixedin.envelope import enveloped
 from fixedin.errors import BadInput
 from fixedin.lab.folder import Lab
@@ -30,11 +33,11 @@ from fixedin.results.run_json import run_json
 from fixedin.running.services import Options
 from fixedin.running.workbench import Workbench
 
-Names = str | Sequence[str]
+Names = str | Path | Sequence[str | Path]
 
 
 def run(
-    case: str | Path,
+    case: str | Path | None = None,
     *,
     lab: str | Path | None = None,
     workaround: str | None = None,
@@ -54,14 +57,19 @@ def run(
     atol: float | None = None,
     factor: float | None = None,
     reference: Names = (),
+    command: Names = (),
+    project: str | Path | None = None,
+    extras: Names = (),
+    groups: Names = (),
+    requirements: Names = (),
+    env: Names = (),
+    hf: Names = (),
+    files: Mapping[str, str | Path] | None = None,
 ) -> dict[str, Any]:
     """One verdict, as `fixedin run`. `requires` is its `--with`."""
-    changes = Adjustments(
-        workaround, image, _listed(requires), python, signature, timeout, bad_output=bad_output
-    )
-    changes = _asking(changes, as_of, compare, rtol, atol, factor, reference)
+    changes = _adjustments(locals())
     with _workbench(lab, engine, None, rerun, torch) as bench:
-        result = run_once(bench.context, read_request(bench.context, case, changes), repeat)
+        result, _ = run_command.run(bench.context, case, changes, repeat)
     return _plain(bench, run_json(result))
 
 
@@ -93,6 +101,13 @@ def matrix(
     atol: float | None = None,
     factor: float | None = None,
     reference: Names = (),
+    project: str | Path | None = None,
+    extras: Names = (),
+    groups: Names = (),
+    requirements: Names = (),
+    env: Names = (),
+    hf: Names = (),
+    files: Mapping[str, str | Path] | None = None,
 ) -> dict[str, Any]:
     """The lab's cells that the globs choose, or `case` over `sweep`, as `fixedin matrix`."""
     folder = None if out is None else Path(out)
@@ -106,16 +121,13 @@ def matrix(
         plan=plan,
         as_of=None if as_of is None else str(as_of),
     )
-    changes = Adjustments(
-        workaround, None, _listed(requires), python, signature, timeout, bad_output=bad_output
-    )
-    changes = _asking(changes, as_of, compare, rtol, atol, factor, reference)
+    changes = _adjustments(locals())
     if case is None and (sweep or changes != Adjustments(as_of=wanted.as_of)):
         raise BadInput("matrix(): `sweep`, and what changes a case, need `case`.")
     if case is not None and (cases or images or check or all):
         raise BadInput("matrix(): `cases`, `images`, `check` and `all` are for a lab, not `case`.")
     one = None if case is None else OneCase(case, _listed(sweep), changes)
-    with _workbench(lab, engine, jobs, rerun, torch) as bench:
+    with _workbench(lab, engine, jobs, rerun, torch, plan) as bench:
         done = answer_matrix(bench.context, wanted, one)
     if isinstance(done, MatrixForecast):
         return _plain(bench, plan_document(done))
@@ -123,7 +135,7 @@ def matrix(
 
 
 def bisect(
-    case: str | Path,
+    case: str | Path | None,
     package: str,
     *,
     lab: str | Path | None = None,
@@ -148,12 +160,17 @@ def bisect(
     rtol: float | None = None,
     atol: float | None = None,
     factor: float | None = None,
+    command: Names = (),
+    project: str | Path | None = None,
+    extras: Names = (),
+    groups: Names = (),
+    requirements: Names = (),
+    env: Names = (),
+    hf: Names = (),
+    files: Mapping[str, str | Path] | None = None,
 ) -> dict[str, Any]:
     """The boundaries and the pin, as `fixedin bisect`."""
-    changes = Adjustments(
-        workaround, image, _listed(requires), python, signature, timeout, bad_output=bad_output
-    )
-    changes = _asking(changes, as_of, compare, rtol, atol, factor)
+    changes = _adjustments(locals())
     wanted = BisectOptions(package, range, bad, all, repeat)
     folder = None if out is None else Path(out)
     with _workbench(lab, engine, jobs, rerun, torch) as bench:
@@ -163,7 +180,7 @@ def bisect(
 
 
 def blame(
-    case: str | Path,
+    case: str | Path | None = None,
     *,
     good: str | Path | date,
     bad: str | Path | date,
@@ -183,46 +200,54 @@ def blame(
     rtol: float | None = None,
     atol: float | None = None,
     factor: float | None = None,
+    command: Names = (),
+    project: str | Path | None = None,
+    extras: Names = (),
+    groups: Names = (),
+    requirements: Names = (),
+    env: Names = (),
+    hf: Names = (),
+    files: Mapping[str, str | Path] | None = None,
 ) -> dict[str, Any]:
     """The cause, its release and the pins, as `fixedin blame`."""
-    changes = Adjustments(
-        workaround, None, _listed(requires), python, signature, timeout, bad_output=bad_output
-    )
-    changes = _asking(changes, as_of, compare, rtol, atol, factor)
+    changes = _adjustments(locals())
     with _workbench(lab, engine, jobs, rerun, torch) as bench:
         request = read_request(bench.context, case, changes)
         found = blame_command.blame(bench.context, request, str(good), str(bad))
     return _plain(bench, blame_document(found))
 
 
-def _asking(
-    changes: Adjustments,
-    as_of: str | date | None,
-    compare: str | None,
-    rtol: float | None,
-    atol: float | None,
-    factor: float | None,
-    reference: Names = (),
-) -> Adjustments:
-    return replace(
-        changes,
-        as_of=None if as_of is None else str(as_of),
-        compare=compare,
-        rtol=rtol,
-        atol=atol,
-        factor=factor,
-        reference=_listed(reference),
-    )
+def inspect(file: str | Path, *, python: str | None = None) -> dict[str, Any]:
+    """What the lab reads in a file, as `fixedin inspect`."""
+    return dict(enveloped(inspection.inspect(Path(file), python), []))
+
+
+def _adjustments(arguments: Mapping[str, Any]) -> Adjustments:
+    """From those of a function's arguments that are named as its fields are."""
+    given: dict[str, Any] = {}
+    for field in fields(Adjustments):
+        value = arguments.get(field.name)
+        if field.name == "command" and isinstance(value, str):
+            value = shlex.split(value)
+        if value is not None:
+            given[field.name] = _listed(value) if field.default == () else value
+    as_of = given.pop("as_of", None)
+    return Adjustments(**given, as_of=None if as_of is None else str(as_of))
 
 
 def _workbench(
-    lab: str | Path | None, engine: str | None, jobs: int | None, rerun: bool, torch: str | None
+    lab: str | Path | None,
+    engine: str | None,
+    jobs: int | None,
+    rerun: bool,
+    torch: str | None,
+    plan: bool = False,
 ) -> Workbench:
-    return Workbench(Lab.at(lab), Options(engine, jobs, rerun, torch=torch), Monitor())
+    return Workbench(Lab.at(lab), Options(engine, jobs, rerun, torch=torch, plan=plan), Monitor())
 
 
 def _listed(value: Names) -> tuple[str, ...]:
-    return (value,) if isinstance(value, str) else tuple(value)
+    return (str(value),) if isinstance(value, str | Path) else tuple(map(str, value))
 
 
 def _plain(bench: Workbench, document: Mapping[str, object]) -> dict[str, Any]:

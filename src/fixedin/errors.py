@@ -11,6 +11,23 @@ class Unavailable(FixedinError):
     """This cannot run here: no wheel, no resolution, no GPU."""
 
 
+class NoWheel(Unavailable):
+    """These packages lack a wheel. Their source archives may serve."""
+
+    def __init__(self, message: str, packages: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.packages = packages
+
+
+class BuildFailed(Unavailable):
+    """A source did not give a wheel."""
+
+    def __init__(self, message: str, log: str, is_lasting: bool = True) -> None:
+        super().__init__(message)
+        self.log = log
+        self.is_lasting = is_lasting  # not so where it met a limit, as on a busy machine
+
+
 class BadInput(FixedinError):
     """A file or an argument is wrong. The message says where, and how to fix it."""
 

@@ -10,6 +10,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from fixedin.sources import Local, Source
+from fixedin.suites import Selection
+
 TODAY = "today"
 
 
@@ -89,6 +92,14 @@ class Step:
     uv: UvTable = UvTable()
     notes: tuple[str, ...] = field(default=(), compare=False)
     cells: tuple[tuple[int, int], ...] = ()  # of a notebook: each one's first line, and its number
+    guessed: tuple[str, ...] = field(default=(), compare=False)  # of `requires`, from its imports
+    is_command: bool = False  # so `script` is a program on the PATH
+    project: Source | None = None  # unpacked into the working folder
+    starts_in: str = ""  # a folder of the project
+    local: tuple[Local, ...] = ()
+    variables: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # may be secret
+    selection: Selection | None = None
+    node: str = ""  # one test of the script, as in ::test_x
 
     @property
     def runs(self) -> str:
@@ -97,12 +108,20 @@ class Step:
 
     @property
     def label(self) -> str:
-        return shlex.join([self.script, *self.args])
+        return shlex.join([self.script + self.node, *self.args])
 
     @cached_property
     def digest(self) -> str:
         assets = [[asset.key for asset in group] for group in (self.files, self.seeds)]
-        return digest_of(self.script, self.args, self.pytest, assets, *if_set(folders=self.folders))
+        later = if_set(
+            folders=self.folders,
+            is_command=self.is_command,
+            project=self.project and (self.project.sha256, self.starts_in),
+            variables=[name for name, _ in self.variables],  # results show this digest
+            selection=self.selection and astuple(self.selection),
+            node=self.node,
+        )
+        return digest_of(self.script, self.args, self.pytest, assets, *later)
 
 
 @dataclass(frozen=True)
@@ -204,6 +223,8 @@ class EnvSpec:
     python_from_file: bool = field(default=False, compare=False)
     for_gpu: bool = False  # so torch stays the default build
     cpu_torch: bool = False  # the torch packages come from PyTorch's CPU index
+    local: tuple[Local, ...] = ()
+    wheels_only: bool = False  # for a build's own environment, which must not need a build
 
 
 @dataclass(frozen=True)
@@ -212,6 +233,7 @@ class Locked:
     version: str
     sha256: tuple[str, ...]
     size: int = 0
+    built: bool = False  # it is not an index's wheel, and `sha256` names its source
 
 
 @dataclass(frozen=True)
@@ -232,6 +254,10 @@ class Lock:
     @property
     def minor(self) -> str:
         return self.python.rpartition(".")[0]
+
+    @property
+    def from_index(self) -> tuple[Locked, ...]:
+        return tuple(package for package in self.packages if not package.built)
 
     @property
     def size(self) -> int:
@@ -268,6 +294,7 @@ class Trial:
     notes: tuple[str, ...] = field(default=(), compare=False)
     comparison: Comparison | None = None
     reference: Trial | None = None  # with a comparison, a difference from this is the bug
+    watched: tuple[str, ...] = ()  # the tests that decide; none: all of them
 
     @property
     def digest(self) -> str:
@@ -283,13 +310,18 @@ class Trial:
             as_of=dates,
             comparison=self.comparison and astuple(self.comparison),
             reference=self.reference and self.reference.digest,
+            local=[package.source.digest for spec in self.specs for package in spec.local],
+            watched=self.watched,
         )
         return digest_of(steps, self.signature, self.fails_in, limits, *later)[:12]
 
     @property
     def assets(self) -> list[Asset]:
         steps = [placed.step for placed in self.steps]
-        return [asset for step in steps for asset in (*step.seeds, *step.files)]
+        sources = [package.source for placed in self.steps for package in placed.spec.local]
+        sources += [step.project for step in steps if step.project]
+        own = [asset for step in steps for asset in (*step.seeds, *step.files)]
+        return own + [Asset(source.name, source.sha256) for source in sources]
 
     @property
     def specs(self) -> list[EnvSpec]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from fixedin.model import Asset
+from fixedin.suites import SuiteRun
 
 STDERR_HEADING = "--- standard error ---"  # in an output whose two streams were kept apart
 
@@ -58,6 +59,7 @@ class Outcome:
     stop: Stop | None = None  # what `ending` says in words
     peak_mb: int = 0
     script_seconds: float = 0  # without the container's start and end, or a timed Python's start
+    tests: SuiteRun | None = None  # where a command ran pytest
 
     @property
     def timed_out(self) -> bool:
@@ -124,6 +126,7 @@ class Result:
     output: str | None = None  # what a run that passed printed
     value: float | None = None  # seconds or MiB, where that is compared
     group: int | None = None  # in a bisect that compares: neighbours that are alike share one
+    tests: SuiteRun | None = None
 
     @property
     def locks(self) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -111,3 +111,8 @@ def listed(versions: list[str]) -> str:
     if len(versions) <= 3:
         return ", ".join(versions)
     return f"{len(versions)} releases from {versions[0]} to {versions[-1]}"
+
+
+def some_of(items: Sequence[str], most: int = 3) -> str:
+    rest = f" and {len(items) - most} more" if len(items) > most else ""
+    return one_line(", ".join(items[:most]), 600) + rest

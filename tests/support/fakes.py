@@ -1,7 +1,8 @@
 """A runner and a catalog that need no engine and no index, for tests of the commands' logic."""
 
 from fixedin import names
-from fixedin.commands.request import Adjustments, read_request
+from fixedin.commands.adjustments import Adjustments
+from fixedin.commands.request import read_request
 from fixedin.lab.folder import Lab
 from fixedin.model import Lock, Locked
 from fixedin.monitor import Monitor
@@ -22,7 +23,7 @@ class FakeWidget:
         self._verdict_of = verdict_of
 
     def request(self, folder, case, **changes):
-        context = Context(Lab(folder), self, self, Monitor())
+        context = Context(Lab(folder), self, self, Monitor(), sources=None, builds=None)
         return context, read_request(context, case, Adjustments(**changes))
 
     def run_all(self, trials, repeat=1):

@@ -45,13 +45,15 @@ class Index:
         with zipfile.ZipFile(buffer, "w") as wheel:
             for path, text in members.items():
                 wheel.writestr(zipfile.ZipInfo(path), text)
-        filename = f"{module}-{version}-{tag}.whl"
-        self.files[filename] = buffer.getvalue()
+        self.add_file(name, f"{module}-{version}-{tag}.whl", buffer.getvalue(), day, **more)
+
+    def add_file(self, name, filename, content, day, **more):
+        self.files[filename] = content
         entry = {
             "filename": filename,
             "url": f"{self.root}/files/{filename}",
-            "hashes": {"sha256": hashlib.sha256(buffer.getvalue()).hexdigest()},
-            "size": more.get("size", len(buffer.getvalue())),
+            "hashes": {"sha256": hashlib.sha256(content).hexdigest()},
+            "size": more.get("size", len(content)),
             "yanked": more.get("yanked", False),
         }
         if day:

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from fixedin.authoring.folders import refuse_occupied, write_new
 from fixedin.authoring.reproducer import ExportedSide, reproducer_files
+from fixedin.commands.adjustments import Adjustments
 from fixedin.commands.comparing import run_or_fail
 from fixedin.commands.plan import all_images
 from fixedin.commands.request import (
-    Adjustments,
     Request,
     is_as_stored,
     read_request,
@@ -52,6 +52,11 @@ def export(
         raise BadInput(
             f"{request.case.name} compares releases, and a reproducer has to fail by itself. "
             "Give --bad-output, or make it assert and give --signature."
+        )
+    if request.home or request.additions or changes.hf:
+        raise BadInput(
+            "A reproducer installs everything from the index, so it cannot hold a project, a "
+            "package of your own or a model from --hf. Export a script that needs none of them."
         )
     folder = out or Path(f"{request.case.name}-reproducer")
     refuse_occupied(folder, "Remove it, or name another folder with --out.")

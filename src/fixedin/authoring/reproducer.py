@@ -93,6 +93,11 @@ def reproducer_files(
     return files
 
 
+def _variables(side: ExportedSide) -> list[str]:
+    """Their names alone: a value may be secret."""
+    return [name for name, _ in side.trial.steps[-1].step.variables]
+
+
 def _tox(sides: Sequence[ExportedSide]) -> str:
     stages = [(side.name, stage) for side in sides for stage in side.stages]
     oldest = min((stage.lock.minor for _, stage in stages), key=Version)
@@ -109,6 +114,8 @@ def _tox(sides: Sequence[ExportedSide]) -> str:
         "install_command = python -I -m pip install --no-deps {opts} {packages}",
         "set_env = PYTHONFAULTHANDLER = 1",
     ]
+    if variables := _variables(sides[0]):
+        lines.append(f"pass_env = {', '.join(variables)}")
     for side, stage in stages:
         command = re.sub(r"([{}#\[\]])", r"\\\1", shlex.join(stage.command))
         lines += ["", f"[testenv:{stage.name}]", f"labels = {side}"]
@@ -138,6 +145,7 @@ def _dockerfile(sides: Sequence[ExportedSide]) -> str:
             lines.append("RUN python -m pip install --no-cache-dir --no-deps -r /requirements.txt")
         source = f"--from={stage.after} /steps" if stage.after else "steps"
         lines += [f"COPY {source} /steps", "WORKDIR /steps", "ENV PYTHONFAULTHANDLER=1"]
+        lines += [f"ARG {name}" for name, _ in stage.step.variables]
         # As PID 1 a process ignores the signals that it sends itself, so a shell stands before it.
         lines.append(
             "RUN " + json.dumps(["/bin/sh", "-c", f"{shlex.join(stage.command)}; exit $?"])
@@ -152,7 +160,7 @@ def _base_argument(minor: str) -> str:
 def _single_file(side: ExportedSide) -> str | None:
     (stage, *others) = side.stages
     step = stage.step
-    if others or len(step.files) > 1 or step.seeds or step.folders or step.args:
+    if others or len(step.files) > 1 or step.seeds or step.folders or step.args or step.node:
         return None
     text = script_text(step.source)
     if step.pytest:
@@ -182,6 +190,8 @@ def _issue(
     commands = [f"tox -m {side.name}  # needs python{', python'.join(pythons)}" for side in sides]
     commands += [f"docker build --target {side.name} ." for side in sides]
     commands += ["uv run reproduce.py  # the failing versions"] if single else []
+    if variables := _variables(failing):
+        lines += ["", f"It needs these variables set: {', '.join(map(code, variables))}."]
     lines += ["", "## To reproduce", "", "In this folder, any of:", "", "```sh", *commands, "```"]
     log = "\n".join(scrubbed(printable(failing.result.log)).rstrip().split("\n")[-_LOG_LINES:])
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", log)), default=0))

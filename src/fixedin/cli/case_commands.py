@@ -11,10 +11,11 @@ def register(commands: Commands) -> None:
     parser = commands.add(
         "run",
         _run,
-        "run one case or script, and give its verdict",
-        "fixedin run repro.py --with onnxruntime==1.19.0 --signature 'corner average'",
+        "run a case, a script or a command, and give its verdict",
+        "fixedin run repro.py --with onnxruntime==1.19.0 --signature 'corner average'\n"
+        "fixedin run -- pytest -x",
     )
-    options.add_case(parser)
+    options.add_case(parser, optional=True)
     options.add_compare(parser)
     options.add_repeat(parser)
     parser.add_argument("--log", action="store_true", help="show the whole log")
@@ -35,18 +36,15 @@ def register(commands: Commands) -> None:
 
 
 def _run(arguments: Arguments) -> int:
-    from fixedin.commands.request import read_request
-    from fixedin.commands.run import run_once
+    from fixedin.commands.run import run
     from fixedin.outcomes import Verdict
     from fixedin.reports.terminal import run_text
     from fixedin.results.run_json import run_json
 
     with options.workbench(arguments) as bench:
-        request = read_request(bench.context, arguments.case, options.adjustments(arguments))
-        result = run_once(bench.context, request, arguments.repeat)
-    options.emit(
-        arguments, run_json(result), run_text(result, arguments.log, request.case.comparison)
-    )
+        changes = options.adjustments(arguments)
+        result, comparison = run(bench.context, arguments.case, changes, arguments.repeat)
+    options.emit(arguments, run_json(result), run_text(result, arguments.log, comparison))
     return LabError.exit_status if result.verdict is Verdict.ERROR else 0
 
 

@@ -23,9 +23,10 @@ from fixedin.cli import (
 )
 from fixedin.cli.options import Commands, Parser
 from fixedin.envelope import enveloped
-from fixedin.errors import BadInput, FixedinError, Interrupted, LabError
-from fixedin.text import printable, suggestion
+from fixedin.errors import BadInput, BuildFailed, FixedinError, Interrupted, LabError
+from fixedin.text import clipped, printable, suggestion
 
+_TAKE_A_COMMAND = ("run", "bisect", "blame")
 _RANGE_WORDS = ("--before", "--after", "--since", "--until", "--from", "--to", "--good", "--start")
 
 
@@ -37,7 +38,7 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def build_parser() -> tuple[Parser, Commands]:
+def build_parser(has_command: bool = False) -> tuple[Parser, Commands]:
     parser = Parser(
         prog="fixedin",
         description="Which version fixed it, which broke it, and what do I pin?",
@@ -49,7 +50,7 @@ def build_parser() -> tuple[Parser, Commands]:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     parser.add_argument("--lab", metavar="DIR", help="the lab (default: here)")
-    commands = Commands(parser)
+    commands = Commands(parser, has_command)
     running = (matrix_commands, case_commands, search_commands)
     for module in (*running, results_commands, authoring_commands, machine_commands):
         module.register(commands)
@@ -87,6 +88,8 @@ def _answer(arguments: argparse.Namespace) -> int:
     try:
         return int(arguments.handler(arguments))
     except FixedinError as error:
+        if isinstance(error, BuildFailed):
+            print(printable(clipped(error.log, 6000)), file=sys.stderr)
         print(f"fixedin: {printable(str(error))}", file=sys.stderr)
         if getattr(arguments, "json", False) and not isinstance(error, BadInput):
             document = _unanswered(arguments.name, str(error))
@@ -100,7 +103,7 @@ def _unanswered(command: str, message: str) -> dict[str, object]:
         "matrix": {"cells": []},
         "run": {"verdict": "error", "reason": message, "cached": False, "log": ""},
         "bisect": {"package": None, "outcome": None, "pin": None, "boundaries": [], "probes": []},
-        "blame": {"cause": [], "pins": []},
+        "blame": {"cause": [], "pins": [], "tests": [], "own_code": False},
     }
     empty["run"] |= {"versions": {}, "steps": []}
     return {**empty.get(command, {}), "error": message}
@@ -126,15 +129,38 @@ def _with_numbers_attached(argv: list[str]) -> list[str]:
     return words
 
 
+def _split_command(argv: list[str]) -> tuple[list[str], list[str]]:
+    """What follows `--` is a command, unless a case is named: then it only ends the options."""
+    if "--" not in argv:
+        return argv, []
+    place = argv.index("--")
+    own, words = argv[:place], argv[place + 1 :]
+    name = next((word for word in own if word in _TAKE_A_COMMAND), None)
+    if name is None or not words or _names_a_case(words[0]):
+        return argv, []
+    is_package = name == "bisect" and len(words) == 1 and any(map(_names_a_case, own))
+    return (argv, []) if is_package else (own, words)
+
+
+def _names_a_case(word: str) -> bool:
+    places = (f"{word}/case.toml", f"cases/{word}/case.toml", f"cases/{word}.py")
+    is_script = word.endswith((".py", ".ipynb")) and not (
+        word.startswith("./") and os.access(word, os.X_OK)
+    )
+    return is_script or any(map(os.path.exists, places))
+
+
 def _parse(argv: list[str]) -> argparse.Namespace:
-    parser, commands = build_parser()
+    own, command_words = _split_command(argv)
+    parser, commands = build_parser(bool(command_words))
     if "_ARGCOMPLETE" in os.environ:
         import argcomplete
 
         argcomplete.autocomplete(parser)
     if argv and not argv[0].startswith("-") and argv[0] not in commands.parsers:
         parser.error(f"there is no command '{argv[0]}'.{suggestion(argv[0], commands.parsers)}")
-    arguments, unknown = parser.parse_known_args(_with_numbers_attached(argv))
+    arguments, unknown = parser.parse_known_args(_with_numbers_attached(own))
+    arguments.command_words = command_words
     if arguments.name is None:
         parser.print_help(sys.stderr)
         parser.exit(2)

@@ -30,6 +30,8 @@ _FOR_ONE_CASE = {
     "--timeout": "timeout",
     "--memory": "memory",
     "--file": "file",
+    "--project": "project",
+    **options.LIST_FLAGS,
     **{f"--{name}": name for name in ("compare", "rtol", "atol", "factor", "reference")},
 }
 

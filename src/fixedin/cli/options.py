@@ -13,10 +13,19 @@ from fixedin.envelope import enveloped
 from fixedin.errors import BadInput
 
 if TYPE_CHECKING:
-    from fixedin.commands.request import Adjustments
+    from fixedin.commands.adjustments import Adjustments
     from fixedin.running.workbench import Workbench
 
 Arguments = argparse.Namespace
+
+_LISTS = (
+    ("--extra", "extras", "NAME", "install this extra of the project"),
+    ("--group", "groups", "NAME", "install this dependency group of the project"),
+    ("--requirements", "requirements", "FILE", "install this file; or hold a lock file's versions"),
+    ("--env", "env", "NAME[=VALUE]", "set this variable for the steps; its value is not stored"),
+    ("--hf", "hf", "REPO[@REVISION]", "fetch this Hugging Face model, for the steps to read"),
+)
+LIST_FLAGS = {flag: name for flag, name, _, _ in _LISTS}
 
 
 class Parser(argparse.ArgumentParser):
@@ -27,7 +36,8 @@ class Parser(argparse.ArgumentParser):
 class Commands:
     """Adds commands. Their handlers import what they need, so that `--help` starts at once."""
 
-    def __init__(self, parser: Parser) -> None:
+    def __init__(self, parser: Parser, has_command: bool) -> None:
+        self.has_command = has_command  # after `--`, in place of a case
         self._subparsers = parser.add_subparsers(dest="name", metavar="COMMAND")
         self.parsers: dict[str, Parser] = self._subparsers.choices
 
@@ -42,7 +52,7 @@ class Commands:
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
         )
-        parser.set_defaults(handler=handler, warnings=[])
+        parser.set_defaults(handler=handler, warnings=[], command_words=())
         # Also taken before the command, so an absent one must not overwrite that.
         parser.add_argument(
             "--lab", metavar="DIR", default=argparse.SUPPRESS, help="the lab (default: here)"
@@ -121,7 +131,7 @@ def add_case(
         "case",
         nargs="?" if optional else None,
         metavar="CASE",
-        help="a name under cases/, a case's folder, or any script",
+        help="a script, a notebook, a pytest node id, a case's folder, or a name under cases/",
     )
     case.completer = _case_names  # type: ignore[attr-defined]
     parser.add_argument("--workaround", metavar="NAME", help="that row of the case")
@@ -133,7 +143,7 @@ def add_case(
         action="append",
         default=[],
         metavar="REQ",
-        help="add or replace a dependency, e.g. numpy==1.26.4",
+        help="add or replace a dependency, e.g. numpy==1.26.4, a wheel, a folder or git+URL@REF",
     )
     parser.add_argument("--python", metavar="X.Y[.Z]", help="run on this Python")
     parser.add_argument("--signature", metavar="RE", help="only this failure is the bug")
@@ -149,8 +159,13 @@ def add_case(
         action="append",
         default=[],
         metavar="[NAME=]PATH",
-        help="put this file in the steps' working folder",
+        help="put this file or folder in the steps' working folder",
     )
+    parser.add_argument("--project", metavar="DIR", help="run in a copy of this project")
+    for flag, name, metavar, about in _LISTS:
+        parser.add_argument(
+            flag, dest=name, action="append", default=[], metavar=metavar, help=about
+        )
 
 
 def workbench(arguments: Arguments) -> Workbench:
@@ -167,6 +182,7 @@ def workbench(arguments: Arguments) -> Workbench:
         scheduler=getattr(arguments, "scheduler", None),
         upgrade=getattr(arguments, "upgrade", False),
         torch=getattr(arguments, "torch", None),
+        plan=getattr(arguments, "plan", False),
     )
     monitor = progress()
     arguments.warnings = monitor.warnings  # for `emit`
@@ -176,7 +192,8 @@ def workbench(arguments: Arguments) -> Workbench:
 def adjustments(arguments: Arguments) -> Adjustments:
     from pathlib import Path
 
-    from fixedin.commands.request import Adjustments
+    from fixedin.commands.adjustments import Adjustments
+    from fixedin.lab.assets import tidy
 
     compare = getattr(arguments, "compare", None)
     if compare in ("time", "memory") and (arguments.baked or arguments.scheduler):
@@ -185,7 +202,7 @@ def adjustments(arguments: Arguments) -> Adjustments:
         )
     files = {}
     for text in arguments.file:
-        name, _, path = text.partition("=") if "=" in text else (Path(text).name, "", text)
+        name, _, path = text.partition("=") if "=" in text else (tidy(Path(text)).name, "", text)
         if not name or not path:
             raise BadInput(f"--file: '{text}' is not NAME=PATH. Write e.g. photo.jpg=~/cat.jpg.")
         files[name] = Path(path).expanduser()
@@ -205,6 +222,9 @@ def adjustments(arguments: Arguments) -> Adjustments:
         atol=getattr(arguments, "atol", None),
         factor=getattr(arguments, "factor", None),
         reference=getattr(arguments, "reference", ()),
+        command=arguments.command_words,
+        project=arguments.project,
+        **{name: getattr(arguments, name) for name in LIST_FLAGS.values()},
     )
 
 
@@ -235,5 +255,5 @@ def _case_names(prefix: str, parsed_args: Arguments, **_: object) -> list[str]:
 
     from fixedin.lab.folder import Lab
 
-    scripts = FilesCompleter(["py"])(prefix)
+    scripts = FilesCompleter(["py", "ipynb"])(prefix)
     return [*Lab.at(parsed_args.lab).case_paths(), *scripts]

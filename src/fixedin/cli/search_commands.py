@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from fixedin.cli import options
 from fixedin.cli.options import Arguments, Commands
-
-if TYPE_CHECKING:
-    from fixedin.commands.blame_release import Culprit
 
 
 def register(commands: Commands) -> None:
@@ -17,9 +13,11 @@ def register(commands: Commands) -> None:
         "bisect",
         _bisect,
         "find the release that broke a case, the one that fixed it, and the pin",
-        "fixedin bisect repro.py onnxruntime --range '>=1.15' --signature 'corner average'",
+        "fixedin bisect repro.py onnxruntime --range '>=1.15' --signature 'corner average'\n"
+        "fixedin bisect numpy -- pytest -x",
     )
-    options.add_case(parser)
+    # Were CASE always optional, `CASE --all PACKAGE` would give its word to PACKAGE.
+    options.add_case(parser, optional=commands.has_command)
     parser.add_argument("package", metavar="PACKAGE", help="one that a step names, or python")
     parser.add_argument("--range", metavar="SPECIFIER", help="only these releases")
     parser.add_argument("--bad", metavar="VERSION", help="a release known to have the bug")
@@ -34,16 +32,17 @@ def register(commands: Commands) -> None:
         _blame,
         "find which differences between two environments break a case",
         "fixedin blame repro.py --good laptop-freeze.txt --bad server-freeze.txt\n"
-        "fixedin blame repro.py --with flask==2.2.3 --good 2023-06-01 --bad today",
+        "fixedin blame repro.py --with flask==2.2.3 --good 2023-06-01 --bad today\n"
+        "fixedin blame --good v1.2 --bad HEAD -- pytest",
     )
-    options.add_case(parser, image=False)
+    options.add_case(parser, image=False, optional=True)
     options.add_compare(parser, reference=False)
-    formats = "pip freeze, pip list, conda list, collect_env, requirements, a date, or today"
+    formats = "a lock file, pip freeze or the like; a git revision; a date, or today"
     for name, what in (("good", "works"), ("bad", "fails")):
         parser.add_argument(
             f"--{name}",
             required=True,
-            metavar="FILE|DATE",
+            metavar="FILE|REVISION|DATE",
             help=f"where it {what}: {formats}",
         )
     options.add_running(parser)
@@ -67,37 +66,13 @@ def _bisect(arguments: Arguments) -> int:
 
 
 def _blame(arguments: Arguments) -> int:
+    from fixedin.cli.blame_text import blame_text
     from fixedin.commands.blame import blame
     from fixedin.commands.documents import blame_document
     from fixedin.commands.request import read_request
-    from fixedin.reports.terminal import note_lines
-    from fixedin.text import one_line
 
     with options.workbench(arguments) as bench:
         request = read_request(bench.context, arguments.case, options.adjustments(arguments))
         found = blame(bench.context, request, arguments.good, arguments.bad)
-    lines = [f"The cause, for this reproducer: {_described(found.causes[0])}"]
-    lines += [f"  Also, by itself: {_described(cause)}" for cause in found.causes[1:]]
-    lines += [
-        f"  Fails with: {one_line(found.reason)}",
-        f"  The good environment fails with {'these changes' if found.cause[1:] else 'this change'}"
-        f" alone, in {found.runs} runs. Of what the script needs, {len(found.compared)} differ.",
-    ]
-    if found.is_confirmed:
-        lines.append("  The bad environment passes with the cause put back.")
-    for culprit in found.cause:
-        if culprit.first_bad:
-            releases = f"{culprit.change.package} {culprit.last_good} -> {culprit.first_bad}"
-            lines.append(f"  Release: {releases}, the last that passes and the first that fails.")
-    if found.pins:
-        lines.append(f"  Pin: {' '.join(found.pins)}. The bad environment passed with that.")
-    lines += note_lines(found.notes)
-    options.emit(arguments, blame_document(found), "\n".join(lines))
+    options.emit(arguments, blame_document(found), blame_text(found))
     return 0
-
-
-def _described(cause: list[Culprit]) -> str:
-    return " together with ".join(
-        f"{change.package} {change.first or 'absent'} -> {change.second or 'absent'}"
-        for change in (culprit.change for culprit in cause)
-    )

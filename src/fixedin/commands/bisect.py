@@ -9,6 +9,7 @@ from pathlib import Path
 from fixedin.commands.bisect_patches import down_to_patches
 from fixedin.commands.bisect_range import Range, bisect_range
 from fixedin.commands.bisect_search import Search
+from fixedin.commands.bisect_suite import bisect_suite
 from fixedin.commands.request import Request, check_repeat, is_as_stored, stored_results
 from fixedin.errors import BadInput
 from fixedin.oracles.failures import missing_requirement
@@ -54,11 +55,7 @@ def bisect(
         repeat=check_repeat(wanted.repeat),
         every_release=wanted.every_release,
     )
-    found = search.answer()
-    if failure := _import_that_breaks(found):
-        found = _search_for(search, failure)
-    else:
-        found = down_to_patches(search, found)
+    found = bisect_suite(search, _answer) if request.may_be_a_suite else _answer(search)
     try:
         if out is not None:
             _write(context, found, out)
@@ -69,6 +66,13 @@ def bisect(
         note = f"The answer could not be written to {place}: {problem.strerror}. Try --out DIR."
         found = replace(found, remarks=(*found.remarks, note))
     return found
+
+
+def _answer(search: Search) -> Bisection:
+    found = search.answer()
+    if failure := _import_that_breaks(found):
+        return _search_for(search, failure)
+    return down_to_patches(search, found)
 
 
 def _earlier(stored: Results, case: CaseInfo | None, package: str) -> Knowledge:

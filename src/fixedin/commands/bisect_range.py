@@ -76,6 +76,8 @@ def _axis(context: Context, request: Request, word: str) -> Axis:
         raise BadInput(f"PACKAGE: '{word}' must be a bare name. Use --range or --bad for versions.")
     free = [placed for placed in trial.steps if not placed.step.hold]
     named = [names.name_of(text) for placed in free for text in placed.spec.requires]
+    if request.home and names.package_for(word) not in named:  # it may be a dependency of one
+        named += [package.name for package in context.runs.locks(trial)[-1].packages]
     package = meant_package(word, named)
     if names.library(package) not in map(names.library, named):
         choices = list(dict.fromkeys([*named, PYTHON]))

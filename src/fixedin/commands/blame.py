@@ -3,27 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from fixedin import names
 from fixedin.commands.blame_cause import Causes, find_causes
 from fixedin.commands.blame_ends import Ends, read_ends
+from fixedin.commands.blame_given import Given, read_given
 from fixedin.commands.blame_listed import Installable
 from fixedin.commands.blame_pins import tried_pins
 from fixedin.commands.blame_release import Culprit, find_release
-from fixedin.commands.comparing import Mixes, can_be_locked, confirmed, run_or_fail, side_of
-from fixedin.commands.missing import try_adding
-from fixedin.commands.request import Request
+from fixedin.commands.blame_reproduce import NotReproduced, Pair, reproduce, run_pair
+from fixedin.commands.comparing import Mixes, can_be_locked, confirmed, side_of
+from fixedin.commands.request import Request, read_request
+from fixedin.commands.suite_runs import left_out_note, narrowly_if_sound
 from fixedin.errors import FixedinError
 from fixedin.model import Trial
-from fixedin.outcomes import Excuse, Result, Verdict
+from fixedin.outcomes import Verdict
 from fixedin.running.context import Context, Runs
 from fixedin.search.confirming import runs_so_far
 from fixedin.search.mixes import Difference, unforced
-from fixedin.text import listed
-
-_FIRST_RUNS = 2  # of each end: a flaky script would blame a package at random
+from fixedin.text import listed, some_of
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Blame:
     reason: str
     pins: list[str]
     notes: list[str]
+    tests: list[str]  # of a suite: those that pass on the good side and fail on the bad
+    is_own_code: bool = False  # the project's code makes the difference, and no dependency
 
     @property
     def cause(self) -> list[Culprit]:
@@ -43,11 +47,75 @@ class Blame:
 
 
 def blame(context: Context, request: Request, good: str | Path, bad: str | Path) -> Blame:
-    runs = context.runs
-    ends = read_ends(context, request, good, bad)
-    trials, results = _reproduce(context, ends)
+    given = [
+        read_given(context, request, good, "--good"),
+        read_given(context, request, bad, "--bad"),
+    ]
+    try:
+        return narrowly_if_sound(context, partial(_blame, request=request, given=given))
+    except NotReproduced as problem:
+        for note in problem.notes:
+            context.monitor.warn(note)
+        raise
+
+
+def _blame(context: Context, narrowly: bool, request: Request, given: list[Given]) -> Blame:
+    """Both sides run the bad side's code. Only where that explains nothing is the other tried."""
+    good, bad = given
+    ends = read_ends(context, _at(context, request, bad), given)
+    has_other_code = request.home is not None and good.commit not in (None, bad.commit)
+    try:
+        pair = reproduce(context, ends, narrowly)
+    except NotReproduced:
+        if has_other_code:
+            older = read_ends(context, _at(context, request, good), given)
+            if found := _by_older_code(context, older, ends, narrowly):
+                return found
+        raise
+    found = _dependencies(context, ends, pair)
+    if has_other_code and pair.left_out:
+        older = read_ends(context, _at(context, request, good), given)
+        code = run_pair(context, [older.trials(False)[0], ends.trials(False)[0]], narrowly)
+        if code.changed:
+            found.notes.append(f"The project's own code breaks {some_of(code.changed)}.")
+    return found
+
+
+def _at(context: Context, request: Request, side: Given) -> Request:
+    if request.home is None or side.commit is None:
+        return request
+    return read_request(context, *request.asked, commit=side.commit)
+
+
+def _by_older_code(context: Context, older: Ends, newer: Ends, narrowly: bool) -> Blame | None:
+    good, bad = newer.names
+    with suppress(NotReproduced):
+        found = _dependencies(context, older, reproduce(context, older, narrowly))
+        found.notes.append(
+            f"This was found with the code of {good}. The project's own code differs too: "
+            f"that of {bad} does not pass with the dependencies of {good}."
+        )
+        return found
+    for side in (1, 0):
+        pair = run_pair(context, [older.trials(False)[side], newer.trials(False)[side]], narrowly)
+        if pair.differs:
+            _confirm(context.runs, pair.trials[0], Verdict.PASS)
+            runs = _confirm(context.runs, pair.trials[1], Verdict.BUG)
+            note = (
+                "The project's own code, and no dependency, makes the difference: with the "
+                f"dependencies of {newer.names[side]}, the code of {good} passes and that of "
+                f"{bad} fails. `git bisect` can find the commit."
+            )
+            notes = [note, *left_out_note(pair.left_out, "on both sides")]
+            signature, reason = pair.trials[0].signature, pair.results[1].reason
+            return Blame([], [], True, runs, signature, reason, [], notes, pair.changed, True)
+    return None
+
+
+def _dependencies(context: Context, ends: Ends, pair: Pair) -> Blame:
+    runs, trials, results = context.runs, pair.trials, pair.results
     first, second = side_of(runs, trials[0]), side_of(runs, trials[1])
-    notes = [*results[0].notes, *results[1].notes]
+    notes = [*results[0].notes, *results[1].notes, *left_out_note(pair.left_out, "on both sides")]
     # Where a listing itself breaks the packages' requirements, every mix would too.
     forced = not all(can_be_locked(runs, unforced(side)) for side in (first, second))
     if forced:
@@ -78,38 +146,8 @@ def blame(context: Context, request: Request, good: str | Path, bad: str | Path)
         reason=results[1].reason,
         pins=pins,
         notes=list(dict.fromkeys(notes)),
+        tests=pair.changed,
     )
-
-
-def _reproduce(context: Context, ends: Ends) -> tuple[list[Trial], list[Result]]:
-    """Runs both ends: with what the script needs, and failing that with all that is listed."""
-    for whole in (False, True):
-        trials, results = _run_ends(context, ends.trials(whole))
-        if [result.verdict for result in results] == [Verdict.PASS, Verdict.BUG]:
-            return trials, results
-        needed = {names.library(name) for result in results for name in result.versions}
-        if whole or all(needed >= set(side.requires) for side in ends.listed):
-            break
-        context.monitor.note(
-            "what the script needs does not show it; installing all that is listed"
-        )
-    for note in (*results[0].notes, *results[1].notes):
-        context.monitor.warn(note)
-    if missing := try_adding(context.runs, trials[0], results[0], "The good environment"):
-        context.monitor.warn(missing.note)
-    raise FixedinError(_not_reproduced(ends, results))
-
-
-def _run_ends(context: Context, trials: list[Trial]) -> tuple[list[Trial], list[Result]]:
-    """With no signature, the bad side's own failure becomes it: a mix may fail in other ways."""
-    good, bad = results = run_or_fail(context.runs, trials, _FIRST_RUNS)
-    is_the_scripts = bad.excuse in (None, Excuse.IMPORT, Excuse.SYNTAX)
-    if len(bad.failures) != 1 or good.verdict is not Verdict.PASS or not is_the_scripts:
-        return trials, results
-    signature = bad.failures[0].signature
-    context.monitor.warn(f"no signature given; looking for: {signature}")
-    trials = [replace(trial, signature=signature) for trial in trials]
-    return trials, run_or_fail(context.runs, trials, _FIRST_RUNS)
 
 
 def _confirm(runs: Runs, trial: Trial, verdict: Verdict) -> int:
@@ -152,17 +190,3 @@ def _release_notes(causes: list[list[Culprit]]) -> list[str]:
                 "to pass, and not run."
             )
     return notes
-
-
-def _not_reproduced(ends: Ends, results: Sequence[Result]) -> str:
-    lines = ["Nothing can be blamed: the good environment must pass and the bad one show the bug."]
-    for name, result in zip(ends.names, results, strict=True):
-        reason = f": {result.reason}" if result.reason else ""
-        lines.append(f"  {name}: {result.verdict}{reason}")
-    if [result.verdict for result in results] == [Verdict.BUG, Verdict.PASS]:
-        lines.append("Swap --good and --bad.")
-    elif ends.listed:
-        lines.append("Check the signature, and what was dropped.")
-    else:
-        lines.append("Check the signature and the dates. Hold what you pin with --with NAME==X.")
-    return "\n".join(lines)

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from fixedin import names
+from fixedin.commands.blame_given import Given
 from fixedin.commands.blame_listed import Installable, installable
 from fixedin.commands.request import Request
 from fixedin.errors import BadInput, FixedinError, Unavailable
+from fixedin.lab.dependencies import merged
 from fixedin.lab.listings.listing import Listing
-from fixedin.lab.listings.reading import read_listing
-from fixedin.lab.questions import as_of, day_of
-from fixedin.model import TODAY, Placed, Trial
+from fixedin.lab.questions import day_of
+from fixedin.model import EnvSpec, Placed, Trial
+from fixedin.outside import host
 from fixedin.running.context import Context
-from fixedin.text import shown
 
 
 @dataclass(frozen=True)
@@ -33,17 +32,11 @@ class Ends:
     base: Trial
     good: End
     bad: End
+    names: list[str]
 
     @property
     def listed(self) -> list[Installable]:
         return [end for end in (self.good, self.bad) if isinstance(end, Installable)]
-
-    @property
-    def names(self) -> list[str]:
-        return [
-            day_of(end.as_of) if isinstance(end, Dated) else shown(end.listing.path)
-            for end in (self.good, self.bad)
-        ]
 
     def trials(self, whole: bool) -> list[Trial]:
         """With `whole`, all that a file lists is installed, and not only what the script needs."""
@@ -77,9 +70,8 @@ class Ends:
         return placed.step.script == failing or (bool(own) and listed >= own)
 
 
-def read_ends(context: Context, request: Request, good: str | Path, bad: str | Path) -> Ends:
-    given = [_read(good, "--good"), _read(bad, "--bad")]
-    listings = [end for end in given if isinstance(end, Listing)]
+def read_ends(context: Context, request: Request, given: Sequence[Given]) -> Ends:
+    listings = [end.listing for end in given if end.listing]
     if not listings and request.is_dated:
         raise BadInput("--as-of: has no use when --good and --bad are both dates. Leave it out.")
     base = replace(replace(request, python=None).trial, reference=None)
@@ -87,25 +79,11 @@ def read_ends(context: Context, request: Request, good: str | Path, bad: str | P
     if listed:
         pythons = [names.python_specifier(listed[0].python, "--python")] * len(base.steps)
     else:
-        dates = sorted(end.as_of for end in given if isinstance(end, Dated))  # "today" is last
+        dates = sorted(end.as_of for end in given if end.as_of)  # "today" is last
         pythons = _pythons_as_of(context, request, base, dates[0])
     files = iter(listed)
-    ends = [
-        Dated(end.as_of, tuple(pythons)) if isinstance(end, Dated) else next(files) for end in given
-    ]
-    return Ends(base, *ends)
-
-
-def _read(word: str | Path, option: str) -> Listing | Dated:
-    text = str(word).strip()
-    if Path(word).exists():
-        return read_listing(Path(word))
-    if text.lower() == TODAY or re.fullmatch(r"\d[\d\s./T:-]*", text):
-        return Dated(as_of(text, option))
-    raise BadInput(
-        f"{option}: '{text}' is neither a file nor a date. Give the output of pip freeze, "
-        "a date such as 2024-01-31, or today."
-    )
+    good, bad = (Dated(end.as_of, tuple(pythons)) if end.as_of else next(files) for end in given)
+    return Ends(base, good, bad, [end.label for end in given])
 
 
 def _pythons_as_of(context: Context, request: Request, base: Trial, when: str) -> list[str]:
@@ -126,15 +104,23 @@ def _pythons_as_of(context: Context, request: Request, base: Trial, when: str) -
 def _listed(
     context: Context, request: Request, base: Trial, listings: list[Listing]
 ) -> list[Installable]:
-    named = {names.name_of(text) for spec in base.specs for text in spec.requires}
+    wanted = (names.parse(text) for spec in base.specs for text in spec.requires)
+    own = {package.name for spec in base.specs for package in spec.local}
+    named = {requirement.name for requirement in wanted if not requirement.marker} - own
     python = request.python.strip("=.*") if request.python else None
-    sides = installable(context, listings, named, python, base.steps[-1].spec.python)
+    sides = installable(context, listings, named, python, _pythons_of(base.steps[-1].spec))
     for held in map(names.parse, request.requires):
         for side in sides if held.specifier else ():  # a range in --with holds on both sides
             side.requires[names.library(held.name)] = f"{held.name}{held.specifier}"
             side.dropped.pop(names.library(held.name), None)
     _settle(context, sides, named)
     return sides
+
+
+def _pythons_of(spec: EnvSpec) -> str | None:
+    if names.exact_python(spec.python):
+        return spec.python
+    return names.all_of(spec.python, *(package.python for package in spec.local))
 
 
 def _settle(context: Context, sides: Sequence[Installable], named: set[str]) -> None:
@@ -148,29 +134,35 @@ def _settle(context: Context, sides: Sequence[Installable], named: set[str]) -> 
         said = "" if listing.python == side.python else " (not from the file)"
         read = f"read {len(listing.wanted)} packages; Python {side.python}{said}"
         for note in (read, *listing.notes):
-            context.monitor.warn(f"{shown(listing.path)}: {note}")
+            context.monitor.warn(f"{listing.label}: {note}")
     for side in sides:
         for library in sorted(set(map(names.library, named)) & set(side.dropped)):
             raise FixedinError(
-                f"{shown(side.listing.path)}: the script needs {library}, and "
+                f"{side.listing.label}: the script needs {library}, and "
                 f"{side.dropped[library]}. "
                 "Put a released version in the file, or choose another --python."
             )
 
 
 def _as_listed(placed: Placed, side: Installable, whole: bool) -> Placed:
-    roots = {names.library_of(text): text for text in placed.spec.requires}
+    python = side.python if names.is_patch(side.python) else f"{side.python}.99"
+    applying = [
+        text.partition(";")[0].strip()
+        for text in placed.spec.requires
+        if names.applies(names.parse(text), python, host.architecture())
+    ]
+    roots = {names.library_of(text): text for text in merged(applying)}
     pins = dict(side.requires)
     for library, text in side.requires.items():
         if library in roots and names.name_of(roots[library]) == names.name_of(text):
             # The file gives the version, and the script the extras.
             pins[library] = names.without_range(roots[library]) + str(names.parse(text).specifier)
-        if whole or library in roots:
+        if library in roots or (whole and names.name_of(text) not in side.listing.only_constrained):
             roots[library] = pins[library]
     spec = replace(
         placed.spec,
         requires=tuple(sorted(roots.values())),
-        python=names.python_specifier(side.python, shown(side.listing.path)),
+        python=names.python_specifier(side.python, side.listing.label),
         overrides=tuple(sorted(pins.values())),
         constraints=(),
         as_of=None if placed.spec.as_of == placed.step.uv.as_of else placed.spec.as_of,

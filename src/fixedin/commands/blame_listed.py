@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from packaging.version import Version
 
@@ -44,14 +44,13 @@ def installable(
     for listing in listings:
         chosen = python or listing.python or shared
         if not python and names.is_patch(chosen) and chosen not in catalog.python_patches():
-            listing.notes.append(
-                f"Python {chosen} cannot be installed; took its minor's last patch"
-            )
+            note = f"Python {chosen} cannot be installed; took its minor's last patch"
+            listing = replace(listing, notes=[*listing.notes, note])
             chosen = names.minor_of(chosen)
         found = catalog.pythons(f"=={chosen}.*")
         side = _on_python(catalog, listing, named, chosen, found[0].version if found else chosen)
         for library, published in side.releases.items():
-            if found and not published.fits(found[0].version):
+            if found and not published.can_be_installed(found[0].version):
                 pin = side.requires.pop(library)
                 side.dropped[library] = f"{pin} has no Linux wheel for Python {chosen}"
         side.listing.notes += [f"dropped: {why}" for why in side.dropped.values()]
@@ -99,7 +98,7 @@ def _likeliest_python(catalog: Catalog, listings: Sequence[Listing], allowed: st
         for listing in listings:
             side = _on_python(catalog, listing, set(), python.minor, python.version)
             releases += side.releases.values()
-        lacking = sum(not published.fits(python.version) for published in releases)
+        lacking = sum(not published.can_be_installed(python.version) for published in releases)
         days = [published.day.date().isoformat() for published in releases if published.day]
         was_out = not days or python.released <= max(days)
         minor = Version(python.version).minor

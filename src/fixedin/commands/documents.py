@@ -102,6 +102,8 @@ class BlameDocument(TypedDict):
     differences: list[DifferenceJson]
     signature: str | None
     reason: str
+    tests: list[str]
+    own_code: bool
     notes: list[str]
 
 
@@ -212,6 +214,8 @@ def blame_document(found: Blame) -> BlameDocument:
         "differences": list(map(_difference_json, found.compared)),
         "signature": found.signature,
         "reason": found.reason,
+        "tests": found.tests,
+        "own_code": found.is_own_code,
         "notes": found.notes,
     }
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from fixedin.commands.adjustments import Adjustments
 from fixedin.commands.matrix import (
     MatrixDone,
     MatrixForecast,
@@ -14,7 +15,6 @@ from fixedin.commands.matrix import (
     forecast_matrix,
     matrix,
 )
-from fixedin.commands.request import Adjustments
 from fixedin.commands.sweep import plan_sweep, sweep
 from fixedin.running.context import Context
 

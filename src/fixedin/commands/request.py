@@ -2,53 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fixedin import names
+from fixedin.commands.adjustments import Adjustments, adjusted
+from fixedin.commands.local_packages import LocalPackages, is_place
 from fixedin.commands.plan import all_images
+from fixedin.commands.project_case import Home, case_in, find_home, is_project, with_project
 from fixedin.errors import BadInput, LabError
-from fixedin.lab.assets import file_asset
-from fixedin.lab.casefile import MAX_MEMORY_MB, MAX_TIMEOUT, MIN_MEMORY_MB
+from fixedin.lab.dependencies import merged
 from fixedin.lab.folder import Lab
+from fixedin.lab.given import given_files, given_variables, model_files
 from fixedin.lab.placement import (
     as_reported,
     in_image,
     why_not_applicable,
+    with_local,
     with_python,
     with_requirements,
+    with_tests,
 )
-from fixedin.lab.questions import as_of, comparison_of
-from fixedin.lab.tables import inner_path
-from fixedin.model import Case, Image, Trial, Workaround
-from fixedin.oracles.patterns import check_signature
+from fixedin.model import Asset, Case, Image, Step, Trial, Workaround
+from fixedin.outside.git import Commit
+from fixedin.outside.hub import Model, snapshot
 from fixedin.results.changes import without_edited_workarounds
 from fixedin.results.folder import read_results
 from fixedin.results.matrix import CaseInfo, Results
 from fixedin.running.context import Context
+from fixedin.sources import Addition
 from fixedin.text import suggestion
 
 MAX_REPEAT = 1000
-
-
-@dataclass(frozen=True)
-class Adjustments:
-    workaround: str | None = None
-    image: str | None = None
-    requires: Sequence[str] = ()
-    python: str | None = None
-    signature: str | None = None
-    timeout: float | None = None
-    memory_mb: int | None = None
-    files: Mapping[str, str | Path] = field(default_factory=dict)
-    bad_output: str | None = None
-    as_of: str | None = None
-    compare: str | None = None
-    rtol: float | str | None = None
-    atol: float | str | None = None
-    factor: float | str | None = None
-    reference: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -59,6 +45,17 @@ class Request:
     requires: tuple[str, ...]
     python: str | None
     is_dated: bool = False  # by --as-of
+    additions: tuple[Addition, ...] = ()
+    home: Home | None = None  # of the project that it runs in
+    asked: tuple[str | Path | None, Adjustments] = (None, Adjustments())  # what it was read from
+    watched: tuple[str, ...] | None = None  # in a search of a suite, the tests that decide
+    runs_only_those: bool = False
+
+    @property
+    def may_be_a_suite(self) -> bool:
+        return (
+            self.case.steps[-1].is_command and not self.case.comparison and not self.case.bad_output
+        )
 
     @property
     def why_not_applicable(self) -> str | None:
@@ -69,7 +66,11 @@ class Request:
         trial = as_reported(self.case, self.row)
         if self.image:
             trial = in_image(trial, self.image)
+        for added in self.additions:
+            trial = with_local(trial, added)
         trial = with_requirements(trial, self.requires, "--with")
+        if self.watched is not None:
+            trial = with_tests(trial, self.watched, self.runs_only_those)
         if trial.reference:
             trial = replace(trial, reference=self._with_additions(trial.reference))
         return with_python(trial, self.python) if self.python else trial
@@ -77,28 +78,104 @@ class Request:
     def _with_additions(self, reference: Trial) -> Trial:
         """What --with adds, and does not replace, the script needs in the reference too."""
         named = {names.library_of(text) for spec in reference.specs for text in spec.requires}
-        added = [text for text in self.requires if names.library_of(text) not in named]
-        return with_requirements(reference, added, "--with")
+        for added in self.additions:
+            if names.library(added.name) not in named:
+                reference = with_local(reference, added)
+        others = [text for text in self.requires if names.library_of(text) not in named]
+        return with_requirements(reference, others, "--with")
 
 
 def read_request(
-    context: Context, case_name: str | Path, changes: Adjustments, *moving: str
+    context: Context,
+    case_name: str | Path | None,
+    changes: Adjustments,
+    *moving: str,
+    commit: Commit | None = None,
 ) -> Request:
-    """`moving` are the packages that the command bisects or sweeps."""
-    given = tuple(
-        file_asset(Path(path), inner_path(name, "--file")) for name, path in changes.files.items()
-    )
-    words = [names.name_of(names.requirement(text, "--with")) for text in changes.requires]
+    """`moving` are the packages that the command bisects or sweeps; `commit` is the project's."""
+    if (case_name is None) == (not changes.command):
+        raise BadInput("Name one thing to run: a CASE, or a command after --, as in `-- pytest`.")
+    home = find_home(case_name, changes)
+    from_index = [text for text in changes.requires if not is_place(text)]
+    words = [names.name_of(names.requirement(text, "--with")) for text in from_index]
     wanted = [names.package_for(word) for word in (*words, *moving)]
-    case = _adjusted(context.lab.case(case_name, given, wanted), changes)
-    for note in case.assumed:
-        context.monitor.warn(note)
     python = changes.python and names.python_specifier(changes.python, "--python")
+    case = _given_more(
+        context, adjusted(_case(context, case_name, changes, home, wanted), changes), changes
+    )
     row = _row(case, changes.workaround)
     image = None if changes.image is None else _image(context, changes.image)
-    requires = tuple(_exact_requirement(context, case, image, text) for text in changes.requires)
+    if home:
+        case = with_project(context, case, home, changes, commit)
+    places = [text for text in changes.requires if is_place(text) and not is_project(text, home)]
+    additions = tuple(_addition(context, case, python, place) for place in places)
+    _refuse_moving_local(case, additions, wanted)
+    for note in case.assumed:
+        context.monitor.warn(note)
+    requires = tuple(_exact_requirement(context, case, image, text) for text in from_index)
     names.one_build_each(requires, "--with")
-    return Request(case, row, image, requires, python, changes.as_of is not None)
+    is_dated = changes.as_of is not None
+    return Request(
+        case, row, image, requires, python, is_dated, additions, home, (case_name, changes)
+    )
+
+
+def _case(
+    context: Context,
+    word: str | Path | None,
+    changes: Adjustments,
+    home: Home | None,
+    wanted: Sequence[str],
+) -> Case:
+    given = given_files(changes.files)
+    if home:
+        return case_in(
+            home, word, changes, given, lambda name: context.lab.case(name, given, wanted)
+        )
+    file, is_test, test = str(word).partition("::")
+    case = context.lab.case(file, given, wanted)
+    if not is_test:
+        return case
+    step = case.steps[-1]
+    requires = merged([*step.requires, "pytest"])
+    return replace(case, steps=(replace(step, pytest=True, node=f"::{test}", requires=requires),))
+
+
+def _given_more(context: Context, case: Case, changes: Adjustments) -> Case:
+    """Every step gets the variables and the models."""
+    variables = given_variables(changes.env)
+    models: list[Asset] = []
+    for model in [Model.named(text) for text in changes.hf]:
+        with context.monitor.task(f"fetching {model.repository}"):
+            models += model_files(model.repository, model.revision, snapshot(model))
+    if not variables and not models:
+        return case
+
+    def given(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+        return tuple(
+            replace(step, variables=variables, files=(*step.files, *models)) for step in steps
+        )
+
+    rows = tuple(replace(row, steps=given(row.steps)) for row in case.workarounds)
+    return replace(case, steps=given(case.steps), workarounds=rows)
+
+
+def _addition(context: Context, case: Case, python: str | None, place: str) -> Addition:
+    packages = LocalPackages(context, python or case.steps[-1].python)
+    named = [text for step in case.steps for text in step.requires]
+    name, *requires = packages.add(place, Path.cwd(), named)
+    return Addition(name, tuple(requires), tuple(packages.found), frozenset(packages.modules))
+
+
+def _refuse_moving_local(case: Case, additions: Sequence[Addition], wanted: Sequence[str]) -> None:
+    step = case.steps[-1]
+    own = [package.name for package in step.local if package.source == step.project]
+    for name in (*own, *(added.name for added in additions)):
+        if name in wanted:
+            raise BadInput(
+                f"{name} is installed from your own source, so its releases cannot be tried too. "
+                "Name one of its dependencies, or leave that source out."
+            )
 
 
 def stored_results(lab: Lab, request: Request) -> tuple[Results, CaseInfo | None]:
@@ -132,58 +209,6 @@ def meant_package(word: str, named: Sequence[str]) -> str:
     if exact in named or exact == meant:
         return exact
     return next((name for name in named if names.library(name) == names.library(meant)), meant)
-
-
-def _adjusted(case: Case, changes: Adjustments) -> Case:
-    limits = case.limits
-    if changes.timeout is not None:
-        if not 0 < changes.timeout <= MAX_TIMEOUT:
-            raise BadInput(f"--timeout: must be above 0 seconds, up to {MAX_TIMEOUT}.")
-        limits = replace(limits, timeout=changes.timeout)
-    if changes.memory_mb is not None:
-        if not MIN_MEMORY_MB <= changes.memory_mb <= MAX_MEMORY_MB:
-            raise BadInput(f"--memory: must be from {MIN_MEMORY_MB} to {MAX_MEMORY_MB} MiB.")
-        limits = replace(limits, memory_mb=changes.memory_mb)
-    if signature := check_signature(changes.signature, "--signature"):
-        rows = tuple(replace(row, signature=None) for row in case.workarounds)
-        case = replace(case, signature=signature, workarounds=rows)
-    if bad_output := check_signature(changes.bad_output, "--bad-output"):
-        rows = tuple(replace(row, bad_output=None) for row in case.workarounds)
-        case = replace(case, bad_output=bad_output, workarounds=rows)
-    if changes.as_of is not None:
-        case = replace(case, as_of=as_of(changes.as_of, "--as-of"))
-    return _with_comparison(replace(case, limits=limits), changes)
-
-
-def _with_comparison(case: Case, changes: Adjustments) -> Case:
-    """The command line's way of telling the bug replaces the case's."""
-    if changes.signature or changes.bad_output:
-        if changes.compare:
-            raise BadInput("--compare: decides by itself. Leave out --signature and --bad-output.")
-        case = replace(case, comparison=None)
-    own = case.comparison
-    rtol, atol, factor = changes.rtol, changes.atol, changes.factor
-    kind = changes.compare or (own.kind if own else None)
-    comparison = comparison_of(kind, rtol, atol, factor, lambda key: f"--{key}")
-    if comparison is None:
-        if changes.reference:
-            raise BadInput("--reference: is for a comparison. Add e.g. --compare output.")
-        return case
-    if own and own.kind == kind:
-        given = {"rtol": rtol, "atol": atol, "factor": factor}
-        kept = {key: getattr(own, key) for key, value in given.items() if value is None}
-        comparison = replace(comparison, **kept)
-    reference = tuple(names.requirement(text, "--reference") for text in changes.reference)
-    return replace(
-        case,
-        comparison=comparison,
-        reference=reference or case.reference,
-        signature=None,
-        bad_output=None,
-        workarounds=tuple(
-            replace(row, signature=None, bad_output=None) for row in case.workarounds
-        ),
-    )
 
 
 def _row(case: Case, name: str | None) -> Workaround | None:

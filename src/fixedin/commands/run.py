@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 from fixedin import names
+from fixedin.commands.adjustments import Adjustments
 from fixedin.commands.missing import try_adding
-from fixedin.commands.request import Request, check_repeat
-from fixedin.errors import BadInput
-from fixedin.model import Trial
+from fixedin.commands.project_case import unused_lock
+from fixedin.commands.request import Request, check_repeat, read_request
+from fixedin.errors import BadInput, Unavailable
+from fixedin.model import Comparison, Trial
 from fixedin.monitor import Monitor
 from fixedin.outcomes import Result, Verdict
 from fixedin.running.context import Context
+from fixedin.running.runner import result_of
 from fixedin.running.steps import command_of
 from fixedin.text import suggestion
 
@@ -21,13 +25,27 @@ Shell = Callable[[Trial, int, tuple[str, ...]], int]  # the step's number, and w
 _SHELL = ("/bin/sh", "-c", "if [ -x /bin/bash ]; then exec /bin/bash; else exec /bin/sh; fi")
 
 
-def run_once(context: Context, request: Request, repeat: int) -> Result:
+def run(
+    context: Context, case: str | Path | None, changes: Adjustments, repeat: int
+) -> tuple[Result, Comparison | None]:
+    """Returns the verdict, and what was compared for it."""
+    check_repeat(repeat)
+    try:
+        request = read_request(context, case, changes)
+    except Unavailable as problem:  # the project, or a --with, does not build
+        return result_of(problem), None
+    if request.home and (note := unused_lock(request.home, changes)):
+        context.monitor.warn(note)
+    return _run(context, request, repeat), request.case.comparison
+
+
+def _run(context: Context, request: Request, repeat: int) -> Result:
     if reason := request.why_not_applicable:
         return Result(Verdict.NOT_APPLICABLE, reason)
     trial = request.trial
-    (result,) = context.runs.run_all([trial], check_repeat(repeat))
-    is_cell = request.image and not request.requires and not request.python and not request.is_dated
-    if is_cell and context.lab.owns(request.case):
+    (result,) = context.runs.run_all([trial], repeat)
+    is_changed = request.requires or request.additions or request.python or request.is_dated
+    if request.image and not is_changed and not request.home and context.lab.owns(request.case):
         context.catalog.commit(trial.specs)
     return replace(result, notes=(*result.notes, *_advice(context, trial, result)))
 
@@ -61,5 +79,7 @@ def open_shell(
     number = trial.focus if script is None else scripts.index(script)
     if command is not None:
         return shell(trial, number, ("/bin/sh", "-c", command))
-    monitor.note(f"to run the step: python {' '.join(command_of(trial.steps[number].step))}")
+    step = trial.steps[number].step
+    line = step.label if step.is_command else " ".join(["python", *command_of(step)])
+    monitor.note(f"to run the step: {line}")
     return shell(trial, number, _SHELL)

@@ -11,9 +11,11 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from fixedin import names
+from fixedin.commands.adjustments import Adjustments
+from fixedin.commands.local_packages import is_place
 from fixedin.commands.matrix import MatrixDone, run_cells, what_is_missing
 from fixedin.commands.plan import Plan
-from fixedin.commands.request import Adjustments, Request, meant_package, read_request
+from fixedin.commands.request import Request, meant_package, read_request
 from fixedin.errors import BadInput
 from fixedin.lab.sweeps import MAX_COLUMNS, check_size, columns, swept_releases
 from fixedin.model import Image, Sweep, Swept, Trial, Workaround
@@ -149,12 +151,21 @@ def _command(case: str | Path, changes: Adjustments, pins: tuple[str, ...]) -> s
     """Paths are cut to their names, since results are forwarded."""
     words = ["fixedin", "run", Path(case).name or "."]
     for text in (*changes.requires, *pins):
-        words += ["--with", text]
+        words += ["--with", Path(text).name or "." if is_place(text) else text]
+    lists = {
+        "--extra": changes.extras,
+        "--group": changes.groups,
+        "--requirements": [Path(name).name for name in changes.requirements],
+        "--env": [text.partition("=")[0] for text in changes.env],
+        "--hf": changes.hf,
+    }
+    words += [word for option in lists for value in lists[option] for word in (option, value)]
     for name in changes.files:
         words += ["--file", name]
     for text in changes.reference:
         words += ["--reference", text]
     options = {
+        "--project": changes.project and (Path(changes.project).name or "."),
         "--workaround": changes.workaround,
         "--python": changes.python,
         "--signature": changes.signature,

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import io
 import shutil
 import tarfile
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from docker.errors import NotFound
 from docker.types import Mount
 
 from fixedin.engines.baking import ImageBuilder
 from fixedin.engines.docker_daemon import Daemon, as_root_owned
-from fixedin.engines.protocol import Container
+from fixedin.engines.protocol import TEST_REPORT, Container
 from fixedin.errors import BadInput
 from fixedin.model import digest_of
 from fixedin.outcomes import Outcome
@@ -44,6 +47,8 @@ class BakedDocker:
             outcome = self._daemon.watch(created, container)
             if outcome.exit_code == 0:
                 self._download(created, container.folder / "work", container.folder / "out.tar")
+            if container.reports_tests:
+                self._download_report(created, container.folder / "tmp" / TEST_REPORT)
             return outcome
 
     def shell(self, container: Container) -> int:
@@ -60,6 +65,14 @@ class BakedDocker:
             archive.add(source, ".", filter=owned)
         with via.open("rb") as file:
             self._daemon.api.put_archive(created, inside, file)
+
+    def _download_report(self, created: str, target: Path) -> None:
+        with suppress(NotFound):
+            packed = b"".join(self._daemon.api.get_archive(created, f"/tmp/{TEST_REPORT}")[0])
+            with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
+                member = archive.getmember(TEST_REPORT)
+                if member.isreg() and (content := archive.extractfile(member)):
+                    target.write_bytes(content.read())
 
     def _download(self, created: str, work: Path, via: Path) -> None:
         chunks = self._daemon.api.get_archive(created, "/work")[0]

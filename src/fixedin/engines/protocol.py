@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 import signal
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
 from fixedin.errors import LabError
 from fixedin.model import Limits
 from fixedin.outcomes import STDERR_HEADING, Outcome, Stop
-from fixedin.storage import environments, pythons
+from fixedin.storage import compilers, environments, pythons
 from fixedin.storage.base import HOME
 from fixedin.text import clipped, one_line
 
@@ -22,6 +22,8 @@ MAX_DISK_MB = 4096
 MAX_FILES = 10_000
 SHM_BYTES = 1 << 30
 GRACE_SECONDS = 60  # past the step's own limit, after which the engine is taken to be stuck
+
+TEST_REPORT = ".tests"  # in /tmp
 
 GUEST_SCRIPTS = Path(__file__).with_name("guest")
 _THREAD_VARIABLES = (
@@ -45,14 +47,20 @@ class Container:
     maintenance: bool = False  # the lab's own job, which may write to Python and the packages
     stderr_apart: bool = False
     timed: bool = False
+    reports_tests: bool = False
+    given: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # more variables
+    compilers: Path | None = None
+    most_files: int = MAX_FILES
 
     @property
     def mounts(self) -> list[tuple[Path, str, bool]]:
         """Each folder on the host, its place inside, and whether it is writable."""
+        tools = [(self.compilers, compilers.MOUNT, False)] if self.compilers else []
         return [
             (self.python, pythons.MOUNT, self.maintenance),
             (self.environment, environments.MOUNT, self.maintenance),
             (self.guest, "/lab", False),
+            *tools,
             (self.folder / "case", "/case", False),
             (self.folder / "work", "/work", True),
             (self.folder / "tmp", "/tmp", True),
@@ -60,18 +68,20 @@ class Container:
 
     @property
     def supervised(self) -> list[str]:
-        limits = (self.limits.timeout, self.limits.memory_mb, MAX_PROCESSES, MAX_DISK_MB, MAX_FILES)
+        limits = (
+            self.limits.timeout,
+            self.limits.memory_mb,
+            MAX_PROCESSES,
+            MAX_DISK_MB,
+            self.most_files,
+        )
         supervisor = [f"{pythons.MOUNT}/bin/python3", "-ISB", "/lab/supervisor.py"]
         streams = STDERR_HEADING if self.stderr_apart else "mixed"
         return [*supervisor, *map(str, limits), streams, *self.command]
 
     @property
     def variables(self) -> Mapping[str, str]:
-        threads = dict.fromkeys(_THREAD_VARIABLES, str(self.limits.threads))
-        stopwatch = {"PYTHONPATH": "/lab"} if self.timed else {}
-        return {
-            **threads,
-            **stopwatch,
+        variables = dict.fromkeys(_THREAD_VARIABLES, str(self.limits.threads)) | {
             "PATH": f"{environments.MOUNT}/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin",
             "HOME": HOME,
             "USER": "lab",
@@ -80,7 +90,18 @@ class Container:
             "PYTHONFAULTHANDLER": "1",
             "PYTHONDONTWRITEBYTECODE": "1",
             "FIXEDIN_IMPORTS": "/tmp/.imports",
+            **dict(self.given),
         }
+
+        def add(name: str, value: str, separator: str) -> None:
+            variables[name] = separator.join(filter(None, [value, variables.get(name)]))
+
+        if self.timed:
+            add("PYTHONPATH", "/lab/timing", ":")
+        if self.reports_tests:
+            add("PYTHONPATH", "/lab/testing", ":")
+            add("PYTEST_ADDOPTS", "-p fixedin_tests", " ")
+        return variables
 
 
 class Engine(Protocol):

@@ -6,8 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fixedin import names
+from fixedin.lab.dependencies import merged
 from fixedin.lab.folder import matches
 from fixedin.model import Case, EnvSpec, Image, Placed, Step, Trial, Workaround
+from fixedin.sources import Addition
+from fixedin.suites import Selection
 from fixedin.text import shown
 
 
@@ -123,6 +126,33 @@ def with_requirements(trial: Trial, requires: Sequence[str], origin: str) -> Tri
     return replace(trial, steps=tuple(steps), notes=notes)
 
 
+def with_local(trial: Trial, added: Addition) -> Trial:
+    """The package replaces any release of it, and brings its requirements."""
+    trial = with_requirements(trial, [added.name], "--with")
+    own = {package.name for package in added.packages}
+    steps = []
+    for placed in trial.steps:
+        if _names_any(placed, {names.library(added.name)}):
+            # An import that it provides was taken for a package of that name.
+            misread = set(map(names.package_for, added.modules)).intersection(placed.step.guessed)
+            kept = [text for text in placed.spec.requires if text not in misread]
+            others = [package for package in placed.spec.local if package.name not in own]
+            requires = merged([*kept, added.name, *added.requires])
+            spec = replace(placed.spec, requires=requires, local=(*others, *added.packages))
+            placed = replace(placed, spec=spec)
+        steps.append(placed)
+    return replace(trial, steps=tuple(steps))
+
+
+def with_tests(trial: Trial, watched: Sequence[str], only_those: bool) -> Trial:
+    """The suite as a search runs it. With no `watched` tests, every test counts."""
+    selection = Selection(tuple(watched) if only_those else ())
+    steps = [
+        replace(placed, step=replace(placed.step, selection=selection)) for placed in trial.steps
+    ]
+    return replace(trial, steps=tuple(steps), watched=tuple(watched))
+
+
 def with_python(trial: Trial, python: str) -> Trial:
     steps = list(trial.steps)
     for number in _targets(trial):
@@ -167,6 +197,7 @@ def _own_spec(step: Step, as_of: str | None) -> EnvSpec:
         as_of=step.uv.as_of if step.hold else as_of or step.uv.as_of,
         python_from_file=True,
         for_gpu=step.gpu,
+        local=step.local,
     )
 
 
@@ -202,7 +233,8 @@ def _with(placed: Placed, text: str, origin: str) -> Placed:
         text = f"{name}[{','.join(sorted(extras))}]{names.parse(text).specifier}"
     origins = (*placed.spec.origins, (name, origin))
     spec = _without_limits_on(placed.spec, {names.library(name)})
-    spec = replace(spec, requires=tuple(sorted([*kept, text])), origins=origins)
+    local = tuple(package for package in spec.local if package.name != name)
+    spec = replace(spec, requires=tuple(sorted([*kept, text])), origins=origins, local=local)
     return replace(placed, spec=spec, moved=True)
 
 

@@ -87,6 +87,7 @@ class CaseFolder:
         _refuse_shadows(reach, installed, path, is_listed=listed is not None)
         notebook = script.notebook
         requires = self._guessed(line.script, reach, notebook) if listed is None else listed
+        guessed = [text for text in requires if text not in named]
         args = line.args
         if by_pytest:
             requires, args = _for_pytest(requires, args, script.tests)
@@ -118,6 +119,7 @@ class CaseFolder:
             hold=own.get("hold", bool),
             uv=uv,
             notes=tuple(dict.fromkeys(notes)),
+            guessed=tuple(guessed),
         )
         return _as_script(step, notebook) if notebook else step
 

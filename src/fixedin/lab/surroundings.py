@@ -27,7 +27,7 @@ class Surroundings:
     def of_lone_script(cls, script: Path) -> Surroundings:
         home, here = tidy(script).parent, Path.cwd()
         project = _project_of(home)
-        holds_it = home.is_relative_to(here) and not _is_too_wide(here)
+        holds_it = home.is_relative_to(here) and not is_too_wide(here)
         limits = [home, project or home, here if holds_it else home]
         limit = min(limits, key=lambda folder: len(folder.parts))
         return cls(home, limit, here if here.is_relative_to(limit) else home)
@@ -53,12 +53,12 @@ class Surroundings:
 
 def _project_of(start: Path) -> Path | None:
     for folder in (start, *start.parents):
-        if _is_too_wide(folder):
+        if is_too_wide(folder):
             break
         if any(os.path.lexists(folder / mark) for mark in _PROJECT_MARKS):
             return folder
     return None
 
 
-def _is_too_wide(folder: Path) -> bool:
+def is_too_wide(folder: Path) -> bool:
     return len(folder.parts) <= 1 or folder == Path(os.environ.get("HOME") or "/")

@@ -12,8 +12,10 @@ from fixedin.oracles.failures import TRACEBACK, failure_line, searchable
 from fixedin.outcomes import Excuse, Outcome, Stop
 from fixedin.text import one_line, unix_lines, without_ansi
 
+_OWN = ("/case/", "/work/")
 _TAIL = 200_000  # characters
 _PYTEST_COULD_NOT_RUN = (3, 4)  # an internal error, a usage error
+_NOT_STARTED = (126, 127)  # a shell's statuses
 _FRAME = re.compile(r'^ +File "([^"\n]+)", line \d+(?:, in (.*))?\n((?: {4}.*\n)*)', re.M)
 _IMPORT = re.compile(r"\s*(?:import|from)\s[^;\n]*\n")
 _NO_NETWORK = re.compile(
@@ -24,7 +26,7 @@ _NO_NETWORK = re.compile(
 )
 _NO_FILE = re.compile(r"No such file or directory: '([^'\n]+)'|NotFoundError: (\S+) not found")
 _NO_TEST_SETUP = re.compile(
-    r"^E +(fixture '\w+' not found)|(async def functions are not natively supported)", re.M
+    r"^(?:E +)?(fixture '\w+' not found)|(async def functions are not natively supported)", re.M
 )
 _LIMIT_ADVICE = {
     Stop.TIMEOUT: "met the lab's time limit. Raise --timeout",
@@ -57,6 +59,9 @@ def labs_doing(step: Step, outcome: Outcome) -> Excused | None:
         advice = "Download its data first, and give it with --file or under [files]."
         return Excused(Excuse.NETWORK, "steps have no network", (note + advice,))
     line = failure_line(outcome)
+    if step.is_command and outcome.exit_code in _NOT_STARTED:
+        note = "The container lacks a program of the command. Add its package with --with."
+        return Excused(Excuse.TEST_SETUP, "the command could not start", (note,))
     if "Read-only file system" in line:
         note = f"{step.script} can write only to its working folder and to /tmp."
         return Excused(Excuse.FILES, "the step's own folder is read-only", (note,))
@@ -106,7 +111,7 @@ def _frames_from_the_script(outcome: Outcome) -> list[tuple[str, str, str]]:
     """The last traceback's frames, from the last one that is in the case's own files."""
     text = unix_lines(without_ansi(outcome.output[-_TAIL:]))
     frames = _FRAME.findall(text.rpartition(TRACEBACK)[2])
-    own = [number for number, (path, _, _) in enumerate(frames) if path.startswith("/case/")]
+    own = [number for number, (path, _, _) in enumerate(frames) if path.startswith(_OWN)]
     return frames[own[-1] :] if own else []
 
 

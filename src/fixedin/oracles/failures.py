@@ -76,10 +76,17 @@ def failure_line(outcome: Outcome) -> str:
     if traceback:
         message = [line for line in lines if not line.startswith(" ")]
         return scrubbed(_with_detail(message[0], lines)) if message else outcome.status
-    named = [line for line in lines if _EXCEPTION.match(line)]
+    unmarked = (re.sub(r"^E +", "", line) for line in lines)  # pytest's mark
+    named = [line for line in unmarked if _EXCEPTION.match(line)]
     if named:
         return scrubbed(named[-1])
     return f"{outcome.status}: {scrubbed(lines[-1].strip())}" if lines else outcome.status
+
+
+def build_error(outcome: Outcome) -> str:
+    """A compiler's first error says more than the back end's last."""
+    error = re.search(r"(?m)^\S+:\d+:\d+: (?:fatal )?error: .*", outcome.output[-200_000:])
+    return error[0] if error and not outcome.ending else failure_line(outcome)
 
 
 def _with_detail(first: str, lines: list[str]) -> str:

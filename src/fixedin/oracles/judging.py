@@ -16,9 +16,12 @@ from fixedin.oracles.measures import Memory, Time
 from fixedin.oracles.output_difference import are_alike, difference
 from fixedin.oracles.patterns import matches_past
 from fixedin.oracles.protocol import Judgement, Oracle
+from fixedin.oracles.secrets import revealed
 from fixedin.oracles.signature import Signature, other_failure
+from fixedin.oracles.suite import Suite
 from fixedin.oracles.tallies import tally_of
 from fixedin.outcomes import Outcome, Result, Stop, Verdict
+from fixedin.suites import in_common
 
 _COMPARING: dict[str, Oracle] = {"output": ComparedOutput(), "time": Time(), "memory": Memory()}
 
@@ -34,6 +37,18 @@ def oracle_of(trial: Trial) -> Oracle:
 
 def judge(trial: Trial, step: Step, outcome: Outcome) -> Judgement:
     """The next step runs only after a pass."""
+    judgement = _judge(trial, step, outcome)
+    if step.variables and (trial.signature or trial.bad_output):
+        # The pattern may name a value that is hidden in the output.
+        plain = _judge(trial, step, revealed(step, outcome))
+        if plain.verdict is Verdict.BUG and judgement.verdict is not Verdict.BUG:
+            return Judgement(Verdict.BUG, judgement.reason or "the output matches")
+    return judgement
+
+
+def _judge(trial: Trial, step: Step, outcome: Outcome) -> Judgement:
+    if (outcome.tests or trial.watched) and not trial.comparison and not trial.bad_output:
+        return Suite(oracle_of(trial), trial.watched).judge(step, outcome)
     if trial.fails_in in (None, step.script):
         judgement = oracle_of(trial).judge(step, outcome)
     elif outcome.exit_code == 0:
@@ -71,6 +86,7 @@ def combine(results: Sequence[Result], comparison: Comparison | None = None) -> 
     failures = {failure.signature: failure for result in results for failure in result.failures}
     notes = [note for result in results for note in result.notes]
     shown = next((result for result in results if result.verdict.failed), results[0])
+    suites = [result.tests for result in results if result.tests]
     combined = replace(
         shown,
         cached=all(result.cached for result in results),
@@ -78,6 +94,7 @@ def combine(results: Sequence[Result], comparison: Comparison | None = None) -> 
         failures=tuple(failures.values()),
         notes=tuple(dict.fromkeys(notes)),
         seconds=min(result.seconds for result in results),
+        tests=in_common(suites) if len(suites) == len(results) else None,
     )
     if len(counts) == 1:
         varied = _variation(results, comparison) if comparison else None

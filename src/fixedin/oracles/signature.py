@@ -24,7 +24,9 @@ class Signature:
             return Judgement(Verdict.PASS, notes=(self._printed_note(step),) if match else ())
         if match is None:
             return other_failure(step, outcome)
-        reason = one_line(scrubbed(matched_line(match)))
+        reason = one_line(scrubbed(matched_line(match))).removeprefix(
+            "E " if step.is_command else ""
+        )
         # A broad signature can match an error that only a container gives. A limit it may name.
         excused = None if outcome.stop else labs_doing(step, outcome)
         notes = excused.notes if excused else ()

@@ -38,6 +38,8 @@ def tally_of(step: Step, outcome: Outcome) -> Tally | None:
     """None if the step ran no test runner, or a test failed."""
     if outcome.exit_code not in _NOTHING_RAN:
         return None
+    if outcome.tests:
+        return Tally(len(outcome.tests.passed), outcome.tests.skipped)
     text = unix_lines(without_ansi(outcome.output[-200_000:]))
     return _pytest_tally(text) if step.pytest else _unittest_tally(text)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -25,7 +26,8 @@ from fixedin.outside import host
 from fixedin.outside.processes import redacted
 from fixedin.outside.uv import IndexSettings
 from fixedin.outside.uv_settings import credentials
-from fixedin.outside.web import http_client
+from fixedin.outside.web import download, http_client
+from fixedin.sources import ARCHIVE_SUFFIXES
 from fixedin.text import one_line
 
 if TYPE_CHECKING:
@@ -45,6 +47,18 @@ class Wheel:
 
 
 @dataclass(frozen=True)
+class Archive:
+    """A release's source archive."""
+
+    name: str
+    url: str
+    sha256: str | None
+    uploaded: datetime | None
+    requires_python: str | None
+    index: str  # whose credentials it needs
+
+
+@dataclass(frozen=True)
 class Published:
     """One release. `wheels` are those for Linux on this architecture."""
 
@@ -52,11 +66,13 @@ class Published:
     wheels: tuple[Wheel, ...]
     first_upload: datetime | None
     yanked: bool
+    archive: Archive | None = None
 
     @cached_property
     def day(self) -> datetime | None:
-        """When the release was whole: its last Linux wheel, plus one second."""
-        times = [wheel.uploaded for wheel in self.wheels if wheel.uploaded]
+        """When the release was whole: its last Linux wheel or else its source, plus a second."""
+        files = self.wheels or filter(None, [self.archive])
+        times = [file.uploaded for file in files if file.uploaded]
         return max(times).replace(microsecond=0) + timedelta(seconds=1) if times else None
 
     @property
@@ -66,9 +82,20 @@ class Published:
 
     def fits(self, python: str, by: datetime | None = None) -> bool:
         return any(
-            wheel.fits(python) and (by is None or wheel.uploaded is None or wheel.uploaded < by)
-            for wheel in self.wheels
+            wheel.fits(python) and not _came_later(wheel.uploaded, by) for wheel in self.wheels
         )
+
+    def can_be_built(self, python: str, by: datetime | None = None) -> bool:
+        """One that has Linux wheels is not: a Python that they leave out is rarely meant."""
+        return not self.wheels and self.has_archive_for(python, by)
+
+    def has_archive_for(self, python: str, by: datetime | None) -> bool:
+        if self.archive is None or _came_later(self.archive.uploaded, by):
+            return False
+        return _allows(self.archive.requires_python, python)
+
+    def can_be_installed(self, python: str, by: datetime | None = None) -> bool:
+        return self.fits(python, by) or self.can_be_built(python, by)
 
 
 class Index:
@@ -104,9 +131,18 @@ class Index:
         """Whether this very index has the package. PyTorch's answers 403 for one that it lacks."""
         return bool(_files(url, name, credentials(self.settings.from_files, url), (403, 404)))
 
+    def fetch(self, archive: Archive, target: Path) -> None:
+        if archive.url.startswith("file:"):
+            shutil.copyfile(unquote(urlsplit(archive.url).path), target)
+            return
+        is_its_own = urlsplit(archive.url).netloc == urlsplit(archive.index).netloc
+        auth = credentials(self.settings.from_files, archive.index) if is_its_own else None
+        with self._monitor.task(f"fetching {archive.name}") as news:
+            download(archive.url, target, self._monitor, news, auth)
+
     def _releases(self, url: str, name: str) -> dict[str, Published]:
         self._monitor.check()
-        return _published(_files(url, name, credentials(self.settings.from_files, url)))
+        return _published(_files(url, name, credentials(self.settings.from_files, url)), url)
 
     def _with_dates(
         self, releases: dict[str, Published], name: str, other_urls: list[str]
@@ -133,7 +169,12 @@ def _dated_by(own: Published, dated: dict[str, Published]) -> Published:
     last = max(times, default=twin.first_upload)
     by_tags = {wheel.tags: wheel.uploaded for wheel in twin.wheels}
     wheels = [replace(wheel, uploaded=by_tags.get(wheel.tags, last)) for wheel in own.wheels]
-    return replace(own, wheels=tuple(wheels), first_upload=twin.first_upload)
+    archive = own.archive and replace(own.archive, uploaded=twin.first_upload)
+    return replace(own, wheels=tuple(wheels), first_upload=twin.first_upload, archive=archive)
+
+
+def _came_later(uploaded: datetime | None, by: datetime | None) -> bool:
+    return bool(uploaded and by and uploaded >= by)
 
 
 def _is_package_list(page: ProjectPage, response: Response) -> bool:
@@ -156,7 +197,9 @@ def _files(
         path = Path(unquote(urlsplit(url).path), name, "index.html")
         if not path.parent.parent.is_dir():
             raise LabError(f"The package index {url} does not exist.")
-        return ProjectPage.from_html(name, path.read_bytes()).packages if path.is_file() else []
+        if not path.is_file():
+            return []
+        return ProjectPage.from_html(name, path.read_bytes(), path.absolute().as_uri()).packages
     try:
         with http_client(auth) as client:
             headers = {"Accept": ACCEPT_JSON_PREFERRED}
@@ -180,7 +223,7 @@ def _files(
     return page.packages
 
 
-def _published(files: list[DistributionPackage]) -> dict[str, Published]:
+def _published(files: list[DistributionPackage], index: str) -> dict[str, Published]:
     by_version: dict[Version, list[DistributionPackage]] = {}
     for file in files:
         try:
@@ -189,7 +232,7 @@ def _published(files: list[DistributionPackage]) -> dict[str, Published]:
             continue
     releases = {}
     for version, group in sorted(by_version.items()):
-        linux = [(file, tags) for file in group if (tags := _linux_tags(file.filename))]
+        linux = [(file, tags) for file in group if (tags := linux_tags(file.filename))]
         times = [time for file in group if (time := _uploaded(file))]
         releases[str(version)] = Published(
             version=str(version),
@@ -199,8 +242,20 @@ def _published(files: list[DistributionPackage]) -> dict[str, Published]:
             ),
             first_upload=min(times, default=None),
             yanked=all(file.is_yanked for file in [file for file, _ in linux] or group),
+            archive=_archive(group, index),
         )
     return releases
+
+
+def _archive(files: list[DistributionPackage], index: str) -> Archive | None:
+    for file in files:
+        if file.package_type == "sdist" and file.filename.endswith(ARCHIVE_SUFFIXES):
+            sha256 = file.digests.get("sha256", "").lower()
+            known = sha256 if re.fullmatch(r"[0-9a-f]{64}", sha256) else None
+            return Archive(
+                file.filename, file.url, known, _uploaded(file), file.requires_python, index
+            )
+    return None
 
 
 def _uploaded(file: DistributionPackage) -> datetime | None:
@@ -208,7 +263,7 @@ def _uploaded(file: DistributionPackage) -> datetime | None:
     return time and (time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC))
 
 
-def _linux_tags(filename: str) -> frozenset[Tag]:
+def linux_tags(filename: str) -> frozenset[Tag]:
     """The wheel's tags that suit this architecture, with every glibc spelt `linux`."""
     if "linux" not in filename and "-any." not in filename:
         return frozenset()

@@ -16,7 +16,7 @@ import tomli_w
 from uv import find_uv_bin
 
 from fixedin import names
-from fixedin.errors import LabError, Unavailable
+from fixedin.errors import LabError, NoWheel, Unavailable
 from fixedin.model import Lock, Locked
 from fixedin.monitor import Monitor, Once
 from fixedin.outside import uv_settings
@@ -27,6 +27,10 @@ _PROGRAM = find_uv_bin()  # at import: it first sets up sysconfig, which threads
 # uv says "no solution" also when it could not ask.
 _COULD_NOT_ASK = re.compile(
     r"network was disabled|not found in the cache|could not be queried|40[13] [A-Z]|Failed to fetch"
+)
+_LACKS_WHEELS = re.compile(
+    r"(?:Wheels are required for `|(?=[\w.-]+(?:[\[=<>!~]\S*)? ha(?:s|ve) no (?:usable )?wheels)"
+    r"(?<!\S))([\w.-]+)"
 )
 
 
@@ -95,7 +99,9 @@ class Uv:
             packages = _locked(pylock)
             return Resolution(packages, frozenset(undated & {item.name for item in packages}))
         if "No solution found" in done.stderr and not _COULD_NOT_ASK.search(done.stderr):
-            raise Unavailable(_message(done).partition("dependencies: ")[2] or _message(done))
+            reason = _message(done).partition("dependencies: ")[2] or _message(done)
+            lacking = [names.canonical(name) for name in _LACKS_WHEELS.findall(done.stderr)]
+            raise NoWheel(reason, tuple(lacking)) if lacking else Unavailable(reason)
         raise LabError(f"uv could not resolve {' '.join(query.requires)}: {_message(done)}")
 
     def install(
@@ -126,6 +132,16 @@ class Uv:
             done = self._pip(*arguments, on_line=on_line, timeout=4 * 3600)
         if done.status:
             raise LabError(f"uv could not install the locked wheels: {_message(done)}")
+
+    def install_files(self, wheels: Sequence[Path], lock: Lock, target: Path) -> None:
+        arguments = [
+            *("install", *map(str, wheels), "--target", str(target), "--offline"),
+            *("--no-deps", "--link-mode", "hardlink", "--no-compile-bytecode"),
+            *_target(lock.python, lock.platform, None, ()),
+        ]
+        if (done := self._pip(*arguments)).status:
+            listed = ", ".join(wheel.name for wheel in wheels)
+            raise Unavailable(f"{listed} cannot be installed: {_message(done)}")
 
     def torch_cpu_index(self) -> str:
         """uv knows the address, and tells it only in its log of a request, here an offline one."""

@@ -38,14 +38,23 @@ def http_client(auth: tuple[str, str] | None = None) -> requests.Session:
     return client
 
 
-def download(url: str, target: Path, monitor: Monitor, news: Callable[[str], None]) -> str:
+def download(
+    url: str,
+    target: Path,
+    monitor: Monitor,
+    news: Callable[[str], None],
+    auth: tuple[str, str] | None = None,
+) -> str:
     """Saves `url` as `target`, and returns its SHA-256."""
     with LATE_IMPORT:
         import requests
 
     digest, size = hashlib.sha256(), 0
     try:
-        with http_client() as client, client.get(url, stream=True, timeout=(10, 60)) as response:
+        with (
+            http_client(auth) as client,
+            client.get(url, stream=True, timeout=(10, 60)) as response,
+        ):
             response.raise_for_status()
             with target.open("wb") as file:
                 for chunk in response.iter_content(1 << 20):

@@ -16,7 +16,7 @@ from fixedin.reports.terminal import note_lines, proposals
 from fixedin.results.bisection import Bisection, Boundary, Probe
 from fixedin.results.knowledge import follows
 from fixedin.results.notes import no_verdict, probe_notes
-from fixedin.text import listed, one_line
+from fixedin.text import listed, one_line, some_of
 
 _MAX_BOUNDARIES = 5
 _LABELS = {"fixed": "Fixed", "regressed": "Broke", "changed": "Changed"}
@@ -60,6 +60,8 @@ def details(found: Bisection, most: int = _MAX_BOUNDARIES) -> list[Detail]:
         lines.append(Detail(*boundary_line(boundary)))
         if boundary.difference:
             lines.append(Detail("Difference", boundary.difference, code))
+        if boundary.tests:
+            lines.append(Detail("Tests", some_of(boundary.tests), code))
     if found.outcome in ("fixed", "not-fixed"):
         lines.append(Detail("Pin", pin_line(found)))
     if found.workarounds:

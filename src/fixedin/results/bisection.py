@@ -32,6 +32,7 @@ class Boundary:
     gap: bool = False  # there may be releases between the two that no result lists
     runs: tuple[int, int] = (1, 1)  # of each side
     difference: str = ""  # in what is compared, in words
+    tests: tuple[str, ...] = ()  # of a suite: those that pass on one side and fail on the other
 
     @property
     def is_exact(self) -> bool:

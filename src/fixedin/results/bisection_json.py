@@ -27,6 +27,7 @@ class BoundaryJson(TypedDict):
     gap: bool
     runs: list[int]
     difference: str
+    tests: list[str]
 
 
 class ComparisonJson(TypedDict):
@@ -182,6 +183,7 @@ def boundary_json(boundary: Boundary) -> BoundaryJson:
         "gap": boundary.gap,
         "runs": list(boundary.runs),
         "difference": boundary.difference,
+        "tests": list(boundary.tests),
     }
 
 
@@ -208,6 +210,7 @@ def _read_boundary(values: dict[str, Any]) -> Boundary:
         gap=values.get("gap", False),
         runs=(before_runs, after_runs),
         difference=values.get("difference", ""),
+        tests=tuple(values.get("tests", ())),
     )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol, TypeVar
 
 from fixedin.lab.folder import Lab
@@ -11,9 +12,12 @@ from fixedin.model import EnvSpec, Image, Lock, Release, Trial
 from fixedin.monitor import Monitor
 from fixedin.oracles.protocol import Judgement
 from fixedin.outcomes import Result
+from fixedin.outside.git import Commit
 from fixedin.outside.index import Published
 from fixedin.running.forecast import Forecast
+from fixedin.sources import Source
 from fixedin.storage.pythons import Python
+from fixedin.storage.wheels import Builds
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -71,9 +75,30 @@ class Catalog(Protocol):
         """Returns the address of an installed package's changelog."""
 
 
+class Packing(Protocol):
+    """Keeps the user's folders, commits and files as sources."""
+
+    def of_folder(self, folder: Path) -> Source:
+        """Returns what git tracks there, or does not ignore."""
+
+    def of_commit(self, commit: Commit, name: str) -> Source:
+        """Returns the files of a commit."""
+
+    def of_repository(self, url: str, revision: str, folder: str) -> Source:
+        """Fetches a revision, and returns that folder of it."""
+
+    def of_file(self, path: Path) -> Source:
+        """Returns a wheel or a source archive."""
+
+    def folder(self, source: Source) -> Path:
+        """Returns an unpacked copy, to read."""
+
+
 @dataclass(frozen=True)
 class Context:
     lab: Lab
     runs: Runs
     catalog: Catalog
     monitor: Monitor
+    sources: Packing
+    builds: Builds

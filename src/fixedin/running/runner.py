@@ -5,11 +5,13 @@ from __future__ import annotations
 import itertools
 import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from fixedin import names
-from fixedin.errors import LabError, Unavailable
+from fixedin.errors import BuildFailed, LabError, Unavailable
 from fixedin.model import Asset, Lock, Placed, Trial
 from fixedin.monitor import Once
 from fixedin.oracles.judging import combine, is_cacheable, judge
@@ -31,7 +33,8 @@ class _NotRecorded(Exception):
 
 def result_of(problem: LabError | Unavailable | OSError) -> Result:
     if isinstance(problem, Unavailable):
-        return Result(Verdict.UNAVAILABLE, str(problem))
+        log = problem.log if isinstance(problem, BuildFailed) else ""
+        return Result(Verdict.UNAVAILABLE, str(problem), log=log)
     return Result(
         Verdict.ERROR, str(disk_failure(problem) if isinstance(problem, OSError) else problem)
     )
@@ -40,6 +43,7 @@ def result_of(problem: LabError | Unavailable | OSError) -> Result:
 class Runner:
     def __init__(self, services: Services, jobs: int) -> None:
         self.steps = StepRunner(services, jobs)
+        self._jobs = jobs
         self._services = services
         self._rerun = services.options.rerun
         self._ran: Once[Outcome | None] = Once()
@@ -55,12 +59,21 @@ class Runner:
         try:
             if self._rerun:
                 return self._run_again(trial, locks, repeat)
-            results = [self._attempt(trial, locks, number) for number in range(repeat)]
+            results = self._attempts(trial, locks, range(repeat))
             # Earlier repeats are evidence too: what was seen to be flaky stays so.
             results += self._recorded_attempts(trial, locks, repeat)
             return combine(results, trial.comparison)
         except (LabError, Unavailable, OSError) as problem:
             return result_of(problem)
+
+    def _attempts(self, trial: Trial, locks: Sequence[Lock], numbers: range) -> list[Result]:
+        """The first shows what a run needs. The others then share the machine, as cells do."""
+        attempt = partial(self._attempt, trial, locks)
+        results = [attempt(numbers[0])]
+        if len(numbers) <= 2:
+            return [*results, *map(attempt, numbers[1:])]
+        with ThreadPoolExecutor(self._jobs) as pool:
+            return [*results, *pool.map(attempt, numbers[1:])]
 
     def _run_again(self, trial: Trial, locks: Sequence[Lock], repeat: int) -> Result:
         """New runs replace the stored ones, unless those disagree: then they join them."""
@@ -68,7 +81,7 @@ class Runner:
         earlier = self._before_rerun.get(key, lambda: self._recorded_attempts(trial, locks, 0))
         was = combine(earlier, trial.comparison).verdict if earlier else None
         kept = earlier if was is Verdict.FLAKY else []
-        fresh = [self._attempt(trial, locks, len(kept) + number) for number in range(repeat)]
+        fresh = self._attempts(trial, locks, range(len(kept), len(kept) + repeat))
         now = combine(fresh, trial.comparison).verdict
         result = combine([*fresh, *kept], trial.comparison)
         if was in (None, now):
@@ -159,6 +172,7 @@ class Runner:
                 notes=(*result.notes, *placed.step.notes, *lock.notes, *judgement.notes),
                 excuse=judgement.excuse,
                 seconds=result.seconds + outcome.seconds,
+                tests=outcome.tests,
             )
             if position - 1 == trial.compared and judgement.verdict is Verdict.PASS:
                 result = replace(result, output=_printed(trial, outcome, judgement))

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fixedin.engines.protocol import Engine
+from fixedin.engines.protocol import GUEST_SCRIPTS, Engine
 from fixedin.errors import LabError
 from fixedin.lab.folder import Lab
 from fixedin.model import EnvSpec, Lock
 from fixedin.monitor import LATE_IMPORT, Monitor, Once
+from fixedin.outside import host
 from fixedin.outside.conda import Conda
 from fixedin.outside.index import Index
 from fixedin.outside.torch_index import TorchIndex
 from fixedin.outside.uv import Uv
 from fixedin.outside.uv_settings import wheel_folders
+from fixedin.running.builder import Builder
 from fixedin.storage.base import Bases
 from fixedin.storage.cache import Cache, cache_root
 from fixedin.storage.catalog import StoredCatalog
@@ -27,6 +30,8 @@ from fixedin.storage.pythons import Pythons
 from fixedin.storage.records import Records
 from fixedin.storage.releases import Releases
 from fixedin.storage.resolver import Resolver
+from fixedin.storage.source_resolver import SourceResolver
+from fixedin.storage.sources import Sources
 
 if TYPE_CHECKING:
     from fixedin.engines.baking import ImageBuilder
@@ -42,6 +47,7 @@ class Options:
     scheduler: str | None = None
     upgrade: bool = False  # make every lock again
     torch: str | None = None  # "cpu" takes the torch packages from PyTorch's CPU index
+    plan: bool = False  # nothing may run, and so nothing is built
 
 
 class Services:
@@ -54,7 +60,11 @@ class Services:
         self.index = Index(self.uv.index_settings, monitor)
         self.pythons = Pythons(cache, self.conda, monitor)
         torch_index = TorchIndex(self.index, self.uv.torch_cpu_index)
-        resolver = Resolver(self.index, self.uv, self.pythons, torch_index)
+        self.files = Files(cache, monitor)
+        self.sources = Sources(cache, self.files, self.index, monitor)
+        self.builder = Builder(self, options.jobs or host.cores(), options.rerun, not options.plan)
+        of_wheels = Resolver(self.index, self.uv, self.pythons, torch_index)
+        resolver = SourceResolver(of_wheels, self.index, self.uv, self.sources, self.builder, cache)
         renewal = Renewal(cached=options.rerun, committed=options.upgrade)
         lock_cache = LockCache(cache, self.index)
         releases = Releases(lab.locks, lock_cache, self.index, monitor, options.upgrade)
@@ -68,20 +78,44 @@ class Services:
             renewal,
             cpu_torch=options.torch == "cpu",
         )
-        self.environments = Environments(cache, self.uv, torch_index, monitor)
+        self.environments = Environments(
+            cache, self.uv, torch_index, self.builder.wheel_of, monitor
+        )
         self.catalog = StoredCatalog(
             self.index, self.pythons, releases, self.locks, self.environments
         )
         self.bases = Bases(cache, self.conda, monitor)
-        self.files = Files(cache, monitor)
         self.records = Records(cache)
         self.options = options
         self._engine: Once[Engine] = Once()
         self._daemon: Once[Daemon] = Once()
+        self._guest: Once[Path] = Once()
 
     def engine(self) -> Engine:
         """Docker wherever it answers, else bubblewrap, unless the user chose."""
         return self._engine.get(None, self._choose)
+
+    def build_engine(self) -> Engine:
+        """Compilers are mounted, so a build's container is never a baked one."""
+        if not self.options.baked:
+            return self.engine()
+        from fixedin.engines.docker_mounted import MountedDocker
+
+        return MountedDocker(self.daemon())
+
+    def guest(self) -> Path:
+        """A copy in the cache, which an engine can read wherever fixedin is installed."""
+
+        def copy() -> Path:
+            folder = self.cache.scratch() / "guest"
+            (folder / "compilers").mkdir(parents=True)  # a mount point
+            for script in GUEST_SCRIPTS.rglob("[!_]*.py"):
+                target = folder / script.relative_to(GUEST_SCRIPTS)
+                target.parent.mkdir(exist_ok=True)
+                shutil.copyfile(script, target)
+            return folder
+
+        return self._guest.get(None, copy)
 
     def daemon(self) -> Daemon:
         with LATE_IMPORT:

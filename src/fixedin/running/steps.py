@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import time
+import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fixedin.engines.protocol import GUEST_SCRIPTS, MAX_DISK_MB, Container
+from fixedin.engines.protocol import MAX_DISK_MB, MAX_FILES, Container
 from fixedin.errors import LabError
+from fixedin.lab.given import hub_variables
 from fixedin.lab.pytest_files import PYTEST_SETTINGS
 from fixedin.model import Asset, Limits, Lock, Placed, Step, Trial, digest_of, if_set
-from fixedin.monitor import Once
+from fixedin.oracles.secrets import hidden, revealed_tests
 from fixedin.outcomes import Outcome, Stop
 from fixedin.outside import host
 from fixedin.running import bytecode
 from fixedin.running.admission import Admission, Claim
 from fixedin.running.services import Services
+from fixedin.running.suite_report import read_report, write_selection
 from fixedin.storage import environments, pythons
+from fixedin.storage.wheels import Built
 
 _RULES = 2  # raise it with any change to containers that could change an outcome
 _NEARLY_FULL_BYTES = 4 << 20
@@ -46,7 +51,7 @@ class Job:
 
 def command_of(step: Step, folder: str = "/case") -> tuple[str, ...]:
     """What follows `python` to run a step."""
-    script = f"{folder}/{step.runs}"
+    script = f"{folder}/{step.runs}{step.node}"
     if not step.pytest:
         return (script, *step.args)
     # One -q more, from the step or from pytest's settings, would hide the count of tests.
@@ -57,6 +62,23 @@ def command_of(step: Step, folder: str = "/case") -> tuple[str, ...]:
         options.append(f"--confcutdir={folder}")
     args = [arg for arg in step.args if arg not in ("-q", "-qq", "--quiet")]
     return ("-m", "pytest", *options, script, *args)
+
+
+def _program_of(step: Step) -> tuple[str, ...]:
+    python = (f"{environments.MOUNT}/bin/python", *command_of(step))
+    words = (step.script, *step.args) if step.is_command else python
+    if step.is_command or step.starts_in:
+        return ("/bin/sh", "-c", 'cd "/work/$0" && exec "$@"', step.starts_in, *words)
+    return words
+
+
+def _add_built_files(wheel: Built, work: Path) -> None:
+    """A package at the project's top is imported from there, so it needs what its build made."""
+    with zipfile.ZipFile(wheel.path) as archive:
+        for name in wheel.files:
+            top, *below = Path(name).parts
+            if below and (work / top).is_dir() and not os.path.lexists(work / name):
+                archive.extract(name, work)
 
 
 def _met_a_full_disk(outcome: Outcome, free_bytes: int) -> bool:
@@ -75,7 +97,6 @@ class StepRunner:
             jobs, host.memory_mb(), host.available_memory_mb, services.monitor
         )
         self._peaks_mb: dict[str, int] = {}  # by step
-        self._guest: Once[Path] = Once()
 
     def key(self, job: Job) -> str:
         """Of everything that can change the outcome."""
@@ -90,7 +111,7 @@ class StepRunner:
             engine.name,
             host.architecture(),
             host.gpu() if job.placed.gpu else None,
-            *if_set(stderr_apart=job.stderr_apart),
+            *if_set(stderr_apart=job.stderr_apart, variables=job.placed.step.variables),
         )
 
     def run(self, job: Job, label: str) -> Outcome:
@@ -131,9 +152,11 @@ class StepRunner:
             if _met_a_full_disk(outcome, shutil.disk_usage(container.folder).free):
                 raise LabError(f"The disk filled up while {job.placed.step.script} ran.")
             bytecode.note_imports(container.environment, container.folder / "tmp")
-            if outcome.exit_code == 0:
+            if container.reports_tests:
+                outcome = replace(outcome, tests=read_report(container.folder / "tmp", outcome))
+            if outcome.exit_code == 0 and not job.placed.step.project:
                 outcome = replace(outcome, files=services.files.harvest(container.folder / "work"))
-            return outcome
+            return hidden(job.placed.step, outcome)
 
     @contextmanager
     def container(self, job: Job) -> Iterator[Container]:
@@ -144,30 +167,41 @@ class StepRunner:
         work = {asset.name: asset for asset in (*step.seeds, *job.inputs)}
         with services.cache.temporary() as folder:
             services.files.lay_out(step.files, folder / "case", writable=False)
-            services.files.lay_out(work.values(), folder / "work", writable=True)
+            home = folder / "work" / step.starts_in
+            copied = self._copy_project(job, folder / "work")
+            home.mkdir(parents=True, exist_ok=True)
+            services.files.lay_out(work.values(), home, writable=True)
             for name in step.folders:
-                (folder / "work" / name).mkdir(parents=True, exist_ok=True)
+                (home / name).mkdir(parents=True, exist_ok=True)
             (folder / "tmp" / "home").mkdir(parents=True)
+            if step.selection:
+                write_selection(revealed_tests(step, step.selection.only), folder / "tmp")
             yield Container(
-                command=(f"{environments.MOUNT}/bin/python", *command_of(step)),
+                command=_program_of(step),
                 python=python,
                 environment=environment,
-                guest=self._guest.get(None, self._copy_guest_scripts),
+                guest=services.guest(),
                 folder=folder,
                 limits=job.limits,
                 base=job.placed.base,
                 gpu=job.placed.gpu,
                 stderr_apart=job.stderr_apart,
                 timed=job.timed,
+                reports_tests=step.is_command,
+                given=(*hub_variables(step), *step.variables),
+                most_files=MAX_FILES + copied + len(work),
             )
 
-    def _copy_guest_scripts(self) -> Path:
-        """Into the cache, which an engine can see and read wherever fixedin is installed."""
-        folder = self._services.cache.scratch() / "guest"
-        folder.mkdir()
-        for script in GUEST_SCRIPTS.glob("[!_]*.py"):
-            shutil.copyfile(script, folder / script.name)
-        return folder
+    def _copy_project(self, job: Job, work: Path) -> int:
+        """Returns how many files and folders that made."""
+        project = job.placed.step.project
+        if project is None:
+            return 0
+        self._services.sources.unpack(project, work)
+        for package in job.placed.spec.local:
+            if package.source == project:
+                _add_built_files(self._services.builder.wheel(project, job.lock.python), work)
+        return sum(1 for _ in work.rglob("*"))
 
     def _compile_imports(self, container: Container, worth_compiling: int) -> None:
         environment, cache = container.environment, self._services.cache

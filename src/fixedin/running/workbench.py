@@ -64,7 +64,10 @@ class Workbench:
 
     @property
     def context(self) -> Context:
-        return Context(self.lab, self, self.services.catalog, self.monitor)
+        services = self.services
+        return Context(
+            self.lab, self, services.catalog, self.monitor, services.sources, services.builder
+        )
 
     def __enter__(self) -> Workbench:
         self._umask = os.umask(0o022)  # a container's user must be able to read the store

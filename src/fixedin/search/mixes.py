@@ -96,7 +96,10 @@ def with_requirement(
         return [old for old in texts if names.library_of(old) not in (library, *free)]
 
     def loosened(old: str) -> str:
-        return names.without_range(old) if names.library_of(old) in (library, *free) else old
+        if names.library_of(old) not in (library, *free):
+            return old
+        marker = names.parse(old).marker
+        return names.without_range(old) + (f"; {marker}" if marker else "")
 
     steps = []
     for placed, lock in zip(trial.steps, locks, strict=True):
@@ -130,11 +133,19 @@ def _pinned(
             wanted = ",".join(sorted(extras.get(library, ())))
             name = f"{installed.name}[{wanted}]" if wanted else installed.name
             pins[library] = f"{name}=={installed.version}"
+    # A root whose marker is false on this Python stays out, whoever else may have it.
+    markers = {names.library_of(text): names.parse(text).marker for text in placed.spec.requires}
+    libraries = [names.library_of(text) for text in placed.spec.requires]
+    marked = {
+        library: f"{pins[library]}; {marker}"
+        for library, marker in markers.items()
+        if marker and library in pins and libraries.count(library) == 1
+    }
     every_pin = tuple(sorted(pins.values()))
     is_exact = names.exact_python(asked_python) is not None
     spec = replace(
         placed.spec,
-        requires=tuple(sorted(pins[library] for library in roots if library in pins)),
+        requires=tuple(sorted((pins | marked)[library] for library in roots if library in pins)),
         python=asked_python if is_exact else f"=={names.minor_of(versions['python'].version)}.*",
         overrides=every_pin if forced else (),
         constraints=() if forced else every_pin,

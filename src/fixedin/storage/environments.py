@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from fixedin.outside.uv import Uv
 from fixedin.storage import pythons
 from fixedin.storage.cache import Cache
 from fixedin.text import megabytes
+
+WheelOf = Callable[[Locked, Lock, EnvSpec], Path]  # for a package that is built
 
 MOUNT = "/opt/env"
 LARGE_BYTES = 300_000_000  # of wheels
@@ -44,7 +47,10 @@ def write(path, pid):
 
 
 class Environments:
-    def __init__(self, cache: Cache, uv: Uv, torch_index: TorchIndex, monitor: Monitor) -> None:
+    def __init__(
+        self, cache: Cache, uv: Uv, torch_index: TorchIndex, wheel_of: WheelOf, monitor: Monitor
+    ) -> None:
+        self._wheel_of = wheel_of
         self._cache = cache
         self._uv = uv
         self._torch_index = torch_index
@@ -62,7 +68,7 @@ class Environments:
         return self._cache.has("environments", lock.digest)
 
     def to_download(self, lock: Lock) -> list[Locked]:
-        return [wheel for wheel in lock.packages if not self._mark(wheel).exists()]
+        return [wheel for wheel in lock.from_index if not self._mark(wheel).exists()]
 
     def changelog(self, lock: Lock, package: str) -> str | None:
         """The address that an installed package gives for its changelog, if any."""
@@ -80,9 +86,14 @@ class Environments:
     def _build(self, lock: Lock, spec: EnvSpec, target: Path) -> None:
         site = target / "lib" / f"python{lock.minor}" / "site-packages"
         site.mkdir(parents=True)
-        if lock.packages:
-            self._install(lock, spec, site)
+        built = [self._wheel_of(package, lock, spec) for package in lock.packages if package.built]
+        if lock.from_index:
+            self._install(replace(lock, packages=lock.from_index), spec, site)
+        if built:
+            self._uv.install_files(built, lock, site)
         (site / ".lock").unlink(missing_ok=True)
+        for origin in site.glob("*.dist-info/direct_url.json"):  # it holds a path of the host
+            origin.unlink()
         (site / "_fixedin_imports.py").write_text(_IMPORT_LOG)
         (site / "_fixedin_imports.pth").write_text(_IMPORT_LOG_HOOK)
         (target / "pyvenv.cfg").write_text(

@@ -72,10 +72,11 @@ class Files:
             for path in (Path(parent, name) for name in names):
                 real = Path(os.path.realpath(path))
                 if real.is_relative_to(root) and real.is_file():
-                    assets.append(self._adopt(real, str(path.relative_to(root))))
+                    assets.append(self.adopt(real, str(path.relative_to(root))))
         return tuple(sorted(assets, key=lambda asset: asset.name))
 
-    def _adopt(self, path: Path, name: str) -> Asset:
+    def adopt(self, path: Path, name: str) -> Asset:
+        """Keeps a copy of a file that a step or the lab made."""
         mode = path.stat().st_mode
         if not mode & stat.S_IRUSR:
             path.chmod(0o600)

@@ -29,6 +29,7 @@ def dump_lock(spec: EnvSpec, lock: Lock) -> bytes:
         + _pairs(
             name=package.name, version=package.version, size=package.size, sha256=package.sha256
         )
+        + _pairs(built=package.built or None)
         for package in lock.packages
     )
     return (_BANNER + head + "".join(packages)).encode()
@@ -52,6 +53,7 @@ def load_lock(path: Path) -> Lock:
                 version=str(Version(package["version"])),
                 sha256=tuple(_shaped(sha256, r"[0-9a-f]{64}") for sha256 in package["sha256"]),
                 size=int(package["size"]),
+                built=package.get("built", False),
             )
             for package in table.get("packages", [])
         )

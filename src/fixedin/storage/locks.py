@@ -19,7 +19,8 @@ from fixedin.outside.index import Index
 from fixedin.storage.cache import write_whole
 from fixedin.storage.lock_cache import LockCache
 from fixedin.storage.lockfile import dump_lock, load_lock
-from fixedin.storage.resolver import Resolver, has_torch
+from fixedin.storage.resolver import has_torch
+from fixedin.storage.source_resolver import SourceResolver
 from fixedin.text import shown
 
 # A set with no pin is dated today, so its lock in the cache lasts a day.
@@ -31,7 +32,13 @@ def lock_name(spec: EnvSpec) -> str:
     pins = [text for text in spec.requires if names.pin_of(text)]
     words = re.sub(r"[^a-z0-9.]+", "-", " ".join(pins or spec.requires).lower())[:60].strip("-")
     index = spec.index and re.sub(r"(?<=://)[^/@]+@", "", spec.index).rstrip("/")
-    later = if_set(constraints=spec.constraints, as_of=spec.as_of, cpu_torch=spec.cpu_torch)
+    later = if_set(
+        constraints=spec.constraints,
+        as_of=spec.as_of,
+        cpu_torch=spec.cpu_torch,
+        local=[package.source.digest for package in spec.local],
+        wheels_only=spec.wheels_only,
+    )
     digest = digest_of(spec.requires, spec.python, index, spec.foreign_base, spec.overrides, *later)
     return f"{words or 'python'}-{digest[:10]}.{host.architecture()}.lock"
 
@@ -61,7 +68,7 @@ class Locks:
         folder: Path,
         cache: LockCache,
         index: Index,
-        resolver: Resolver,
+        resolver: SourceResolver,
         wheel_folders: Callable[[], list[Path]],
         monitor: Monitor,
         renewal: Renewal,
@@ -221,7 +228,7 @@ def _is_of_today(spec: EnvSpec) -> bool:
 
 def _was_rebuilt(lock: Lock, folder: Path) -> bool:
     """Whether the folder has wheels of a locked release, and none is the one that was locked."""
-    for package in lock.packages:
+    for package in lock.from_index:
         hashes = set()
         for wheel in folder.glob(f"*-{package.version}-*.whl"):
             if names.canonical(wheel.name.partition("-")[0]) == package.name:
@@ -250,7 +257,9 @@ def _with_notes(spec: EnvSpec, lock: Lock) -> Lock:
 
 def _checked(spec: EnvSpec, path: Path) -> Lock:
     lock = load_lock(path)
-    if unmet := names.unmet(spec.requires, lock.versions):
+    own = {package.name for package in spec.local}
+    asked = [text for text in spec.requires if names.name_of(text) not in own]
+    if unmet := names.unmet(asked, lock.versions):
         raise BadInput(
             f"{shown(path)}: packages: does not hold {unmet}, which it was made for. "
             "Delete the file and run `fixedin lock`."

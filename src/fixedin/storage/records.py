@@ -5,12 +5,14 @@ from __future__ import annotations
 import gzip
 import json
 import zlib
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
 from fixedin.model import Asset
 from fixedin.outcomes import Outcome, Stop
 from fixedin.storage.cache import Cache, write_whole
+from fixedin.suites import FailedTest, SuiteRun
 
 FORMAT = 1
 # A record without "stop" has only the ending's words. The first of them tells the kind.
@@ -41,12 +43,13 @@ class Records:
                 seconds=record["seconds"],
                 stop=_stop(record),
                 peak_mb=record.get("peak_mb", 0),
+                tests=_read_tests(record["tests"]) if "tests" in record else None,
             )
         except (OSError, EOFError, ValueError, KeyError, TypeError, zlib.error):
             return None  # absent, or cut short by a power failure: the step runs again
 
     def put(self, key: str, outcome: Outcome) -> None:
-        record = {
+        record: dict[str, object] = {
             "format": FORMAT,
             "output": outcome.output,
             "exit_code": outcome.exit_code,
@@ -56,6 +59,12 @@ class Records:
             "stop": outcome.stop,
             "peak_mb": outcome.peak_mb,
         }
+        if outcome.tests:
+            record["tests"] = {
+                "passed": sorted(outcome.tests.passed),
+                "failed": [astuple(failure) for failure in outcome.tests.failed],
+                "skipped": outcome.tests.skipped,
+            }
         write_whole(self._path(key), gzip.compress(json.dumps(record).encode(), 1))
 
     def forget(self, key: str) -> None:
@@ -63,6 +72,11 @@ class Records:
 
     def _path(self, key: str) -> Path:
         return self._folder / key[:2] / f"{key}.json.gz"
+
+
+def _read_tests(values: dict[str, Any]) -> SuiteRun:
+    failed = tuple(FailedTest(*failure) for failure in values["failed"])
+    return SuiteRun(frozenset(values["passed"]), failed, values["skipped"])
 
 
 def _stop(record: dict[str, Any]) -> Stop | None:

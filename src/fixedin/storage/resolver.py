@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from packaging.version import Version
 
 from fixedin import names
-from fixedin.errors import BadInput, Unavailable
+from fixedin.errors import BadInput, NoWheel, Unavailable
 from fixedin.model import TODAY, EnvSpec, Lock, Locked
 from fixedin.monitor import Once
 from fixedin.outside import host
@@ -24,22 +25,29 @@ _MONTHS_LATER = (6, 12, 24, 48)
 class Resolver:
     def __init__(self, index: Index, uv: Uv, pythons: Pythons, torch_index: TorchIndex) -> None:
         self._index = index
-        self._uv = uv
+        self._ask: Callable[[Query], Resolution] = uv.resolve
+        self._fits = Published.fits
         self._pythons = pythons
         self._torch_index = torch_index
         self._own_day: Once[dict[str, str]] = Once()
+
+    def with_archives(self, ask: Callable[[Query], Resolution]) -> Resolver:
+        """A resolver that asks `ask`, which can build a release that has no wheel."""
+        other = copy(self)
+        other._ask, other._fits, other._own_day = ask, Published.can_be_installed, Once()
+        return other
 
     def lock(self, spec: EnvSpec) -> Lock:
         pins = self._pins(spec)
         day = self._day(spec, pins)
         if spec.as_of and day:
             self._check_released(spec, pins, day)
-        first_refusal = None
+        refusals = []
         for query in self._attempts(spec, pins, day):
             try:
                 found = self._resolve(query)
             except Unavailable as refusal:
-                first_refusal = first_refusal or f"on Python {query.python}, {refusal}"
+                refusals.append((query.python, refusal))
                 continue
             if day and query.day != day:
                 query = replace(query, preferences=self._newest_by(day, found.packages, query))
@@ -60,7 +68,7 @@ class Resolver:
             if unmet := names.unmet(spec.requires, lock.versions):
                 raise Unavailable(f"an override keeps {unmet} out; remove it")
             return lock
-        raise Unavailable(first_refusal or f"no wheels for {' '.join(spec.requires)}")
+        raise _refusal(refusals)
 
     def pinned_size(self, spec: EnvSpec) -> int:
         """Returns the size of the pinned releases' own wheels, which needs no resolution."""
@@ -90,7 +98,7 @@ class Resolver:
     def _resolve(self, query: Query) -> Resolution:
         """Asks uv, and applies the day by hand to packages that only a second index dates."""
         while True:
-            found = self._uv.resolve(query)
+            found = self._ask(query)
             undated = set()
             too_new = []
             for package in found.packages:
@@ -153,10 +161,10 @@ class Resolver:
         if not allowed:
             raise Unavailable(self._no_such_python(spec.python))
         for name, published in pins.items():
-            fitting = [python for python in allowed if published.fits(python.version)]
+            fitting = [python for python in allowed if self._fits(published, python.version)]
             if not fitting:
                 span = _span(allowed)
-                raise Unavailable(f"{name} {published.version} has no Linux wheel for {span}")
+                raise NoWheel(f"{name} {published.version} has no Linux wheel for {span}")
             allowed = fitting
         date = (day or datetime.now(UTC)).date().isoformat()
         released = [python for python in allowed if python.released <= date]
@@ -181,7 +189,7 @@ class Resolver:
             platform=host.wheel_platform(spec.foreign_base),
             index=spec.index,
             overrides=self._exactly(spec.overrides, spec.index),
-            excludes=tuple(sorted(siblings)),
+            excludes=tuple(sorted(siblings | {package.name for package in spec.local})),
             constraints=self._exactly(spec.constraints, spec.index),
         )
         if spec.cpu_torch:
@@ -202,7 +210,8 @@ class Resolver:
         for wanted in map(names.parse, spec.requires):
             project = None if wanted.marker else self._index.project(wanted.name, spec.index)
             if project and not any(
-                published.fits(python, day) and wanted.specifier.contains(published.version, True)
+                self._fits(published, python, day)
+                and wanted.specifier.contains(published.version, True)
                 for published in reversed(project.values())
             ):
                 return self._index.settings.has_other_sources
@@ -275,6 +284,13 @@ class Resolver:
         return self._own_day.get(
             (pin, query.python, query.platform, query.index, query.links), resolve
         )
+
+
+def _refusal(refusals: list[tuple[str, Unavailable]]) -> Unavailable:
+    """The first one's reason."""
+    python, first = refusals[0]
+    lacks_wheels = any(isinstance(refusal, NoWheel) for _, refusal in refusals)
+    return (NoWheel if lacks_wheels else Unavailable)(f"on Python {python}, {first}")
 
 
 def has_torch(packages: tuple[Locked, ...]) -> bool:

@@ -7,8 +7,11 @@ import os
 import sys
 import time
 
-del os.environ["PYTHONPATH"]
-sys.path.remove(os.path.dirname(__file__))
+HERE = os.path.dirname(__file__)
+OTHERS = [entry for entry in os.environ.pop("PYTHONPATH").split(":") if entry != HERE]
+if OTHERS:
+    os.environ["PYTHONPATH"] = ":".join(OTHERS)
+sys.path.remove(HERE)
 try:
     with open("/tmp/.started", "x") as file:
         file.write(repr(time.monotonic()))

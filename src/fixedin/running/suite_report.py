@@ -1,0 +1,41 @@
+"""What the lab's pytest plugin is told, and what it reports. See `engines/guest/testing`."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+from fixedin.engines.protocol import TEST_REPORT
+from fixedin.outcomes import Outcome
+from fixedin.suites import FailedTest, SuiteRun
+
+_MAX_BYTES = 256 << 20
+
+
+def write_selection(only: list[str], tmp: Path) -> None:
+    (tmp / ".selection").write_text(json.dumps(only))
+
+
+def read_report(tmp: Path, outcome: Outcome) -> SuiteRun | None:
+    """None if no test was met. It is the step's file, so it is not trusted."""
+    report = tmp / TEST_REPORT
+    if report.is_symlink() or not report.is_file():
+        return None
+    with report.open(errors="replace") as file:
+        lines = file.read(_MAX_BYTES).split("\n")
+    states: dict[str, str] = {}
+    failed: dict[str, FailedTest] = {}
+    for line in lines:
+        try:
+            test, state, *details = map(str, json.loads(line))
+        except (ValueError, TypeError, RecursionError):
+            continue
+        states[test] = state
+        if state == "failed" and len(details) == 2:
+            failed.setdefault(test, FailedTest(test, *details))
+    for test, state in states.items():
+        if state == "started" and outcome.exit_code != 0:  # the process ended in it
+            failed.setdefault(test, FailedTest(test, outcome.status))
+    passed = {test for test, state in states.items() if state == "passed"} - failed.keys()
+    skipped = sum(state == "skipped" for state in states.values())
+    return SuiteRun(frozenset(passed), tuple(failed.values()), skipped) if states else None

@@ -1,0 +1,49 @@
+"""Packages that do not come as wheels from an index, as plain immutable data."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass, field
+
+ARCHIVE_SUFFIXES = (".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".zip")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A wheel, or an archive to build one from. The cache has it under its hash."""
+
+    name: str = field(compare=False)  # a file's name, which ends in .whl for a wheel
+    sha256: str
+    version: str | None = None  # what git calls it, for a build that would ask git
+    days: tuple[str, ...] = field(default=(), compare=False)  # to date its build requirements by
+    from_index: bool = False
+
+    @property
+    def is_wheel(self) -> bool:
+        return self.name.endswith(".whl")
+
+    @property
+    def digest(self) -> str:
+        if self.version is None:
+            return self.sha256
+        return hashlib.sha256(f"{self.sha256} {self.version}".encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Local:
+    """A package of the user's. It stands in for any release of that name."""
+
+    name: str
+    version: str
+    source: Source
+    python: str | None = None  # a specifier
+
+
+@dataclass(frozen=True)
+class Addition:
+    """What one `--with` of a wheel, a folder or a revision adds."""
+
+    name: str
+    requires: tuple[str, ...]
+    packages: tuple[Local, ...]  # it, and any that it requires by a path or a URL
+    modules: frozenset[str]

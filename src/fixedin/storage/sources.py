@@ -1,0 +1,124 @@
+"""Folders, commits, files and an index's archives, each kept as one file under its hash."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+from fixedin.errors import BadInput, LabError
+from fixedin.lab.assets import file_asset
+from fixedin.model import TODAY, Asset
+from fixedin.monitor import Monitor, Once
+from fixedin.outside import git
+from fixedin.outside.index import Archive, Index
+from fixedin.sources import Source
+from fixedin.storage import archives
+from fixedin.storage.archives import Member
+from fixedin.storage.cache import Cache
+from fixedin.storage.files import Files
+from fixedin.storage.project_files import check_size, project_files
+from fixedin.text import shown
+
+
+class Sources:
+    def __init__(self, cache: Cache, files: Files, index: Index, monitor: Monitor) -> None:
+        self._cache = cache
+        self._files = files
+        self._index = index
+        self._monitor = monitor
+        self._folders: Once[Source] = Once()
+        self._unpacked: Once[Path] = Once()
+
+    def of_folder(self, folder: Path) -> Source:
+        """Today's build requirements come first, since that is how its owner builds it."""
+
+        def pack() -> Source:
+            paths, notes = project_files(folder, self._cache.root)
+            for note in notes:
+                self._monitor.warn(note)
+            head = None if (folder / "PKG-INFO").exists() else git.commit_of(folder, "HEAD")
+            day = (
+                head.day
+                if head
+                else _day(max((path.lstat().st_mtime for path in paths), default=0))
+            )
+            sha256 = self._packed(_members_of(folder, paths))
+            return Source(folder.name, sha256, git.version_at(head) if head else None, (TODAY, day))
+
+        return self._folders.get(folder, pack)
+
+    def of_commit(self, commit: git.Commit, name: str, folder: str = "") -> Source:
+        entries = sorted(git.entries(commit, folder), key=lambda entry: Path(entry.name))
+        check_size(len(entries), sum(entry.size for entry in entries), name)
+        sha256 = self._packed(_members_at(commit, entries))
+        return Source(name, sha256, git.version_at(commit), (commit.day, TODAY))
+
+    def of_repository(self, url: str, revision: str, folder: str) -> Source:
+        name = f"{url.rstrip('/').rpartition('/')[2].rpartition('@')[2]}@{revision}"
+        with self._cache.temporary() as clone, self._monitor.task(f"fetching {name}"):
+            return self.of_commit(git.fetch(url, revision, clone, self._monitor), name, folder)
+
+    def of_file(self, path: Path) -> Source:
+        asset = file_asset(path, path.name)
+        self._files.keep(asset)
+        return Source(path.name, asset.sha256, days=(TODAY, _day(path.stat().st_mtime)))
+
+    def of_release(self, archive: Archive) -> Source:
+        sha256 = archive.sha256
+        if sha256 is None or not self._files.has(Asset("", sha256)):
+            with self._cache.temporary() as folder:
+                self._index.fetch(archive, folder / "archive")
+                sha256 = self._files.adopt(folder / "archive", archive.name).sha256
+        if archive.sha256 not in (None, sha256):
+            raise LabError(f"{archive.name} does not have the hash that the index gives for it.")
+        days = (archive.uploaded.date().isoformat(), TODAY) if archive.uploaded else (TODAY,)
+        return Source(archive.name, sha256, days=days, from_index=True)
+
+    def path(self, source: Source) -> Path:
+        return self._files.keep(Asset(source.name, source.sha256))
+
+    def unpack(self, source: Source, target: Path) -> None:
+        target.mkdir(exist_ok=True)
+        archives.unpack(self.path(source), target, source.name)
+
+    def folder(self, source: Source) -> Path:
+        """A copy to read, which lasts while the lab runs."""
+
+        def unpack() -> Path:
+            self.unpack(source, self._cache.scratch() / source.sha256)
+            return self._cache.scratch() / source.sha256
+
+        return self._unpacked.get(source.sha256, unpack)
+
+    def _packed(self, members: Iterable[Member]) -> str:
+        with self._cache.temporary() as folder:
+            archives.pack(members, folder / "archive")
+            return self._files.adopt(folder / "archive", "").sha256
+
+
+def _day(timestamp: float) -> str:
+    return min(datetime.fromtimestamp(timestamp, UTC).date(), date.today()).isoformat()
+
+
+def _members_of(root: Path, paths: list[Path]) -> Iterator[Member]:
+    for path in paths:
+        name = str(path.relative_to(root))
+        if path.is_symlink():  # an absolute link would lead nowhere in the copy
+            yield Member(name, link=os.path.relpath(os.path.realpath(path), path.parent.resolve()))
+            continue
+        try:
+            yield Member.of_bytes(name, path.read_bytes(), bool(path.stat().st_mode & 0o100))
+        except PermissionError:
+            raise BadInput(f"{shown(path)}: cannot read it. Put it in .gitignore.") from None
+
+
+def _members_at(commit: git.Commit, entries: list[git.Entry]) -> Iterator[Member]:
+    for entry, content in zip(entries, git.contents(commit, entries), strict=True):
+        if not entry.is_link:
+            yield Member.of_bytes(entry.name, content, entry.is_executable)
+            continue
+        link = os.fsdecode(content)
+        if not os.path.normpath(Path(entry.name).parent / link).startswith(("/", "..")):
+            yield Member(entry.name, link=link)

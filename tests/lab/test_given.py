@@ -1,0 +1,116 @@
+"""--file with a folder, --env and --hf. The Hub is a mock on loopback."""
+
+import gzip
+import hashlib
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from support.labs import script
+
+SECRET = "hunter2-hunter2"
+COMMITS = {"main": "a" * 40, "old": "b" * 40}
+
+
+def test_a_folder_is_given_whole(lab, quick, tmp_path):
+    (tmp_path / "data/deep").mkdir(parents=True)
+    (tmp_path / "data/deep/.hidden").write_text("one")
+    lab.write("repro.py", script("print(open('da' + 'ta/deep/.hidden').read())"))
+    assert "one" in quick("run", "repro.py", "--file", f"{tmp_path}/data/").json["log"]
+
+
+def test_a_variable_reaches_the_step_and_nothing_that_is_kept(lab, index, engine):
+    lab.use(index)
+    index.history("widget", "p")
+    body = "import os\nif os.environ['TOKEN'] != 'good':\n    raise ValueError(os.environ['TOKEN'])"
+    lab.write("repro.py", script(body, "widget==1.0"))
+    options = ("repro.py", "--env", "TOKEN", "--engine", engine)
+    env = {"TOKEN": SECRET}
+    runs = [
+        lab("run", *options, "--json", env=env),
+        lab("run", *options, "--json", "--signature", "Error: hunter", env=env),
+        lab(
+            "matrix",
+            *options,
+            "--env",
+            f"MORE={SECRET}",
+            "--sweep",
+            "widget",
+            "--out",
+            "out",
+            env=env,
+        ),
+        lab("export", *options, "--out", "out/export", env=env),
+    ]
+    assert runs[0].json["reason"] == "ValueError: ${TOKEN}" and runs[1].json["verdict"] == "bug"
+    assert b"pass_env = TOKEN" in lab.files("out")["export/tox.ini"]
+    kept = [*lab.files("out").values(), *(f"{done.out}{done.err}".encode() for done in runs)]
+    kept += [gzip.decompress(path.read_bytes()) for path in lab.cache.glob("records/*/*")]
+    kept += [path.read_bytes() for path in lab.cache.glob("locks/*/*")]
+    assert not [content for content in kept if SECRET.encode() in content]
+    assert lab.json("run", *options, env={"TOKEN": "good"})["verdict"] == "pass"
+
+
+@pytest.mark.parametrize(
+    ("option", "text", "said"),
+    [
+        ("--env", "NOT_SET_HERE", "is not set here"),
+        ("--env", f"MY TOKEN={SECRET}", "is not NAME or NAME=VALUE"),
+        ("--env", "PATH=/bin", "needs its own PATH"),
+        ("--hf", "a/b/c", "is not REPO[@REVISION]"),
+    ],
+)
+def test_bad_input(plain_lab, option, text, said):
+    plain_lab.write("repro.py", script("pass"))
+    error = plain_lab("run", "repro.py", option, text, status=2).err
+    assert said in error and SECRET not in error
+
+
+class Hub(BaseHTTPRequestHandler):
+    def do_GET(self):
+        path = self.path.partition("?")[0]
+        sha = next(
+            (sha for name, sha in COMMITS.items() if f"/{name}" in path or sha in path),
+            COMMITS["main"],
+        )
+        content = json.dumps({"commit": sha}).encode()
+        headers = {"X-Repo-Commit": sha, "ETag": f'"{hashlib.sha1(content).hexdigest()}"'}
+        status, body = 200, content
+        if "/team/model" not in path:
+            status, body, headers = 404, b"{}", {"X-Error-Code": "RepoNotFound"}
+        elif "/tree/" in path:
+            entry = {"type": "file", "path": "config.json", "size": len(content)}
+            body = json.dumps([entry | {"oid": headers["ETag"].strip('"')}]).encode()
+        elif path.startswith("/api/"):
+            model = {"id": "team/model", "sha": sha, "siblings": [{"rfilename": "config.json"}]}
+            body = json.dumps(model).encode()
+        self.send_response(status)
+        for name, value in (headers | {"Content-Length": str(len(body))}).items():
+            self.send_header(name, value)
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(body)
+
+    do_HEAD = do_GET
+
+    def log_message(self, *_):
+        pass
+
+
+def test_a_model_is_fetched_on_the_host_and_read_by_its_name(lab, quick, tmp_path):
+    body = """
+        import os, huggingface_hub
+        path = huggingface_hub.hf_hub_download("team/model", "config.json")
+        print(open(path).read(), os.access(path, os.W_OK))
+    """
+    lab.write("repro.py", script(body, "huggingface-hub==0.23.0"))
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        lab.env = {name: value for name, value in lab.env.items() if not name.startswith("HF_")}
+        lab.env["HF_ENDPOINT"] = f"http://127.0.0.1:{server.server_port}"
+        lab.env["HF_HOME"] = str(tmp_path / "hub")
+        for text, sha in (("team/model", COMMITS["main"]), ("team/model@old", COMMITS["old"])):
+            assert f'{sha}"}} False' in quick("run", "repro.py", "--hf", text).json["log"]
+        assert "the Hub has no" in quick("run", "repro.py", "--hf", "team/absent", status=2).err
+        server.shutdown()
