@@ -5,7 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from benchmarks import noise, scale, side_by_side, whole_matrix
+from benchmarks import noise, project, scale, side_by_side, whole_matrix
 from fixedin.storage.cache import cache_root
 
 PARTS = {
@@ -13,6 +13,7 @@ PARTS = {
     "matrix": whole_matrix.measure,
     "scale": scale.measure,
     "noise": noise.measure,
+    "project": project.measure,
 }
 
 

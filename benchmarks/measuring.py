@@ -34,8 +34,9 @@ class Ratio:
         met = (self.at_least or 0) <= value <= (self.at_most or value)
         bounds = {"at least": self.at_least, "at most": self.at_most}
         target = ", ".join(f"{words} {bound}" for words, bound in bounds.items() if bound)
+        verdict = ("yes" if met else "no") if target else ""
         figures = f"{self.over:.2f} / {self.under:.2f} {self.unit}"
-        return f"| {self.measure} | {figures} | {value:.2f} | {target} | {'yes' if met else 'no'} |"
+        return f"| {self.measure} | {figures} | {value:.2f} | {target or 'none'} | {verdict} |"
 
 
 def timed(work: Callable[[], T]) -> tuple[float, T]:

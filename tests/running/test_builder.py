@@ -66,6 +66,7 @@ def test_a_c_extension_builds_and_a_broken_one_gives_the_compilers_error(lab, in
     broken = {"setup.py": SETUP_PY.replace("1.0", "1.1"), "widget.c": "#include <absent.h>"}
     add_source(index, "widget", "1.1", "2024-03-02", broken)
     lab.write("repro.py", script("import widget; assert widget.answer() == 42", "widget==1.0"))
+    assert lab.json("run", "repro.py", "--python", "3.7")["verdict"] == "pass"
     assert lab.json("run", "repro.py", "--engine", engines[0])["verdict"] == "pass"
     result = lab.json("run", "repro.py", "--with", "widget==1.1", "--engine", engines[1])
     assert result["verdict"] == "unavailable" and "absent.h: No such file" in result["reason"]

@@ -110,7 +110,9 @@ def read_request(
     places = [text for text in changes.requires if is_place(text) and not is_project(text, home)]
     additions = tuple(_addition(context, case, python, place) for place in places)
     _refuse_moving_local(case, additions, wanted)
-    for note in case.assumed:
+    provided = {names.package_for(module) for added in additions for module in added.modules}
+    is_all_provided = provided and all(provided.issuperset(step.guessed) for step in case.steps)
+    for note in () if is_all_provided else case.assumed:
         context.monitor.warn(note)
     requires = tuple(_exact_requirement(context, case, image, text) for text in from_index)
     names.one_build_each(requires, "--with")

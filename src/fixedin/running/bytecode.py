@@ -2,13 +2,14 @@
 
 Steps cannot write to their packages, so without this every import compiles again. A run notes
 what it imported, and the next run in that environment has those files compiled first: an
-environment that is used once pays nothing.
+environment that is used once pays nothing. Those that differ in a few packages share the rest.
 """
 
 from __future__ import annotations
 
 import os
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 from fixedin.storage import environments, pythons
@@ -37,6 +38,24 @@ def pending(environment: Path) -> set[str]:
 
 def mark_done(environment: Path, files: set[str]) -> None:
     _append(environment, "done", files)
+
+
+def borrow(environment: Path, lender: Path) -> None:
+    """Links the bytecode of the files that two environments of one Python have in common."""
+    borrowed = set()
+    for path in _read(lender, "done") - _read(environment, "done"):
+        name = path.removeprefix(f"{environments.MOUNT}/")
+        theirs, ours = lender / name, environment / name
+        with suppress(OSError):
+            if name != path and theirs.samefile(ours):  # both are links to one file of uv's
+                tag = name.split("/")[1].replace("python3.", "cpython-3")
+                compiled = f"__pycache__/{ours.stem}.{tag}.pyc"
+                (ours.parent / "__pycache__").mkdir(exist_ok=True)
+                (ours.parent / compiled).hardlink_to(theirs.parent / compiled)
+                borrowed.add(path)
+            elif name == path:  # of Python itself
+                borrowed.add(path)
+    mark_done(environment, borrowed)
 
 
 def _read(environment: Path, name: str) -> set[str]:

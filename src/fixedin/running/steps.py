@@ -7,7 +7,7 @@ import shutil
 import time
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -21,9 +21,10 @@ from fixedin.outcomes import Outcome, Stop
 from fixedin.outside import host
 from fixedin.running import bytecode
 from fixedin.running.admission import Admission, Claim
+from fixedin.running.compiler import Compiler
 from fixedin.running.services import Services
 from fixedin.running.suite_report import read_report, write_selection
-from fixedin.storage import environments, pythons
+from fixedin.storage import environments
 from fixedin.storage.wheels import Built
 
 _RULES = 2  # raise it with any change to containers that could change an outcome
@@ -96,6 +97,7 @@ class StepRunner:
         self._admission = Admission(
             jobs, host.memory_mb(), host.available_memory_mb, services.monitor
         )
+        self._bytecode = Compiler(services)
         self._peaks_mb: dict[str, int] = {}  # by step
 
     def key(self, job: Job) -> str:
@@ -143,7 +145,7 @@ class StepRunner:
         services = self._services
         with self.container(job) as container, self._admission.admit(claim):
             if not services.options.baked:
-                self._compile_imports(container, worth_compiling)
+                self._bytecode.prepare(container, worth_compiling)
             began = time.monotonic()
             # Each run gets its line when it ends.
             with services.monitor.task(f"running {label}", announce=False):
@@ -202,26 +204,3 @@ class StepRunner:
             if package.source == project:
                 _add_built_files(self._services.builder.wheel(project, job.lock.python), work)
         return sum(1 for _ in work.rglob("*"))
-
-    def _compile_imports(self, container: Container, worth_compiling: int) -> None:
-        environment, cache = container.environment, self._services.cache
-        if len(bytecode.pending(environment)) < worth_compiling:
-            return
-        with cache.mutex(f"bytecode-{environment.name}"), cache.temporary() as folder:
-            if not (files := bytecode.pending(environment)):
-                return
-            for name in ("case", "work", "tmp"):
-                (folder / name).mkdir()
-            (folder / "case" / "files").write_text("".join(f"{path}\n" for path in files))
-            script = (f"{pythons.MOUNT}/bin/python3", "-IS", "/lab/precompile.py", "/case/files")
-            compiler = replace(
-                container,
-                command=script,
-                folder=folder,
-                limits=Limits(timeout=600),
-                gpu=False,
-                maintenance=True,
-            )
-            with suppress(LabError):  # bytecode is only speed; the step will meet any real fault
-                self._services.engine().run(compiler)
-                bytecode.mark_done(environment, files)

@@ -12,7 +12,9 @@ from fixedin.storage.cache import Cache
 
 MOUNT = "/lab/compilers"
 # GCC 14 refuses much older C.
-_PACKAGES = ("gcc 12.*", "gxx 12.*", "binutils", "make", "sed", "grep", "gawk", "pkg-config")
+_COMPILERS = ("gcc 12.*", "gxx 12.*", "binutils")
+# The Python.h of 3.6 and 3.7 includes libxcrypt's header.
+_PACKAGES = (*_COMPILERS, "libxcrypt", "make", "sed", "grep", "gawk", "pkg-config")
 
 
 def compilers(cache: Cache, conda: Conda, monitor: Monitor) -> Path:

@@ -30,7 +30,7 @@ def offer_compilers() -> None:
     # Python remembers the compiler that built it, and flags that only that one knew.
     os.environ.update(CC="gcc", CXX="g++", AR="ar")
     os.environ.update(LDSHARED="gcc -shared -pthread", LDCXXSHARED="g++ -shared -pthread")
-    os.environ["CPATH"] = "/opt/python/include"
+    os.environ["CPATH"] = "/opt/python/include:/lab/compilers/include"
     os.environ["LIBRARY_PATH"] = "/opt/python/lib"
 
 

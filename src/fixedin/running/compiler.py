@@ -1,0 +1,60 @@
+"""Giving an environment the bytecode of what its steps import, before the next one runs."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from fixedin.engines.protocol import Container
+from fixedin.errors import LabError
+from fixedin.model import Limits
+from fixedin.running import bytecode
+from fixedin.running.services import Services
+from fixedin.storage import pythons
+
+_MOST_LENDERS = 3
+
+
+class Compiler:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._lenders: dict[Path, list[Path]] = defaultdict(list)  # by Python
+        self._has_borrowed: set[Path] = set()
+
+    def prepare(self, container: Container, worth_compiling: int) -> None:
+        environment = container.environment
+        lenders = self._lenders[container.python]
+        with self._services.cache.mutex(f"bytecode-{environment.name}"):
+            if environment not in self._has_borrowed and environment not in lenders:
+                for lender in lenders[:_MOST_LENDERS]:
+                    self._has_borrowed.add(environment)
+                    bytecode.borrow(environment, lender)
+            files = bytecode.pending(environment)
+            if len(files) >= worth_compiling:
+                with suppress(LabError):  # bytecode is only speed; the step will meet any fault
+                    self._compile(container, files)
+                    lenders.append(environment)
+
+    def _compile(self, container: Container, files: set[str]) -> None:
+        with self._services.cache.temporary() as folder:
+            for name in ("case", "work", "tmp"):
+                (folder / name).mkdir()
+            (folder / "case" / "files").write_text("".join(f"{path}\n" for path in files))
+            compiler = replace(
+                container,
+                command=(
+                    f"{pythons.MOUNT}/bin/python3",
+                    "-IS",
+                    "/lab/precompile.py",
+                    "/case/files",
+                ),
+                folder=folder,
+                limits=Limits(timeout=600),
+                gpu=False,
+                maintenance=True,
+                given=(),  # it can write to the store, so nothing of the user's may steer it
+            )
+            self._services.engine().run(compiler)
+            bytecode.mark_done(container.environment, files)
