@@ -58,6 +58,12 @@ def bisect(session: nox.Session) -> None:
 
 
 @nox.session
+def explain(session: nox.Session) -> None:
+    """Go from a boundary to the changed lines, and to the commit."""
+    fixedin(session)
+
+
+@nox.session
 def images(session: nox.Session) -> None:
     """Bake the images into Docker images."""
     fixedin(session)

@@ -17,7 +17,17 @@ from fixedin.results.folder import read_results
 PACKAGE = REPOSITORY / "src/fixedin"
 LAYERS = [
     *("errors", "envelope", "sources", "suites", "model", "outcomes", "monitor", "text", "names"),
-    *("oracles", "lab", "search", "outside", "storage", "engines", "results", "running"),
+    *(
+        "oracles",
+        "lab",
+        "search",
+        "mixtures",
+        "outside",
+        "storage",
+        "engines",
+        "results",
+        "running",
+    ),
     *("axes", "reports", "commands", "authoring", "api", "cli"),
 ]
 

@@ -11,9 +11,19 @@ TYPE_CHECKING = False  # importing typing would delay the handling of Ctrl-C
 if TYPE_CHECKING:
     from typing import Any
 
-    from fixedin.api import bisect, blame, inspect, matrix, run
+    from fixedin.api import bisect, blame, explain, inspect, matrix, run
 
-__all__ = ["BadInput", "FixedinError", "LabError", "bisect", "blame", "inspect", "matrix", "run"]
+__all__ = [
+    "BadInput",
+    "FixedinError",
+    "LabError",
+    "bisect",
+    "blame",
+    "explain",
+    "inspect",
+    "matrix",
+    "run",
+]
 
 
 def __getattr__(name: str) -> Any:

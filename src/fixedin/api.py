@@ -13,6 +13,7 @@ from typing import Any
 from fixedin.authoring import inspection
 from fixedin.commands import bisect as bisect_command
 from fixedin.commands import blame as blame_command
+from fixedin.commands import explain as explain_command
 from fixedin.commands import run as run_command
 from fixedin.commands.adjustments import Adjustments
 from fixedin.commands.bisect import BisectOptions
@@ -22,6 +23,7 @@ from fixedin.commands.documents import (
     matrix_document,
     plan_document,
 )
+from fixedin.commands.explain import ExplainOptions
 from fixedin.commands.matrix import MatrixForecast, MatrixOptions
 from fixedin.commands.matrix_choice import OneCase, answer_matrix
 from fixedin.commands.request import read_request
@@ -29,6 +31,7 @@ from fixedin.envelope import enveloped
 from fixedin.errors import BadInput
 from fixedin.lab.folder import Lab
 from fixedin.monitor import Monitor
+from fixedin.results.explanation import explanation_json
 from fixedin.results.run_json import run_json
 from fixedin.running.services import Options
 from fixedin.running.workbench import Workbench
@@ -215,6 +218,52 @@ def blame(
         request = read_request(bench.context, case, changes)
         found = blame_command.blame(bench.context, request, str(good), str(bad))
     return _plain(bench, blame_document(found))
+
+
+def explain(
+    case: str | Path | None,
+    package: str,
+    *,
+    lab: str | Path | None = None,
+    range: str | None = None,
+    bad: str | None = None,
+    between: Sequence[str] | None = None,
+    repo: str | Path | None = None,
+    build: bool = False,
+    out: str | Path | None = None,
+    workaround: str | None = None,
+    image: str | None = None,
+    requires: Names = (),
+    python: str | None = None,
+    signature: str | None = None,
+    timeout: float | None = None,
+    engine: str | None = None,
+    jobs: int | None = None,
+    rerun: bool = False,
+    bad_output: str | None = None,
+    torch: str | None = None,
+    as_of: str | date | None = None,
+    compare: str | None = None,
+    rtol: float | None = None,
+    atol: float | None = None,
+    factor: float | None = None,
+    command: Names = (),
+    project: str | Path | None = None,
+    extras: Names = (),
+    groups: Names = (),
+    requirements: Names = (),
+    env: Names = (),
+    hf: Names = (),
+    files: Mapping[str, str | Path] | None = None,
+) -> dict[str, Any]:
+    """The lines and the commit of each boundary, as `fixedin explain`."""
+    changes = _adjustments(locals())
+    wanted = ExplainOptions(package, between, range, bad, repo, build)
+    folder = None if out is None else Path(out)
+    with _workbench(lab, engine, jobs, rerun, torch) as bench:
+        request = read_request(bench.context, case, changes, package)
+        found = explain_command.explain(bench.context, request, wanted, folder)
+    return _plain(bench, explanation_json(found))
 
 
 def inspect(file: str | Path, *, python: str | None = None) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from fixedin.sources import Local, Source
+from fixedin.sources import Local, Overlay, Source
 from fixedin.suites import Selection
 
 TODAY = "today"
@@ -279,6 +279,8 @@ class Placed:
     moved: bool = False
     base: str | None = None
     gpu: bool = False
+    overlay: Overlay | None = None
+    traced: bool = False  # it notes which functions and binaries of its packages it uses
 
 
 @dataclass(frozen=True)
@@ -312,6 +314,8 @@ class Trial:
             reference=self.reference and self.reference.digest,
             local=[package.source.digest for spec in self.specs for package in spec.local],
             watched=self.watched,
+            overlays=[placed.overlay.files for placed in self.steps if placed.overlay],
+            traced=any(placed.traced for placed in self.steps),
         )
         return digest_of(steps, self.signature, self.fails_in, limits, *later)[:12]
 

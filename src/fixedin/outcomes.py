@@ -60,6 +60,7 @@ class Outcome:
     peak_mb: int = 0
     script_seconds: float = 0  # without the container's start and end, or a timed Python's start
     tests: SuiteRun | None = None  # where a command ran pytest
+    trace: str = ""
 
     @property
     def timed_out(self) -> bool:
@@ -127,6 +128,7 @@ class Result:
     value: float | None = None  # seconds or MiB, where that is compared
     group: int | None = None  # in a bisect that compares: neighbours that are alike share one
     tests: SuiteRun | None = None
+    trace: str = field(default="", repr=False)  # of its traced steps
 
     @property
     def locks(self) -> list[str]:

@@ -47,3 +47,10 @@ class Addition:
     requires: tuple[str, ...]
     packages: tuple[Local, ...]  # it, and any that it requires by a path or a URL
     modules: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """Changes to a copy of an environment. Names count from site-packages."""
+
+    files: tuple[tuple[str, str | None], ...]  # each one's hash in the cache; None removes it

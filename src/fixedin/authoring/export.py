@@ -20,6 +20,7 @@ from fixedin.commands.request import (
 from fixedin.errors import BadInput, FixedinError
 from fixedin.model import Asset
 from fixedin.outcomes import Result, Verdict
+from fixedin.reports.explain_answer import explain_markdown
 from fixedin.results.histories import History, columns_of, histories
 from fixedin.results.matrix import Cell
 from fixedin.running.context import Context
@@ -81,6 +82,10 @@ def export(
         sides.append(_side(context, "passing", fixed, result))
     bisection = next((past.bisection for past in pasts if past.bisection and is_plain), None)
     files: dict[str, str | bytes] = dict(reproducer_files(request.case, sides, bisection))
+    for found in stored.explanations_of(info) if info and is_plain else ():
+        files["ISSUE.md"] = "\n".join(
+            [str(files["ISSUE.md"]), "## Which change", "", *explain_markdown(found), ""]
+        )
     for side in sides:
         for asset in side.trial.assets:
             files[f"steps/{asset.name}"] = stored_copy(asset).read_bytes()

@@ -17,7 +17,7 @@ from fixedin.oracles.failures import scrubbed
 from fixedin.outcomes import Result
 from fixedin.outside.uv import hashed_requirements
 from fixedin.reports.bisect_answer import bisect_markdown
-from fixedin.reports.markdown import code, escaped, link
+from fixedin.reports.escaping import code, escaped, link
 from fixedin.results.bisection import Bisection
 from fixedin.running.steps import command_of
 from fixedin.text import printable

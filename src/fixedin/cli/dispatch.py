@@ -26,7 +26,7 @@ from fixedin.envelope import enveloped
 from fixedin.errors import BadInput, BuildFailed, FixedinError, Interrupted, LabError
 from fixedin.text import clipped, printable, suggestion
 
-_TAKE_A_COMMAND = ("run", "bisect", "blame")
+_TAKE_A_COMMAND = ("run", "bisect", "blame", "explain")
 _RANGE_WORDS = ("--before", "--after", "--since", "--until", "--from", "--to", "--good", "--start")
 
 
@@ -103,6 +103,7 @@ def _unanswered(command: str, message: str) -> dict[str, object]:
         "matrix": {"cells": []},
         "run": {"verdict": "error", "reason": message, "cached": False, "log": ""},
         "bisect": {"package": None, "outcome": None, "pin": None, "boundaries": [], "probes": []},
+        "explain": {"package": None, "boundaries": []},
         "blame": {"cause": [], "pins": [], "tests": [], "own_code": False},
     }
     empty["run"] |= {"versions": {}, "steps": []}
@@ -138,7 +139,7 @@ def _split_command(argv: list[str]) -> tuple[list[str], list[str]]:
     name = next((word for word in own if word in _TAKE_A_COMMAND), None)
     if name is None or not words or _names_a_case(words[0]):
         return argv, []
-    is_package = name == "bisect" and len(words) == 1 and any(map(_names_a_case, own))
+    is_package = name in ("bisect", "explain") and len(words) == 1 and any(map(_names_a_case, own))
     return (argv, []) if is_package else (own, words)
 
 

@@ -1,4 +1,4 @@
-"""Commands that search for a cause: bisect, blame."""
+"""Commands that search for a cause: bisect, blame, explain."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fixedin.cli import options
 from fixedin.cli.options import Arguments, Commands
+from fixedin.errors import BadInput
 
 
 def register(commands: Commands) -> None:
@@ -46,6 +47,53 @@ def register(commands: Commands) -> None:
             help=f"where it {what}: {formats}",
         )
     options.add_running(parser)
+
+    parser = commands.add(
+        "explain",
+        _explain,
+        "go from a boundary to the changed lines, and to the commit",
+        "fixedin explain repro.py sqlalchemy --between 2.0.32 2.0.33\n"
+        "fixedin explain repro.py sqlalchemy --range '>=2' --repo auto",
+    )
+    options.add_case(parser, optional=commands.has_command)
+    parser.add_argument("package", metavar="PACKAGE", help="one that a step names")
+    parser.add_argument(
+        "--between", nargs=2, metavar=("BEFORE", "AFTER"), help="default: each boundary of a bisect"
+    )
+    parser.add_argument("--range", metavar="SPECIFIER", help="bisect only these releases")
+    parser.add_argument("--bad", metavar="VERSION", help="a release known to have the bug")
+    parser.add_argument(
+        "--repo", metavar="PATH|URL|auto", help="find the commit in this repository"
+    )
+    parser.add_argument("--build", action="store_true", help="build commits, to test compiled code")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="write patches, Markdown and JSON")
+    options.add_compare(parser, reference=False)
+    options.add_running(parser)
+
+
+def _explain(arguments: Arguments) -> int:
+    from fixedin.commands.explain import ExplainOptions, explain
+    from fixedin.commands.request import read_request
+    from fixedin.reports.explain_answer import explain_text
+    from fixedin.results.explanation import explanation_json
+
+    if arguments.baked or arguments.scheduler:
+        raise BadInput("explain: mixes files on this machine. Leave out --baked and --scheduler.")
+    wanted = ExplainOptions(
+        arguments.package,
+        arguments.between,
+        arguments.range,
+        arguments.bad,
+        arguments.repo,
+        arguments.build,
+    )
+    with options.workbench(arguments) as bench:
+        changes = options.adjustments(arguments)
+        request = read_request(bench.context, arguments.case, changes, arguments.package)
+        found = explain(bench.context, request, wanted, arguments.out)
+    text = explain_text(found, options.wants_colour(arguments))
+    options.emit(arguments, explanation_json(found), text)
+    return 0
 
 
 def _bisect(arguments: Arguments) -> int:

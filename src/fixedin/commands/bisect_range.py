@@ -50,7 +50,7 @@ def bisect_range(
         axis = _with_named_patches(axis, within or "", bad)
     known = [release.version for release in axis.releases]
     if bad is not None:
-        bad = _meant_release(context, axis.package, bad, known)
+        bad = meant_release(context, axis.package, bad, known, "--bad")
     wanted = SpecifierSet(_loose_range(within or "", known))
     if bad is not None and not wanted.contains(bad, prereleases=True):
         raise BadInput(f"--bad: {bad} is outside --range {wanted}. Widen the range.")
@@ -106,14 +106,14 @@ def _with_named_patches(axis: Pythons, within: str, bad: str | None) -> Pythons:
     return axis
 
 
-def _meant_release(context: Context, package: str, typed: str, known: list[str]) -> str:
+def meant_release(context: Context, package: str, typed: str, known: list[str], option: str) -> str:
     wanted = typed
     if package == PYTHON:
-        wanted = names.python_specifier(typed, "--bad").strip("=.*")
+        wanted = names.python_specifier(typed, option).strip("=.*")
     meant = names.match_version(wanted, known)
     if meant is None:
         near = names.suggest_version(wanted, known)
-        raise BadInput(f"--bad: {package} has no release {wanted}.{near}")
+        raise BadInput(f"{option}: {package} has no release {wanted}.{near}")
     if meant != typed:
         context.monitor.warn(f"taking {typed} to mean {meant}")
     return meant

@@ -54,4 +54,4 @@ def _cause(runs: Runs, dated: Trial, today: Trial, result: Result) -> list[Diffe
     elif result.verdict is not Verdict.BUG:
         return []
     mixes = Mixes(runs, side_of(runs, dated), side_of(runs, today), Verdict.BUG, repeat=1)
-    return [mixes.differences[name] for name in smallest(list(mixes.differences), mixes.flips)]
+    return [mixes.differences[name] for name in smallest(mixes)]

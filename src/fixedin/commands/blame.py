@@ -16,7 +16,7 @@ from fixedin.commands.blame_listed import Installable
 from fixedin.commands.blame_pins import tried_pins
 from fixedin.commands.blame_release import Culprit, find_release
 from fixedin.commands.blame_reproduce import NotReproduced, Pair, reproduce, run_pair
-from fixedin.commands.comparing import Mixes, can_be_locked, confirmed, side_of
+from fixedin.commands.comparing import Mixes, can_be_locked, confirmed, run_or_fail, side_of
 from fixedin.commands.request import Request, read_request
 from fixedin.commands.suite_runs import left_out_note, narrowly_if_sound
 from fixedin.errors import FixedinError
@@ -26,6 +26,9 @@ from fixedin.running.context import Context, Runs
 from fixedin.search.confirming import runs_so_far
 from fixedin.search.mixes import Difference, unforced
 from fixedin.text import listed, some_of
+
+# Of a cause whose last good and first bad release are each confirmed, which shows no less.
+_RUNS_BESIDE_A_BOUNDARY = 3
 
 
 @dataclass(frozen=True)
@@ -128,13 +131,15 @@ def _dependencies(context: Context, ends: Ends, pair: Pair) -> Blame:
         raise FixedinError("The verdicts differ, but no version does: nothing to blame.")
     _confirm(runs, trials[0], Verdict.PASS)
     causes = find_causes(mixes)
-    counts = [
-        _confirm(runs, mixes.trial(frozenset([*cause, *causes.pulled_in])), Verdict.BUG)
-        for cause in causes.sets
-    ]
-    culprits = [
-        [find_release(context, mixes, library, cause) for library in cause] for cause in causes.sets
-    ]
+    culprits = []
+    counts = []
+    for cause in causes.sets:
+        trial = mixes.trial(frozenset([*cause, *causes.pulled_in]))
+        count = _confirm(runs, trial, Verdict.BUG, _RUNS_BESIDE_A_BOUNDARY)
+        culprits.append([find_release(context, mixes, library, cause) for library in cause])
+        if not all(culprit.is_confirmed for culprit in culprits[-1]):
+            count = _confirm(runs, trial, Verdict.BUG)
+        counts.append(count)
     pins, pin_notes = tried_pins(runs, second, culprits)
     notes += [*_cause_notes(causes, mixes, ends.listed), *_release_notes(culprits), *pin_notes]
     return Blame(
@@ -150,9 +155,9 @@ def _dependencies(context: Context, ends: Ends, pair: Pair) -> Blame:
     )
 
 
-def _confirm(runs: Runs, trial: Trial, verdict: Verdict) -> int:
-    """Runs a trial until its verdict can be relied on, and returns how often that was."""
-    result = confirmed(runs, trial)
+def _confirm(runs: Runs, trial: Trial, verdict: Verdict, repeat: int | None = None) -> int:
+    """Runs a trial until its verdict can be relied on, or `repeat` times. Returns how often."""
+    result = run_or_fail(runs, [trial], repeat)[0] if repeat else confirmed(runs, trial)
     if result.verdict is not verdict:
         raise FixedinError(f"The script is flaky ({result.reason}), so nothing can be blamed.")
     return runs_so_far(result)

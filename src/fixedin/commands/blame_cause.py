@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from fixedin.commands.comparing import Mixes
-from fixedin.search.minimise import smallest
+from fixedin.search.minimise import Among, smallest
 
 
 @dataclass
@@ -20,7 +20,7 @@ def find_causes(mixes: Mixes) -> Causes:
     causes = Causes()
     remaining = list(mixes.differences)
     while True:
-        found = smallest(remaining, mixes.flips)
+        found = smallest(Among(remaining, mixes.flips))
         pulled_in = [library for library in found if _is_pulled_in(mixes, library, found)]
         if len(pulled_in) == len(found):
             pulled_in = []

@@ -28,6 +28,7 @@ class Culprit:
     untested: tuple[str, ...] = ()  # between those two
     inferred: int = 0  # earlier releases that were taken to pass
     other_failure: str | None = None  # how `first_bad` fails, if not as the bad environment does
+    is_confirmed: bool = False  # both of those were run many times, and no release was flaky
 
 
 def find_release(context: Context, mixes: Mixes, library: str, cause: Sequence[str]) -> Culprit:
@@ -57,6 +58,7 @@ def find_release(context: Context, mixes: Mixes, library: str, cause: Sequence[s
         untested=tuple(versions[last_good + 1 : first_bad]),
         inferred=sum(number not in seen for number in range(last_good)),
         other_failure=None if failure.verdict is Verdict.BUG else failure.reason,
+        is_confirmed=all(result.verdict is not Verdict.FLAKY for result in seen.values()),
     )
 
 

@@ -56,6 +56,10 @@ class Mixes:
         self._forced = forced
         self._known: dict[frozenset[str], bool | None] = {}
 
+    @property
+    def members(self) -> list[str]:
+        return list(self.differences)
+
     def trial(self, taken: frozenset[str]) -> Trial:
         return mix(*self.sides, taken, self._forced)
 

@@ -47,6 +47,7 @@ class Container:
     maintenance: bool = False  # the lab's own job, which may write to Python and the packages
     stderr_apart: bool = False
     timed: bool = False
+    traced: bool = False
     reports_tests: bool = False
     given: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # more variables
     compilers: Path | None = None
@@ -98,6 +99,8 @@ class Container:
 
         if self.timed:
             add("PYTHONPATH", "/lab/timing", ":")
+        if self.traced:
+            add("PYTHONPATH", "/lab/tracing", ":")
         if self.reports_tests:
             add("PYTHONPATH", "/lab/testing", ":")
             add("PYTEST_ADDOPTS", "-p fixedin_tests", " ")

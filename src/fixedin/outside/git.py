@@ -12,7 +12,7 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
-from fixedin.errors import BadInput
+from fixedin.errors import BadInput, Unavailable
 from fixedin.monitor import Monitor
 from fixedin.outside.processes import call, redacted
 from fixedin.text import one_line
@@ -39,21 +39,21 @@ class Entry:
 
 def listed_files(folder: Path) -> list[str]:
     """What git tracks or does not ignore. Nothing, outside a repository."""
-    listing = _ask(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    listing = ask(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     return sorted(set(filter(None, (listing or "").split("\0"))))
 
 
 def commit_of(folder: Path, revision: str) -> Commit | None:
     if revision.startswith("-") or "\0" in revision:
         return None
-    sha = (_ask(folder, "rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}") or "").strip()
-    day = _ask(folder, "log", "-1", "--no-show-signature", "--format=%cs", sha) if sha else None
+    sha = (ask(folder, "rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}") or "").strip()
+    day = ask(folder, "log", "-1", "--no-show-signature", "--format=%cs", sha) if sha else None
     return Commit(folder, sha, day.strip()) if day else None
 
 
 def version_at(commit: Commit) -> str:
     """The nearest tag's version. It leaves out the commit, or each would need a new build."""
-    tag = _ask(commit.repository, "describe", "--tags", "--abbrev=0", "--match=*[0-9]*", commit.sha)
+    tag = ask(commit.repository, "describe", "--tags", "--abbrev=0", "--match=*[0-9]*", commit.sha)
     try:
         return str(Version(re.sub(r"^\D*", "", (tag or "").strip())))
     except InvalidVersion:
@@ -63,7 +63,7 @@ def version_at(commit: Commit) -> str:
 def entries(commit: Commit, folder: str = "") -> list[Entry]:
     """`git archive` would leave out what is marked export-ignore, as tests often are."""
     prefix = f"{folder.strip('/')}/" if folder else ""
-    listing = _ask(commit.repository, "ls-tree", "-rlz", commit.sha, "--", prefix or ".")
+    listing = ask(commit.repository, "ls-tree", "-rlz", commit.sha, "--", prefix or ".")
     found = []
     for line in filter(None, (listing or "").split("\0")):
         facts, _, name = line.partition("\t")
@@ -97,7 +97,7 @@ def fetch(url: str, revision: str, folder: Path, monitor: Monitor) -> Commit:
         raise BadInput("--with: git+URL needs git. Install it, or give a folder.")
     if revision.startswith("-"):
         raise BadInput(f"--with: '{revision}' is not a branch, a tag or a commit.")
-    _ask(folder, "init", "--bare", "--quiet", "--template=")
+    ask(folder, "init", "--bare", "--quiet", "--template=")
     # A server gives one commit only by its name or its whole hash.
     attempts = [
         (["--depth=1", "--", url, revision], "FETCH_HEAD"),
@@ -108,12 +108,22 @@ def fetch(url: str, revision: str, folder: Path, monitor: Monitor) -> Commit:
         done = call(command, monitor, timeout=3600, env=_variables())
         if done.status == 0 and (commit := commit_of(folder, name)):
             if re.fullmatch(r"v?\d+(?:\.\d+)+\w*", revision):  # for `version_at`
-                _ask(folder, "update-ref", f"refs/tags/{revision}", commit.sha)
+                ask(folder, "update-ref", f"refs/tags/{revision}", commit.sha)
             return commit
     problem = one_line(done.stderr, 200) if done.status else f"it has no '{revision}'"
     raise BadInput(
         f"--with: cannot fetch {redacted(url)}: {problem}. Check the address and the REF."
     )
+
+
+def mirror(url: str, folder: Path, monitor: Monitor) -> None:
+    """Makes `folder` a bare repository with all branches and tags, or brings it up to date."""
+    if ask(folder, "init", "--bare", "--quiet", "--template=") is None:
+        raise Unavailable("git is not installed")
+    command = [*_GIT, "-C", str(folder), "fetch", "--quiet", "--tags", "--force", "--", url]
+    done = call([*command, "+refs/heads/*:refs/heads/*"], monitor, timeout=3600, env=_variables())
+    if done.status:
+        raise Unavailable(f"cannot fetch {redacted(url)}: {one_line(done.stderr, 200)}")
 
 
 def _variables() -> dict[str, str]:
@@ -126,7 +136,8 @@ def _variables() -> dict[str, str]:
     return kept | {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
 
 
-def _ask(folder: Path, *arguments: str) -> str | None:
+def ask(folder: Path, *arguments: str) -> str | None:
+    """What git prints, or None if it fails."""
     try:
         done = subprocess.run(
             [*_GIT, "-C", str(folder), *arguments],

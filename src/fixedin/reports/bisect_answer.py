@@ -11,7 +11,7 @@ from packaging.version import Version
 from fixedin.outcomes import Failure, Verdict
 from fixedin.reports.chart import bars, chart_lines
 from fixedin.reports.compared_answer import compared_headline, group_lines, method
-from fixedin.reports.markdown import code, code_block, escaped, link
+from fixedin.reports.escaping import code, code_block, escaped, link
 from fixedin.reports.terminal import note_lines, proposals
 from fixedin.results.bisection import Bisection, Boundary, Probe
 from fixedin.results.knowledge import follows

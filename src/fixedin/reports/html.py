@@ -13,7 +13,7 @@ from fixedin.errors import BadInput
 from fixedin.oracles.failures import searchable
 from fixedin.oracles.patterns import first_match
 from fixedin.outcomes import Verdict
-from fixedin.reports import answers
+from fixedin.reports import answers, explain_answer
 from fixedin.reports.bisect_answer import boundary_line, pin_line
 from fixedin.reports.chart import charts
 from fixedin.reports.compared_answer import span_of
@@ -43,6 +43,7 @@ def matrix_html(results: Results) -> str:
         legend=legend([table for own in folded.values() for table in own]),
         notes=matrix_notes(results),
         answers=answers,
+        explain_answer=explain_answer,
         timelines=timelines,
         charts=charts,
         span_of=span_of,

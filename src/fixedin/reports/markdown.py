@@ -2,46 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 from itertools import groupby
-from urllib.parse import quote
 
 from fixedin.outcomes import Verdict
 from fixedin.reports.answers import finding
+from fixedin.reports.escaping import escaped, link
+from fixedin.reports.explain_answer import explain_markdown
 from fixedin.reports.tables import Table, legend, tables
 from fixedin.results.matrix import CaseInfo, Cell, Results
 from fixedin.results.notes import matrix_notes
-from fixedin.text import one_line
-
-# Only what could be read as markup, so that the source stays readable: x86_64, <=2, a && b.
-_MARKUP = re.compile(r"[\\`*\[\]|~$#]|^>|(?<![^\W_])_|_(?![^\W_])")
-_ENTITIES = [(re.compile(r"&(?=[#\w])"), "&amp;"), (re.compile(r"<(?![=\d ])"), "&lt;")]
-
-
-def escaped(text: str) -> str:
-    """Text that stays text, in a paragraph or in a table."""
-    line = one_line(text, 2000)
-    for pattern, entity in _ENTITIES:
-        line = pattern.sub(entity, line)
-    return _MARKUP.sub(r"\\\g<0>", line)
-
-
-def code(text: str) -> str:
-    """Text as a code span, outside a table."""
-    line = one_line(text, 2000)
-    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
-    return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"
-
-
-def code_block(lines: list[str]) -> list[str]:
-    longest = max(map(len, re.findall("`+", "".join(lines))), default=0)
-    fence = "`" * max(3, longest + 1)
-    return [fence, *lines, fence]
-
-
-def link(text: str, target: str) -> str:
-    return f"[{text}]({quote(target, safe='/:?#=&%+')})"
 
 
 def matrix_markdown(results: Results) -> str:
@@ -54,6 +24,9 @@ def matrix_markdown(results: Results) -> str:
                 lines += ["", *(f"- {escaped(rule)}" for rule in table.caption)]
             lines += ["", *_table(table)]
             shown.append(table)
+        for found in results.explanations_of(case):
+            title = f"<details><summary>The change in {escaped(found.package)}</summary>"
+            lines += ["", title, "", *explain_markdown(found), "", "</details>"]
     notes = ["A failing cell links to its log; in a range, to the newest release's."]
     notes += [*legend(shown), *matrix_notes(results)]
     lines += ["", "## Notes", "", *(f"- {escaped(note)}" for note in notes)]

@@ -8,6 +8,7 @@ from typing import Literal
 
 from fixedin.outcomes import Verdict
 from fixedin.results.bisection import Bisection
+from fixedin.results.explanation import Explanation
 from fixedin.results.knowledge import Knowledge, Pair
 from fixedin.results.matrix import CaseInfo, Cell, CellKey, Results
 
@@ -151,6 +152,17 @@ def with_bisection(stored: Results, found: Bisection, neighbours: frozenset[Pair
         elif earlier.digest == found.digest and not found.comparison:
             found = _added(earlier, found, neighbours)
     return replace(stored, bisections=(*others, found))
+
+
+def with_explanation(stored: Results, found: Explanation) -> Results:
+    others = []
+    for earlier in stored.explanations:
+        if (earlier.case, earlier.package) == (found.case, found.package):
+            found = earlier.joined(found)
+        else:
+            others.append(earlier)
+    ordered = sorted([*others, found], key=lambda other: (other.case, other.package))
+    return replace(stored, explanations=tuple(ordered))
 
 
 def _added(earlier: Bisection, found: Bisection, neighbours: frozenset[Pair]) -> Bisection:

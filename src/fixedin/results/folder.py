@@ -19,6 +19,7 @@ from fixedin.oracles.failures import scrubbed
 from fixedin.outcomes import Verdict
 from fixedin.results.bisection import Bisection
 from fixedin.results.bisection_json import bisection_json, read_bisection
+from fixedin.results.explanation import Explanation, explanation_json, read_explanation
 from fixedin.results.matrix import Cell, Results
 from fixedin.results.matrix_json import matrix_json, read_matrix
 from fixedin.storage.cache import write_whole
@@ -43,7 +44,15 @@ def read_results(place: Path) -> Results:
         if bisection.workaround:
             plain_name(bisection.workaround, f"{shown(file)}: workaround")
     cells = tuple(_with_log(cell, path.parent) for cell in results.cells)
-    return replace(results, cells=cells, bisections=bisections)
+    explanations = tuple(map(_read_explanation, sorted((path.parent / "explain").glob("*.json"))))
+    return replace(results, cells=cells, bisections=bisections, explanations=explanations)
+
+
+def _read_explanation(file: Path) -> Explanation:
+    found = _read(file, read_explanation)
+    plain_name(found.case, f"{shown(file)}: case")
+    plain_name(found.package, f"{shown(file)}: package")
+    return found
 
 
 def existing_results(place: Path) -> Results:
@@ -78,6 +87,9 @@ def update_results(
             if bisection in stored.bisections:
                 continue
             write_whole(folder / "bisect" / bisection_name(bisection, "json"), _stable(bisection))
+        for found in results.explanations:
+            path = folder / "explain" / f"{found.case}.{found.package}.json"
+            write_whole(path, json_lines(explanation_json(found)))
         if results.cases:
             write_whole(folder / "matrix.json", json_lines(matrix_json(results)))
             for page, text in pages(results).items():

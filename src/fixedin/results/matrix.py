@@ -9,6 +9,7 @@ from fixedin.lab.placement import as_reported, subjects
 from fixedin.model import Case, Comparison, Image
 from fixedin.outcomes import Result, Verdict
 from fixedin.results.bisection import Bisection
+from fixedin.results.explanation import Explanation
 
 CellKey = tuple[str, str | None, str]
 
@@ -147,6 +148,7 @@ class Results:
     images: tuple[ImageInfo, ...] = ()
     cells: tuple[Cell, ...] = ()
     bisections: tuple[Bisection, ...] = field(default=(), compare=False)
+    explanations: tuple[Explanation, ...] = field(default=(), compare=False)
 
     @cached_property
     def by_key(self) -> dict[CellKey, Cell]:
@@ -174,5 +176,12 @@ class Results:
         return [
             found
             for found in self.bisections
+            if (found.case, found.digest) == (case.name, case.digest)
+        ]
+
+    def explanations_of(self, case: CaseInfo) -> list[Explanation]:
+        return [
+            found
+            for found in self.explanations
             if (found.case, found.digest) == (case.name, case.digest)
         ]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from packaging.version import Version
 
 from fixedin.results.bisection import Bisection
-from fixedin.results.changes import in_order
+from fixedin.results.changes import in_order, with_explanation
 from fixedin.results.knowledge import gravity, joined_bisections
 from fixedin.results.matrix import CaseInfo, Cell, CellKey, ImageInfo, Results
 
@@ -59,6 +59,10 @@ def merged(kept: Results, sources: Sequence[tuple[str, Results]]) -> tuple[Resul
         images=tuple(sorted(images.values(), key=_place)),
         bisections=_bisections([kept, *incoming], cases),
     )
+    offered = sorted((found for results in incoming for found in results.explanations), key=repr)
+    for found in (*offered, *kept.explanations):
+        if found.case not in cases or cases[found.case].digest == found.digest:
+            joined = with_explanation(joined, found)
     return in_order(joined, cells), sorted(conflicts, key=repr)
 
 

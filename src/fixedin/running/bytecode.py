@@ -7,26 +7,18 @@ environment that is used once pays nothing. Those that differ in a few packages 
 
 from __future__ import annotations
 
-import os
-import stat
 from contextlib import suppress
 from pathlib import Path
 
 from fixedin.storage import environments, pythons
+from fixedin.storage.files import left_in
 
 _MAX_LIST_BYTES = 4 << 20
 
 
 def note_imports(environment: Path, tmp: Path) -> None:
     """Adds the list that a step left in its /tmp. It is the step's file, so it is not trusted."""
-    listing = tmp / ".imports"
-    try:
-        if not stat.S_ISREG(os.lstat(listing).st_mode):
-            return
-        with listing.open(errors="replace") as file:
-            lines = set(file.read(_MAX_LIST_BYTES).splitlines())
-    except OSError:
-        return
+    lines = set(left_in(tmp / ".imports", _MAX_LIST_BYTES).splitlines())
     roots = (f"{pythons.MOUNT}/", f"{environments.MOUNT}/")
     imported = {path for path in lines if path.startswith(roots) and ".." not in path}
     _append(environment, "wanted", imported - _read(environment, "wanted"))

@@ -71,6 +71,9 @@ class Catalog(Protocol):
     def commit(self, specs: Sequence[EnvSpec]) -> None:
         """Writes to the lab the locks that were made for these, and every family's columns."""
 
+    def site(self, lock: Lock, spec: EnvSpec) -> Path:
+        """Installs the lock, and returns its site-packages, to read."""
+
     def changelog(self, lock: Lock, package: str) -> str | None:
         """Returns the address of an installed package's changelog."""
 
@@ -81,7 +84,7 @@ class Packing(Protocol):
     def of_folder(self, folder: Path) -> Source:
         """Returns what git tracks there, or does not ignore."""
 
-    def of_commit(self, commit: Commit, name: str) -> Source:
+    def of_commit(self, commit: Commit, name: str, folder: str = "") -> Source:
         """Returns the files of a commit."""
 
     def of_repository(self, url: str, revision: str, folder: str) -> Source:
@@ -92,6 +95,12 @@ class Packing(Protocol):
 
     def folder(self, source: Source) -> Path:
         """Returns an unpacked copy, to read."""
+
+    def keep(self, content: bytes) -> str:
+        """Keeps a file for an overlay, and returns its hash."""
+
+    def repository(self, url: str) -> Path:
+        """Returns a clone with the whole history. Raises Unavailable if there can be none."""
 
 
 @dataclass(frozen=True)

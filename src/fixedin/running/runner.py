@@ -173,6 +173,7 @@ class Runner:
                 excuse=judgement.excuse,
                 seconds=result.seconds + outcome.seconds,
                 tests=outcome.tests,
+                trace=result.trace + outcome.trace,
             )
             if position - 1 == trial.compared and judgement.verdict is Verdict.PASS:
                 result = replace(result, output=_printed(trial, outcome, judgement))

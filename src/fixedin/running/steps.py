@@ -22,9 +22,11 @@ from fixedin.outside import host
 from fixedin.running import bytecode
 from fixedin.running.admission import Admission, Claim
 from fixedin.running.compiler import Compiler
+from fixedin.running.overlays import overlaid
 from fixedin.running.services import Services
 from fixedin.running.suite_report import read_report, write_selection
 from fixedin.storage import environments
+from fixedin.storage.files import left_in
 from fixedin.storage.wheels import Built
 
 _RULES = 2  # raise it with any change to containers that could change an outcome
@@ -113,7 +115,12 @@ class StepRunner:
             engine.name,
             host.architecture(),
             host.gpu() if job.placed.gpu else None,
-            *if_set(stderr_apart=job.stderr_apart, variables=job.placed.step.variables),
+            *if_set(
+                stderr_apart=job.stderr_apart,
+                variables=job.placed.step.variables,
+                overlay=job.placed.overlay and job.placed.overlay.files,
+                traced=job.placed.traced,
+            ),
         )
 
     def run(self, job: Job, label: str) -> Outcome:
@@ -146,6 +153,10 @@ class StepRunner:
         with self.container(job) as container, self._admission.admit(claim):
             if not services.options.baked:
                 self._bytecode.prepare(container, worth_compiling)
+            stored = container.environment
+            if overlay := job.placed.overlay:
+                copy = overlaid(stored, overlay, services.files, container.folder / "env")
+                container = replace(container, environment=copy)
             began = time.monotonic()
             # Each run gets its line when it ends.
             with services.monitor.task(f"running {label}", announce=False):
@@ -153,7 +164,9 @@ class StepRunner:
             outcome = replace(outcome, seconds=round(time.monotonic() - began, 3))
             if _met_a_full_disk(outcome, shutil.disk_usage(container.folder).free):
                 raise LabError(f"The disk filled up while {job.placed.step.script} ran.")
-            bytecode.note_imports(container.environment, container.folder / "tmp")
+            bytecode.note_imports(stored, container.folder / "tmp")
+            if container.traced:
+                outcome = replace(outcome, trace=left_in(container.folder / "tmp" / ".trace"))
             if container.reports_tests:
                 outcome = replace(outcome, tests=read_report(container.folder / "tmp", outcome))
             if outcome.exit_code == 0 and not job.placed.step.project:
@@ -189,6 +202,7 @@ class StepRunner:
                 gpu=job.placed.gpu,
                 stderr_apart=job.stderr_apart,
                 timed=job.timed,
+                traced=job.placed.traced and not job.timed,
                 reports_tests=step.is_command,
                 given=(*hub_variables(step), *step.variables),
                 most_files=MAX_FILES + copied + len(work),

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from fixedin.engines.protocol import TEST_REPORT
 from fixedin.outcomes import Outcome
+from fixedin.storage.files import left_in
 from fixedin.suites import FailedTest, SuiteRun
-
-_MAX_BYTES = 256 << 20
 
 
 def write_selection(only: list[str], tmp: Path) -> None:
@@ -18,11 +17,7 @@ def write_selection(only: list[str], tmp: Path) -> None:
 
 def read_report(tmp: Path, outcome: Outcome) -> SuiteRun | None:
     """None if no test was met. It is the step's file, so it is not trusted."""
-    report = tmp / TEST_REPORT
-    if report.is_symlink() or not report.is_file():
-        return None
-    with report.open(errors="replace") as file:
-        lines = file.read(_MAX_BYTES).split("\n")
+    lines = left_in(tmp / TEST_REPORT).split("\n")
     states: dict[str, str] = {}
     failed: dict[str, FailedTest] = {}
     for line in lines:

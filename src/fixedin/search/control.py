@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
-from fixedin.search.minimise import Flips, smallest
+from fixedin.search.minimise import Among, Flips, smallest
 
 Finding = Literal["alone", "follows", "needed", "companions", "entangled"]
 
@@ -24,6 +24,6 @@ def control(package: str, differing: Sequence[str], flips: Flips) -> tuple[Findi
         if without_it is False:
             return "needed", [package]
         if without_it:
-            return "companions", smallest(rest, flips)
-    cause = smallest(differing, flips)
+            return "companions", smallest(Among(rest, flips))
+    cause = smallest(Among(differing, flips))
     return ("entangled" if follows is None and package in cause else "companions"), cause

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import combinations, pairwise
 from math import comb
+from typing import Protocol
 
 # Runs each subset: True if the verdict flipped, False if it stayed, None if it gave neither.
 Flips = Callable[[Sequence[frozenset[str]]], Sequence[bool | None]]
@@ -12,13 +14,37 @@ Flips = Callable[[Sequence[frozenset[str]]], Sequence[bool | None]]
 _MAX_EXHAUSTIVE = 200  # mixes spent on proving that no smaller set flips the verdict
 
 
-def smallest(differing: Sequence[str], flips: Flips) -> list[str]:
-    """A set that flips the verdict, from which nothing can be left out. All of them is known to."""
+class Differences(Protocol):
+    """A set of changes that together flip a verdict, and a way to run any subset of them."""
+
+    @property
+    def members(self) -> Sequence[str]: ...
+
+    def flips(self, subsets: Sequence[frozenset[str]]) -> Sequence[bool | None]: ...
+
+
+@dataclass(frozen=True)
+class Among:
+    """Some of the members of other differences."""
+
+    members: Sequence[str]
+    run: Flips
+
+    def flips(self, subsets: Sequence[frozenset[str]]) -> Sequence[bool | None]:
+        return self.run(subsets)
+
+
+def smallest(differences: Differences, proof: int = _MAX_EXHAUSTIVE) -> list[str]:
+    """A set that flips the verdict, from which nothing can be left out.
+
+    No smaller one exists, wherever `proof` more runs can show that.
+    """
+    differing, flips = differences.members, differences.flips
     found = _minimised(list(differing), flips)
     spent = 0
     for size in range(1, len(found)):
         spent += comb(len(differing), size)
-        if spent > _MAX_EXHAUSTIVE:
+        if spent > proof:
             break
         if smaller := _first_flipping(
             [list(subset) for subset in combinations(differing, size)], flips

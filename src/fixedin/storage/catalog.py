@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from fixedin.model import EnvSpec, Image, Lock, Release
 from fixedin.outside.index import Index, Published
-from fixedin.storage.environments import Environments
+from fixedin.storage.environments import Environments, site_of
 from fixedin.storage.locks import Locks
 from fixedin.storage.pythons import Python, Pythons
 from fixedin.storage.releases import Releases
@@ -51,6 +52,9 @@ class StoredCatalog:
     def commit(self, specs: Sequence[EnvSpec]) -> None:
         self._releases.commit()
         self._locks.commit(specs)
+
+    def site(self, lock: Lock, spec: EnvSpec) -> Path:
+        return site_of(self._environments.folder(lock, spec))
 
     def changelog(self, lock: Lock, package: str) -> str | None:
         return self._environments.changelog(lock, package)

@@ -139,6 +139,10 @@ class Environments:
         )
 
 
+def site_of(environment: Path) -> Path:
+    return next(environment.glob("lib/*/site-packages"))
+
+
 def _size(wheels: Iterable[Locked]) -> int:
     return sum(wheel.size for wheel in wheels)
 

@@ -46,6 +46,11 @@ class Files:
             return self.path(asset.sha256)
         return self._kept.get(asset.sha256, lambda: self._obtain(asset))
 
+    def keep_bytes(self, content: bytes) -> str:
+        sha256 = hashlib.sha256(content).hexdigest()
+        self.receive(sha256, content)
+        return sha256
+
     def receive(self, sha256: str, content: bytes) -> None:
         """Keeps a file that came from another machine."""
         if not self.has(Asset("", sha256)):
@@ -111,6 +116,14 @@ class Files:
         stored = draft.replace(self.path(asset.sha256))
         self._checked.add(asset.sha256)
         return stored
+
+
+def left_in(path: Path, limit: int = 256 << 20) -> str:
+    """The text that a step left for the lab. It could have put a link or a pipe in its place."""
+    if path.is_symlink() or not path.is_file():
+        return ""
+    with path.open(errors="replace") as file:
+        return file.read(limit)
 
 
 def _sha256(path: Path) -> str:

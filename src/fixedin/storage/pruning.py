@@ -12,7 +12,7 @@ from fixedin.outside.uv import Uv
 from fixedin.storage.cache import Cache, is_alive
 
 # What can be fetched or run again. Records and locks are small, and are evidence, so they stay.
-_ENTRIES = ("environments", "pythons", "bases", "tools", "files", "wheels")
+_ENTRIES = ("environments", "pythons", "bases", "tools", "files", "wheels", "repositories")
 _DOWNLOADS = ("uv", "conda")
 
 

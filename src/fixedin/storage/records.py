@@ -44,6 +44,7 @@ class Records:
                 stop=_stop(record),
                 peak_mb=record.get("peak_mb", 0),
                 tests=_read_tests(record["tests"]) if "tests" in record else None,
+                trace=record.get("trace", ""),
             )
         except (OSError, EOFError, ValueError, KeyError, TypeError, zlib.error):
             return None  # absent, or cut short by a power failure: the step runs again
@@ -59,6 +60,8 @@ class Records:
             "stop": outcome.stop,
             "peak_mb": outcome.peak_mb,
         }
+        if outcome.trace:
+            record["trace"] = outcome.trace
         if outcome.tests:
             record["tests"] = {
                 "passed": sorted(outcome.tests.passed),

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from fixedin.errors import BadInput, LabError
+from fixedin.errors import BadInput, LabError, Unavailable
 from fixedin.lab.assets import file_asset
-from fixedin.model import TODAY, Asset
+from fixedin.model import TODAY, Asset, digest_of
 from fixedin.monitor import Monitor, Once
 from fixedin.outside import git
 from fixedin.outside.index import Archive, Index
+from fixedin.outside.processes import redacted
 from fixedin.sources import Source
 from fixedin.storage import archives
 from fixedin.storage.archives import Member
@@ -75,6 +77,24 @@ class Sources:
             raise LabError(f"{archive.name} does not have the hash that the index gives for it.")
         days = (archive.uploaded.date().isoformat(), TODAY) if archive.uploaded else (TODAY,)
         return Source(archive.name, sha256, days=days, from_index=True)
+
+    def keep(self, content: bytes) -> str:
+        return self._files.keep_bytes(content)
+
+    def repository(self, url: str) -> Path:
+        """A bare clone with every branch and tag, which later runs only bring up to date."""
+
+        def clone(target: Path) -> None:
+            git.mirror(url, target, self._monitor)
+
+        name = digest_of(url)
+        with self._monitor.task(f"fetching {redacted(url)}"), self._cache.mutex(f"clone-{name}"):
+            is_known = self._cache.has("repositories", name)
+            folder = self._cache.entry("repositories", name, clone)
+            if is_known:
+                with suppress(Unavailable):  # offline, it serves as it is
+                    clone(folder)
+        return folder
 
     def path(self, source: Source) -> Path:
         return self._files.keep(Asset(source.name, source.sha256))

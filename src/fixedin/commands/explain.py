@@ -1,0 +1,177 @@
+"""`explain`: from a boundary between two releases to the lines, and to the commit."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from packaging.version import Version
+
+from fixedin.axes.pythons import PYTHON
+from fixedin.commands.bisect import BisectOptions, bisect
+from fixedin.commands.bisect_range import Range, bisect_range, meant_release
+from fixedin.commands.comparing import run_or_fail
+from fixedin.commands.explain_commits import find_commit
+from fixedin.commands.explain_ends import Ends, in_one_environment, own_ends
+from fixedin.commands.explain_lines import find_lines
+from fixedin.commands.explain_repository import check_repository, open_repository
+from fixedin.commands.request import Request, is_as_stored, stored_results
+from fixedin.commands.suite_runs import narrowly_if_sound
+from fixedin.errors import BadInput, FixedinError, Unavailable
+from fixedin.lab.assets import is_inside
+from fixedin.reports.bisect_answer import headline
+from fixedin.reports.explain_answer import explain_markdown
+from fixedin.reports.publish import publish
+from fixedin.results.changes import with_explanation
+from fixedin.results.explanation import Explained, Explanation, explanation_json
+from fixedin.results.folder import json_lines, output_folder
+from fixedin.results.histories import histories
+from fixedin.running.context import Context
+from fixedin.storage.cache import write_whole
+from fixedin.text import shown
+
+Versions = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class ExplainOptions:
+    package: str
+    between: Sequence[str] | None = None
+    range: str | None = None
+    bad: str | None = None
+    repo: str | Path | None = None
+    build: bool = False
+
+
+def explain(
+    context: Context, request: Request, wanted: ExplainOptions, out: Path | None = None
+) -> Explanation:
+    """With no `out`, the answer for one of the lab's own cases is kept in its results."""
+    _check(request, wanted, out)
+    span = bisect_range(context, request, wanted.package, wanted.range, wanted.bad)
+    package = span.axis.package
+    if package == PYTHON:
+        raise BadInput("PACKAGE: Python's own releases cannot be mixed. Use `fixedin bisect`.")
+    boundaries = []
+    for versions in _boundaries(context, request, wanted, span):
+        one = partial(_explain, request=request, wanted=wanted, span=span, versions=versions)
+        boundaries.append(narrowly_if_sound(context, one))
+    found = Explanation(request.case.name, package, request.trial.digest, tuple(boundaries))
+    try:
+        if out is not None:
+            _write(context, found, out)
+        elif is_as_stored(request, stored_results(context.lab, request)[1]):
+            publish(context.lab.results, lambda latest: with_explanation(latest, found))
+    except OSError as problem:
+        place = shown(out or context.lab.results)
+        context.monitor.warn(f"The answer could not be written to {place}: {problem.strerror}.")
+    shortfalls = [line for one in boundaries if one.level == "release" for line in one.evidence]
+    return replace(found, notes=tuple(shortfalls))
+
+
+def _check(request: Request, wanted: ExplainOptions, out: Path | None) -> None:
+    output_folder(out)
+    check_repository(wanted.repo)
+    if reason := request.why_not_applicable:
+        raise BadInput(f"--image: {request.case.name} does not run there: {reason}.")
+    if request.case.comparison and request.case.comparison.kind == "time":
+        raise BadInput("--compare time: mixtures cannot be timed. Make the script assert a count.")
+    if wanted.build and wanted.repo is None:
+        raise BadInput("--build: needs the repository. Add --repo PATH, a URL, or auto.")
+    if wanted.between is not None and (wanted.range or wanted.bad):
+        raise BadInput("--between: names the releases itself. Leave out --range and --bad.")
+
+
+def _boundaries(
+    context: Context, request: Request, wanted: ExplainOptions, span: Range
+) -> list[Versions]:
+    package = span.axis.package
+    if wanted.between is not None:
+        known = [release.version for release in span.axis.releases]
+        named = {
+            meant_release(context, package, text, known, "--between") for text in wanted.between
+        }
+        if len(named) != 2:
+            raise BadInput("--between: needs two different releases, as in --between 1.2 1.3.")
+        before, after = sorted(named, key=Version)
+        return [(before, after)]
+    stored, case = stored_results(context.lab, request)
+    if case and is_as_stored(request, case) and not wanted.range and not wanted.bad:
+        for past in histories(stored, case):
+            if past.bisection and past.bisection.boundaries and past.known.package == package:
+                return [(edge.before, edge.after) for edge in past.bisection.boundaries]
+    found = bisect(context, request, BisectOptions(package, wanted.range, wanted.bad))
+    if not found.boundaries:
+        raise FixedinError(f"There is no boundary to explain. {headline(found)}.")
+    return [(edge.before, edge.after) for edge in found.boundaries]
+
+
+def _explain(
+    context: Context,
+    narrowly: bool,
+    request: Request,
+    wanted: ExplainOptions,
+    span: Range,
+    versions: Versions,
+) -> Explained:
+    package = span.axis.package
+    trials = [span.trial(replace(request.trial, reference=None), version) for version in versions]
+    own = own_ends(context, package, versions, trials, narrowly)
+    if own is None:
+        lines = ["There is nothing to explain: one release must pass, and the other show the bug."]
+        for version, result in zip(versions, run_or_fail(context.runs, trials), strict=True):
+            lines.append(f"  {package} {version}: {result.verdict}: {result.reason}".rstrip(": "))
+        raise FixedinError("\n".join(lines))
+    start = Explained(*versions, own.change)
+    ends = in_one_environment(own)
+    if ends is None:
+        why = (
+            "It got no further than the release: with the same Python and dependencies, the two "
+            "do not differ, or cannot be installed. `fixedin bisect` names the cause."
+        )
+        return replace(start, evidence=(why,))
+    script = _script_of(ends)
+    found_lines = find_lines(ends, script, start)
+    found = found_lines.explained
+    if wanted.repo is not None:
+        try:
+            repository = open_repository(ends, found_lines.changes.trees, wanted.repo)
+        except Unavailable as reason:
+            context.monitor.warn(f"No commit was looked for: {reason}. Try --repo with a clone.")
+        else:
+            found = find_commit(ends, repository, found_lines, script, wanted.build)
+    return replace(found, runs=len(ends.tried))
+
+
+def _script_of(ends: Ends) -> str:
+    """The user's own code, whose names say where to look first."""
+    trial = ends.trials[0]
+    step = trial.steps[trial.focus].step
+    assets = [
+        asset for asset in (*step.files, *step.seeds) if asset.name in (step.runs, *step.args)
+    ]
+    contents = [asset.content or b"" for asset in assets]
+    if step.project:
+        folder = ends.context.sources.folder(step.project)
+        for file in sorted({test.partition("::")[0] for test in trial.watched})[:20]:
+            path = folder / file
+            contents.append(
+                path.read_bytes() if path.is_file() and is_inside(path, folder) else b""
+            )
+    return b"\n".join(contents).decode(errors="replace")
+
+
+def _write(context: Context, found: Explanation, out: Path) -> None:
+    stem = f"{found.case}.{found.package}"
+    files = {
+        f"{stem}.explained.json": json_lines(explanation_json(found)),
+        f"{stem}.explained.md": "\n".join([*explain_markdown(found), ""]).encode(),
+    }
+    for boundary in found.boundaries:
+        if boundary.patch:
+            files[f"{stem}-{boundary.before}-{boundary.after}.patch"] = boundary.patch.encode()
+    for name, content in files.items():
+        write_whole(out / name, content)
+        context.monitor.note(f"wrote {shown(out / name)}")
