@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import math
-import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 
 from fixedin.commands.explain_ends import EARLIER, LATER, Ends
 from fixedin.commands.explain_grafts import Grafts
+from fixedin.commands.explain_guesses import COMPILED, likeliest
 from fixedin.commands.explain_lines import Lines
 from fixedin.commands.explain_repository import Repository
 from fixedin.errors import BadInput, Unavailable
@@ -26,63 +24,54 @@ from fixedin.sources import Addition, Local
 TrialAt = Callable[[str], Trial | None]  # None: the commit cannot be had
 
 _MOST_RUNS = 40
-_MOST_LISTED = 5
-_COMPILED = [
-    f"*.{suffix}"
-    for suffix in (
-        "c",
-        "cc",
-        "cpp",
-        "cxx",
-        "h",
-        "hpp",
-        "cu",
-        "pyx",
-        "pxd",
-        "src",
-        "rs",
-        "f",
-        "f90",
-        "in",
-        "tp",
-    )
-]
+_MOST_RANKED = 200
+_FLIPS = "and the verdict flips between the two."
 
 
 def find_commit(
     ends: Ends, repository: Repository, lines: Lines, script: str, build: bool
 ) -> Explained:
-    found = lines.explained
+    found, history = lines.explained, repository.history
+    # Compiled code and generated files come from a release, and either may suit a commit.
+    overlays = [_as_overlay(ends, repository, end) for end in (LATER, EARLIER)]
     has_definitions = found.level == "lines" and all(unit.name for unit in lines.units)
-    if has_definitions and (grafted := Grafts(ends, repository, lines).commit()):
+    grafted = Grafts(ends, repository, lines).commit() if has_definitions else None
+    if grafted and not _is_contradicted(ends, grafted[0], overlays[0]):
         return _settled(found, *grafted)
     suspects: list[str] = []
-    likely: list[Logged] = []
     if found.level != "binary":
-        suspects = _bisect(ends, repository, _as_overlay(ends, repository), ())
-        how = "The package's Python files were run as at this commit and as at its parent"
-    if (
-        len(suspects) != 1
-        and any(tree.binaries for tree in repository.trees)
-        and found.level != "lines"
-    ):
-        likely = _likely(repository, script + "\n" + ends.results[ends.failing].reason)
-    if len(suspects) != 1 and build:
-        suspects = _bisect(ends, repository, _as_built(ends, repository), likely[:1]) or suspects
-        how = "This commit and its parent were built and run"
+        suspects = _bisect(ends, repository, overlays, ())
+        if len(suspects) == 1:
+            how = "The package's Python files were run as at this commit and as at its parent"
+            return _settled(found, history.about(suspects[0]), f"{how}, {_FLIPS}")
+    words = f"{script}\n{ends.results[ends.failing].reason}"
+    may_be_compiled = found.level != "lines" and any(tree.binaries for tree in repository.trees)
+    likely = (
+        likeliest(history.changes(*repository.tags, COMPILED), words) if may_be_compiled else []
+    )
+    if build and (built := _bisect(ends, repository, [_as_built(ends, repository)], likely[:1])):
+        suspects = built
     if len(suspects) == 1:
-        commit = repository.history.about(suspects[0])
-        return _settled(found, commit, f"{how}, and the verdict flips between the two.")
+        how = "This commit and its parent were built and run"
+        return _settled(found, history.about(suspects[0]), f"{how}, {_FLIPS}")
     if suspects:
-        listed = [repository.history.about(sha) for sha in suspects[:_MOST_LISTED]]
-        why = f"A bisect of the commits left {len(suspects)}, which could not be told apart."
+        likely = likeliest([history.about(sha) for sha in suspects[:_MOST_RANKED]], words)
+        why = f"A bisect left {len(suspects)} commits, which could not be told apart."
+    elif likely and not build:
+        why = "These commits are guesses from the script's names, and untested. Try --build."
     else:
-        listed = likely
-        why = "No commit was settled: the source does not give the two verdicts here."
-        if likely and not build:
-            why = "These commits are guesses from the script's names, and untested. Try --build."
-    commits = tuple(_named(commit, tested=False) for commit in listed)
+        why = "No commit was settled: the repository's source does not give the two verdicts here."
+    commits = tuple(_named(commit, tested=False) for commit in likely)
     return replace(found, commits=commits, evidence=(*found.evidence, why))
+
+
+def _is_contradicted(ends: Ends, commit: Logged, trial_at: TrialAt) -> bool:
+    """By the whole source at the commit or at its parent, where that runs."""
+    for sha, unexpected in ((commit.sha, EARLIER), (commit.parents[0], LATER)):
+        trial = trial_at(sha)
+        if trial and ends.resembles(trial, f"{ends.package} at {sha[:10]}") == unexpected:
+            return True
+    return False
 
 
 def _settled(found: Explained, commit: Logged, evidence: str) -> Explained:
@@ -97,27 +86,30 @@ def _named(commit: Logged, tested: bool) -> NamedCommit:
 
 
 def _bisect(
-    ends: Ends, repository: Repository, trial_at: TrialAt, first: Sequence[Logged]
+    ends: Ends, repository: Repository, ways: Sequence[TrialAt], first: Sequence[Logged]
 ) -> list[str]:
     """The commits that may have made the change. One alone has run, as has each of its parents."""
     history = repository.history
 
     @cache
-    def resembles(sha: str, is_final: bool = False) -> int | None:
+    def by_way(sha: str, trial_at: TrialAt, is_final: bool) -> int | None:
         trial = trial_at(sha)
-        return (
-            None
-            if trial is None
-            else ends.resembles(trial, f"{ends.package} at {sha[:10]}", is_final)
-        )
+        what = f"{ends.package} at {sha[:10]}"
+        return None if trial is None else ends.resembles(trial, what, is_final)
+
+    def resembles(sha: str) -> int | None:
+        likes = (by_way(sha, way, False) for way in ways)
+        return next((like for like in likes if like is not None), None)
 
     def flips_at(sha: str, to: int) -> bool:
+        """Both are run in one way, or the way could be what differs."""
         parents = history.about(sha).parents
-        for is_final in (False, True):
-            likes = [resembles(commit, is_final) for commit in (sha, *parents)]
-            if likes != [to, *[1 - to] * len(parents)]:
-                return False
-        return bool(parents)
+        wanted = {sha: to} | dict.fromkeys(parents, 1 - to)
+        checks = [(commit, is_final) for is_final in (False, True) for commit in wanted]
+        return bool(parents) and any(
+            all(by_way(commit, way, is_final) == wanted[commit] for commit, is_final in checks)
+            for way in ways
+        )
 
     for commit in first:
         if flips_at(commit.sha, LATER):
@@ -140,21 +132,25 @@ def _bisect(
     return suspects if suspects[1:] or flips_at(suspects[0], to) else []
 
 
-def _as_overlay(ends: Ends, repository: Repository) -> TrialAt:
-    """The later release, with a commit's files in place of those that the repository holds."""
-    base = repository.trees[LATER]
-    tracked = repository.tree_at(repository.tags[LATER])[1].keys() & set(base.files)
-    blobs = {file: blob_of(base.read(file)) for file in tracked}
+def _as_overlay(ends: Ends, repository: Repository, end: int) -> TrialAt:
+    """A release, with a commit's files in place of those that the repository holds."""
+    base = repository.trees[end]
+
+    @cache
+    def tracked_blobs() -> dict[str, str]:
+        tracked = repository.tree_at(repository.tags[end])[1].keys() & set(base.files)
+        return {file: blob_of(base.read(file)) for file in tracked}
 
     def trial_at(sha: str) -> Trial | None:
+        tracked = tracked_blobs()
         tree, theirs = repository.tree_at(sha)
         wanted = [file for file in theirs if file in tracked or file.endswith(".py")]
-        copied: dict[str, str | None] = dict.fromkeys(tracked - theirs.keys())
+        copied: dict[str, str | None] = dict.fromkeys(tracked.keys() - theirs.keys())
         for file in wanted:
             is_generated = file in base.files and file not in tracked
-            if theirs[file] != blobs.get(file) and not is_binary(file) and not is_generated:
+            if theirs[file] != tracked.get(file) and not is_binary(file) and not is_generated:
                 copied[file] = file
-        return ends.with_mixture(Mixture(base, tree, {}, copied), LATER) if wanted else None
+        return ends.with_mixture(Mixture(base, tree, {}, copied), end) if wanted else None
 
     return trial_at
 
@@ -176,26 +172,3 @@ def _as_built(ends: Ends, repository: Repository) -> TrialAt:
         return with_local(trial, Addition(ends.package, tuple(pins), (package,), frozenset()))
 
     return trial_at
-
-
-def _likely(repository: Repository, script: str) -> list[Logged]:
-    """Commits to compiled code, by the script's words in them. A rare word counts for more."""
-    wanted = _words(script)
-    commits = repository.history.changes(*repository.tags, _COMPILED)
-    in_subject = {commit: _words(commit.subject) & wanted for commit in commits}
-    anywhere = {
-        commit: _words(f"{commit.message} {' '.join(commit.files[:20])}") & wanted
-        for commit in commits
-    }
-    counts = Counter(word for words in anywhere.values() for word in words)
-
-    def score(commit: Logged) -> float:
-        rarity = {word: math.log(1 + len(commits) / counts[word]) for word in anywhere[commit]}
-        return sum(rarity.values()) / 4 + sum(rarity[word] for word in in_subject[commit])
-
-    return sorted(commits, key=score, reverse=True)[:_MOST_LISTED]
-
-
-def _words(text: str) -> set[str]:
-    code = re.sub(r'(?s)""".*?"""|(?m:^\s*#[^\n]*)', "", text)
-    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}", code)}

@@ -49,6 +49,11 @@ class Grafts:
         return None
 
     def _holds_again(self, commit: Logged, end: int) -> bool:
+        """What a definition calls may have changed later, and then the two ends disagree."""
+        for other in set(self._lines.ends) - {end}:
+            has_it_already = self._resembles(commit.parents[0], other) == LATER
+            if has_it_already or self._resembles(commit.sha, other) == EARLIER:
+                return False
         likes = [
             self._resembles(sha, end, is_final=True) for sha in (commit.parents[0], commit.sha)
         ]

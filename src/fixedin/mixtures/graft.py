@@ -33,6 +33,11 @@ class Graft:
     def copied(self) -> dict[str, str | None]:
         return dict(self._whole)
 
+    @property
+    def size(self) -> int:
+        """How many definitions and files it took, with those that others needed."""
+        return len(self._taken) + len(set(filter(None, self._whole.values())))
+
     def take_file(self, own: str | None, other: str | None) -> None:
         if own and other and not is_binary(other):
             self._whole[own] = other

@@ -22,11 +22,12 @@ class Mixture:
     donor: Tree
     edited: dict[str, bytes]
     copied: dict[str, str | None]  # the donor's file that takes this name; None removes it
+    size: int = 0
 
     @classmethod
     def of(cls, graft: Graft, base: Tree, donor: Tree) -> Mixture:
         edited = {file: new for file, new in graft.edited().items() if new != base.read(file)}
-        return cls(base, donor, edited, graft.copied())
+        return cls(base, donor, edited, graft.copied(), graft.size)
 
     @property
     def files(self) -> list[str]:

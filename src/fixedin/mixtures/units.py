@@ -95,6 +95,12 @@ class _Ranking:
         words += re.findall(r"[A-Za-z_]\w+", "".join(re.findall(r"(?m)^.*Error\b.*$", log)))
         words += re.findall(r'(?m)(?:", line \d+,?|\.py:\d+:) in (\w+)$', log)
         self._nearness = {word: place for place, word in enumerate(words, 1)}
+        self._named_files = {
+            file
+            for file in trees[0].files
+            if file.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
+            in self._nearness
+        }
         self._classes_in_use = self._find_classes_in_use()
 
     def mentions(self, file: str) -> int:
@@ -125,7 +131,11 @@ class _Ranking:
         is_on_one_side = None in pair
         if definition.kind == "function" and is_late:
             return (_NAMED, -nearness) if nearness else (_RAN, -recency)
-        if nearness and (is_on_one_side or (definition.kind == "function" and calls)):
+        # A module may start to import a name for its own use, or to offer it.
+        is_offered = definition.kind != "import" or files[0] in self._named_files
+        if nearness and (
+            (is_on_one_side and is_offered) or (definition.kind == "function" and calls)
+        ):
             return _NAMED, 0
         if definition.kind == "function":
             return (_RAN_ON_IMPORT, -recency) if calls else None

@@ -71,10 +71,6 @@ class History:
                 commits.append(commit.sha)
         return commits
 
-    def read(self, sha: str, paths: Sequence[str]) -> list[bytes]:
-        entries = [self.files(sha)[path] for path in paths]
-        return list(git.contents(git.Commit(self.folder, sha, ""), entries))
-
     def file_at(self, sha: str, path: str) -> bytes | None:
         """Without listing the whole tree."""
         text = git.ask(self.folder, "cat-file", "blob", f"{sha}:{path}")
