@@ -16,7 +16,18 @@ from fixedin.results.folder import read_results
 
 PACKAGE = REPOSITORY / "src/fixedin"
 LAYERS = [
-    *("errors", "envelope", "sources", "suites", "model", "outcomes", "monitor", "text", "names"),
+    *(
+        "errors",
+        "envelope",
+        "digests",
+        "sources",
+        "suites",
+        "model",
+        "outcomes",
+        "monitor",
+        "text",
+        "names",
+    ),
     *(
         "oracles",
         "lab",

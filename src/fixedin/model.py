@@ -2,28 +2,17 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import shlex
 from dataclasses import astuple, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from fixedin.digests import digest_of, if_set
 from fixedin.sources import Local, Overlay, Source
 from fixedin.suites import Selection
 
 TODAY = "today"
-
-
-def digest_of(*parts: object) -> str:
-    """A stable name for JSON-like content."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
-
-
-def if_set(**parts: object) -> list[object]:
-    """Parts of a digest that count only when set, so that format 1's names stay as they are."""
-    return [[name, value] for name, value in parts.items() if value]
 
 
 @dataclass(frozen=True)

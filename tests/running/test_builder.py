@@ -174,3 +174,12 @@ def test_what_cannot_be_installed_is_bad_input(plain_lab, text, said):
     plain_lab.write("empty/notes.txt", "")
     plain_lab.write("widget-1.0-py3-none-any.whl", "cut short")
     assert said in plain_lab("run", "repro.py", "--with", text, status=2).err
+
+
+def test_a_wheel_is_run_and_not_its_source_beside_the_script(lab, index, quick):
+    index.add("widget", "1.0", None, FAILS)
+    ((name, content),) = index.files.items()
+    lab.write(name, content)
+    lab.write("widget/__init__.py", PASSES)
+    lab.write("repro.py", CHECK)
+    assert quick("run", "repro.py", "--with", name, "--python", "3.12").json["verdict"] == "bug"

@@ -5,9 +5,9 @@ from __future__ import annotations
 import tarfile
 from pathlib import Path
 
+from fixedin.digests import digest_of
 from fixedin.engines.docker_daemon import Daemon, as_root_owned, failures_as_lab_errors
 from fixedin.errors import LabError
-from fixedin.model import digest_of
 from fixedin.monitor import Monitor, Once
 from fixedin.storage.cache import Cache
 from fixedin.text import one_line, read_text

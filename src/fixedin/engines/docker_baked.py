@@ -11,11 +11,11 @@ from pathlib import Path, PurePosixPath
 from docker.errors import NotFound
 from docker.types import Mount
 
+from fixedin.digests import digest_of
 from fixedin.engines.baking import ImageBuilder
 from fixedin.engines.docker_daemon import Daemon, as_root_owned
 from fixedin.engines.protocol import TEST_REPORT, Container
 from fixedin.errors import BadInput
-from fixedin.model import digest_of
 from fixedin.outcomes import Outcome
 from fixedin.storage.base import HOSTNAME, UID
 from fixedin.storage.cache import remove_tree

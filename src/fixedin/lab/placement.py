@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from fixedin import names
 from fixedin.lab.dependencies import merged
@@ -139,9 +140,20 @@ def with_local(trial: Trial, added: Addition) -> Trial:
             others = [package for package in placed.spec.local if package.name not in own]
             requires = merged([*kept, added.name, *added.requires])
             spec = replace(placed.spec, requires=requires, local=(*others, *added.packages))
-            placed = replace(placed, spec=spec)
+            placed = replace(placed, spec=spec, step=_without_modules(placed.step, added.modules))
         steps.append(placed)
     return replace(trial, steps=tuple(steps))
+
+
+def _without_modules(step: Step, modules: Collection[str]) -> Step:
+    """The package's source may lie beside the script, and would be imported in its place."""
+    folder = PurePosixPath(step.runs).parent
+    shadows = [str(folder / name) for module in modules for name in (module, f"{module}.py")]
+
+    def is_kept(name: str) -> bool:
+        return name == step.runs or not any(map(PurePosixPath(name).is_relative_to, shadows))
+
+    return replace(step, files=tuple(asset for asset in step.files if is_kept(asset.name)))
 
 
 def with_tests(trial: Trial, watched: Sequence[str], only_those: bool) -> Trial:

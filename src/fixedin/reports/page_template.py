@@ -8,7 +8,7 @@ from pathlib import Path
 import jinja2
 from jinja2.bccache import Bucket
 
-from fixedin.model import digest_of
+from fixedin.digests import digest_of
 from fixedin.storage.cache import cache_root, write_whole
 from fixedin.text import printable
 

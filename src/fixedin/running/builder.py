@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import Protocol
 
 from fixedin import names
+from fixedin.digests import digest_of
 from fixedin.engines.protocol import Container, Engine
 from fixedin.errors import BadInput, BuildFailed, LabError, Unavailable
 from fixedin.lab.assets import is_inside
 from fixedin.lab.build_system import BuildSystem, read_build_system
 from fixedin.lab.questions import as_of
-from fixedin.model import TODAY, EnvSpec, Limits, Lock, Locked, digest_of
+from fixedin.model import TODAY, EnvSpec, Limits, Lock, Locked
 from fixedin.monitor import Monitor, Once
 from fixedin.oracles.failures import build_error
 from fixedin.outcomes import Outcome

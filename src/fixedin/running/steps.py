@@ -11,11 +11,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from fixedin.digests import digest_of, if_set
 from fixedin.engines.protocol import MAX_DISK_MB, MAX_FILES, Container
 from fixedin.errors import LabError
 from fixedin.lab.given import hub_variables
 from fixedin.lab.pytest_files import PYTEST_SETTINGS
-from fixedin.model import Asset, Limits, Lock, Placed, Step, Trial, digest_of, if_set
+from fixedin.model import Asset, Limits, Lock, Placed, Step, Trial
 from fixedin.oracles.secrets import hidden, revealed_tests
 from fixedin.outcomes import Outcome, Stop
 from fixedin.outside import host

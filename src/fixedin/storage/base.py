@@ -7,8 +7,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from fixedin.digests import digest_of
 from fixedin.errors import LabError
-from fixedin.model import digest_of
 from fixedin.monitor import Monitor, Once
 from fixedin.outside import host
 from fixedin.outside.conda import Conda

@@ -11,7 +11,8 @@ from functools import partial
 from pathlib import Path
 
 from fixedin import names
-from fixedin.model import EnvSpec, Lock, Locked, digest_of
+from fixedin.digests import digest_of
+from fixedin.model import EnvSpec, Lock, Locked
 from fixedin.monitor import Monitor, Once
 from fixedin.outside.torch_index import TorchIndex
 from fixedin.outside.uv import Uv

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from fixedin.model import digest_of
+from fixedin.digests import digest_of
 from fixedin.outside.index import Index
 from fixedin.storage.cache import Cache
 

@@ -11,8 +11,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fixedin import names
+from fixedin.digests import digest_of, if_set
 from fixedin.errors import BadInput, LabError, Unavailable
-from fixedin.model import TODAY, EnvSpec, Lock, digest_of, if_set
+from fixedin.model import TODAY, EnvSpec, Lock
 from fixedin.monitor import Monitor, Once
 from fixedin.outside import host
 from fixedin.outside.index import Index

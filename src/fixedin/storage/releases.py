@@ -5,9 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 
 from fixedin import names
+from fixedin.digests import digest_of, if_set
 from fixedin.errors import BadInput, LabError
 from fixedin.lab.sweeps import check_size, columns, swept_releases
-from fixedin.model import Image, Release, Sweep, Swept, digest_of, if_set
+from fixedin.model import Image, Release, Sweep, Swept
 from fixedin.monitor import Monitor
 from fixedin.outside.index import Index
 from fixedin.storage.cache import write_whole

@@ -8,9 +8,10 @@ from contextlib import suppress
 from datetime import UTC, date, datetime
 from pathlib import Path
 
+from fixedin.digests import digest_of
 from fixedin.errors import BadInput, LabError, Unavailable
 from fixedin.lab.assets import file_asset
-from fixedin.model import TODAY, Asset, digest_of
+from fixedin.model import TODAY, Asset
 from fixedin.monitor import Monitor, Once
 from fixedin.outside import git
 from fixedin.outside.index import Archive, Index
