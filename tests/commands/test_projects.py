@@ -66,6 +66,8 @@ def test_a_node_id_a_script_and_commands_that_show_nothing(project, index, ask):
     assert ask("run", "tools/try.py", "--project", ".").json["reason"] == "ValueError: the bug"
     for words in (["pytest", "-k", "absent"], ["pytest", "absent.py"], ["absent"]):
         assert ask("run", "--", *words).json["verdict"] == "other"
+    project.write("crashes.py", "raise AttributeError('in a plugin')")
+    assert ask("run", "--", "python", "-m", "pytest", "-p", "crashes").json["verdict"] == "other"
     # pytest quotes the source of a test that fails, which is no evidence.
     assert ask("run", "--signature", r"app\.use", "--", "pytest").json["verdict"] == "other"
 
@@ -194,3 +196,25 @@ def test_a_baked_image_reports_its_tests_too(project, index, docker_client):
 def test_bad_input(plain_lab, arguments, said):
     plain_lab.write("pyproject.toml", '[dependency-groups]\ntest = ["six"]')
     assert said in plain_lab(*arguments, status=2).err
+
+
+def test_a_release_that_skips_the_tests_has_not_passed(project, index, ask):
+    for number, body in enumerate(["pass", "import pytest; pytest.skip()", "1 / 0"]):
+        index.add("widget", f"1.{number}", f"2024-03-0{number + 1}", f"def check(): {body}")
+    (boundary,) = ask("bisect", "widget", "--", "pytest").json["boundaries"]
+    assert (boundary["before"], boundary["untested"]) == ("1.0", ["1.1"])
+
+
+def test_a_pin_that_breaks_other_tests_says_so(project, index, ask):
+    for number, code in enumerate(["def check(): pass", "def other(): pass"]):
+        index.add("widget", f"1.{number}", f"2024-03-0{number + 1}", code)
+    project.write("tests/test_new.py", "import widget\ndef test_other(): widget.other()")
+    done = ask("blame", "--good", "2024-03-01", "--bad", "2024-03-02", "--", "pytest")
+    assert "With the pin, other tests start to fail: tests/test_new.py::test_other" in done.notes
+
+
+def test_an_error_whose_text_varies_is_still_blamed(project, index, ask):
+    for number, body in enumerate(["pass", "import os; raise KeyError('k' + os.urandom(2).hex())"]):
+        index.add("widget", f"1.{number}", f"2024-03-0{number + 1}", f"def check(): {body}")
+    found = ask("blame", "--good", "2024-03-01", "--bad", "2024-03-02", "--", "pytest").json
+    assert (found["pins"], found["signature"]) == (["widget<1.1"], None)

@@ -111,4 +111,9 @@ def _with_tests(search: Search, found: Bisection, focus: _Focus) -> Bisection:
         notes += left_out_note(
             failing_in_both(before, after), f"on {boundary.before} and {boundary.after}"
         )
+    if focus.hints:  # the tests tell the bug, so no signature needs proposing
+        probes = (
+            replace(probe, result=replace(probe.result, failures=())) for probe in found.probes
+        )
+        found = replace(found, probes=tuple(probes))
     return replace(found, boundaries=tuple(boundaries), remarks=(*found.remarks, *notes))

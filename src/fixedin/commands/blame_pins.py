@@ -10,29 +10,39 @@ from packaging.version import Version
 from fixedin import names
 from fixedin.axes.pythons import PYTHON
 from fixedin.commands.blame_release import Culprit
-from fixedin.commands.comparing import confirmed
+from fixedin.commands.comparing import confirmed, run_or_fail
+from fixedin.commands.suite_runs import changed_tests, whole
 from fixedin.lab.questions import as_of
 from fixedin.model import Trial
 from fixedin.outcomes import Verdict
 from fixedin.running.context import Runs
 from fixedin.search.mixes import Side, libraries_of, unforced, with_requirement
+from fixedin.text import some_of
 
 
 def tried_pins(
     runs: Runs, bad: Side, causes: Sequence[Sequence[Culprit]]
 ) -> tuple[list[str], list[str]]:
-    """Returns the pins, and a note if there are none. One member of each cause is enough."""
+    """Returns the pins, and notes on them. One member of each cause is enough."""
     pins = [next(filter(None, map(_pin, cause)), "") for cause in causes]
     if not all(pins):
         return [], []
     for trial in (_with_pins(bad, unforced(bad), pins), _with_room(bad, pins)):
         result = confirmed(runs, trial)
         if result.verdict is Verdict.PASS:
-            return [*pins, *_moved_too(bad, runs, trial, pins)], []
+            return [*pins, *_moved_too(bad, runs, trial, pins)], _newly_failing(runs, bad, trial)
         if result.verdict.observed:
             break
     ending = f"{result.verdict}: {result.reason}"
     return [], [f"{' '.join(pins)} is no remedy. With it, the bad environment gives {ending}"]
+
+
+def _newly_failing(runs: Runs, bad: Side, pinned: Trial) -> list[str]:
+    """A pin that cures some of a suite's tests may break others."""
+    if not pinned.watched:
+        return []
+    tests = changed_tests(*run_or_fail(runs, [whole(bad.trial), whole(pinned)]))
+    return [f"With the pin, other tests start to fail: {some_of(tests)}."] if tests else []
 
 
 def _pin(culprit: Culprit) -> str | None:

@@ -75,9 +75,12 @@ def run_pair(context: Context, trials: list[Trial], narrowly: bool) -> Pair:
         signature = signature_of(bad.tests.failures_of(pair.trials[1].watched))
     if signature is None:
         return replace(pair, results=results)
-    context.monitor.warn(f"no signature given; looking for: {signature}")
     trials = [replace(trial, signature=signature) for trial in pair.trials]
-    return replace(pair, trials=trials, results=run_or_fail(context.runs, trials, _FIRST_RUNS))
+    signed = replace(pair, trials=trials, results=run_or_fail(context.runs, trials, _FIRST_RUNS))
+    if pair.trials[1].watched and not signed.differs:  # the errors' text varies from run to run
+        return replace(pair, results=results)
+    context.monitor.warn(f"no signature given; looking for: {signature}")
+    return signed
 
 
 def _with_changing_tests(context: Context, trials: list[Trial], narrowly: bool) -> Pair:

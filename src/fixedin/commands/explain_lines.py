@@ -144,11 +144,10 @@ def _explained(
     patch = mixture.patch()
     has_binary = any(map(is_binary, mixture.files)) or not patch
     what = "these files" if has_binary else "these lines"
-    if has_binary and len(mixture.copied) > 2 * len(choice):
-        what += " and the libraries that they bundle"
+    shown = len(units) if has_binary else mixture.size
     evidence = []
     for own in (end, 1 - end):
-        needs_more = own != end and mixture_of(changes, choice, own).size > mixture.size
+        needs_more = mixture_of(changes, choice, own).size > shown
         taken = f"{what}, and what they need," if needs_more else f"only {what}"
         subject = f"{ends.release(own)} with {taken} as in {ends.versions[1 - own]}"
         if own in flipped:

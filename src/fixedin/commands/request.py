@@ -11,7 +11,7 @@ from fixedin.commands.adjustments import Adjustments, adjusted
 from fixedin.commands.local_packages import LocalPackages, is_place
 from fixedin.commands.plan import all_images
 from fixedin.commands.project_case import Home, case_in, find_home, is_project, with_project
-from fixedin.errors import BadInput, LabError
+from fixedin.errors import BadInput, LabError, Unavailable
 from fixedin.lab.dependencies import merged
 from fixedin.lab.folder import Lab
 from fixedin.lab.given import given_files, given_variables, model_files
@@ -117,9 +117,21 @@ def read_request(
     requires = tuple(_exact_requirement(context, case, image, text) for text in from_index)
     names.one_build_each(requires, "--with")
     is_dated = changes.as_of is not None
-    return Request(
-        case, row, image, requires, python, is_dated, additions, home, (case_name, changes)
-    )
+    asked = case_name, changes
+    request = Request(case, row, image, requires, python, is_dated, additions, home, asked)
+    moves_a_package = bool(moving) and "python" not in wanted
+    return _on_its_python(context, request) if home and moves_a_package else request
+
+
+def _on_its_python(context: Context, request: Request) -> Request:
+    """A later release would bring a later Python, which the project's own pins may not bear."""
+    (step,) = request.case.steps
+    try:
+        (lock,) = context.runs.locks(request.trial)
+    except Unavailable:
+        return request
+    python = step.python or f"<={lock.minor}.99"
+    return replace(request, case=replace(request.case, steps=(replace(step, python=python),)))
 
 
 def _case(

@@ -47,14 +47,11 @@ def failing_in(result: Result, signature: str | None) -> list[str]:
 
 
 def passing_in(result: Result, failing: Sequence[str]) -> list[str]:
-    """Where no test could start, one that passes here is enough to watch."""
-    passing = result.tests.passing_among(failing) if result.tests else []
-    return passing[:1] if WHOLE_RUN in failing else passing
+    return result.tests.passing_among(failing) if result.tests else []
 
 
 def changed_tests(passes: Result, fails: Result) -> list[str]:
-    failing = failing_in(fails, None)
-    return [] if WHOLE_RUN in failing else passing_in(passes, failing)
+    return passing_in(passes, failing_in(fails, None))
 
 
 def failing_in_both(one: Result, other: Result) -> list[str]:

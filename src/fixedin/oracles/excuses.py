@@ -82,7 +82,8 @@ def never_started(step: Step, outcome: Outcome) -> Excused | None:
         if lack := _NO_TEST_SETUP.search(outcome.output[-_TAIL:]):
             note = f"pytest lacks something that {step.script} needs. Add its plugin with --with."
             return Excused(Excuse.TEST_SETUP, lack[1] or lack[2], (note,))
-        if outcome.exit_code in _PYTEST_COULD_NOT_RUN:
+        met_no_test = step.is_command and outcome.tests is None and outcome.stop is None
+        if met_no_test or outcome.exit_code in _PYTEST_COULD_NOT_RUN:
             return Excused(Excuse.TEST_SETUP, "pytest could not run the tests")
     return None
 

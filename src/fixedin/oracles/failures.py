@@ -22,6 +22,7 @@ _ECHO = re.compile(
 TRACEBACK = "Traceback (most recent call last):"
 _EXCEPTION = re.compile(
     r"(?:[A-Za-z_][\w.]*\.)?[A-Z]?\w*(?:Error|error|Exception|Exit|Fail|Failed|Argument)\b(?::|$)"
+    r"|E +[\w.]*(?:Error|Exception|Warning)(?::|$)"  # as pytest marks one
 )
 _VOLATILE = [
     (re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:[.,]\d+)?"), "<time>"),
@@ -76,8 +77,7 @@ def failure_line(outcome: Outcome) -> str:
     if traceback:
         message = [line for line in lines if not line.startswith(" ")]
         return scrubbed(_with_detail(message[0], lines)) if message else outcome.status
-    unmarked = (re.sub(r"^E +", "", line) for line in lines)  # pytest's mark
-    named = [line for line in unmarked if _EXCEPTION.match(line)]
+    named = [re.sub(r"^E +", "", line) for line in lines if _EXCEPTION.match(line)]
     if named:
         return scrubbed(named[-1])
     return f"{outcome.status}: {scrubbed(lines[-1].strip())}" if lines else outcome.status

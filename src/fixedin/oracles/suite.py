@@ -59,17 +59,23 @@ class Suite:
         return self._judged(step, outcome)
 
     def _of_unseen(self, step: Step, outcome: Outcome, tests: SuiteRun) -> Judgement:
-        """A test that a release makes skip has not passed on it."""
+        """A test that a release makes skip has not passed on it. Most of the others must have."""
         if outcome.stop:
             return other_failure(step, outcome)
         unseen = [test for test in self.watched if test not in tests.passed]
-        return Judgement(Verdict.OTHER, f"{some_of(unseen)} was skipped, or not found")
+        reason = f"{some_of(unseen)} was skipped, or not found"
+        if 2 * len(unseen) < len(self.watched) and outcome.exit_code in (0, 1):
+            return Judgement(
+                Verdict.PASS, notes=(f"The verdict leaves out what did not run: {reason}.",)
+            )
+        return Judgement(Verdict.OTHER, reason)
 
     def _of_failures(self, step: Step, failures: list[FailedTest]) -> Judgement:
         distinct = {self._evidence(failure): failure for failure in reversed(failures)}
+        as_script = replace(step, is_command=False)
         judgements = []
         for text, failure in list(distinct.items())[::-1][:_MOST_JUDGED]:
-            judgement = self._judged(step, Outcome(text, exit_code=1))
+            judgement = self._judged(as_script, Outcome(text, exit_code=1))
             others = f" and {len(failures) - 1} more" if failures[1:] else ""
             judgement = replace(judgement, reason=f"{judgement.reason} (in {failure.test}{others})")
             if judgement.verdict is Verdict.BUG:
