@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import tomli_w
+from packaging.version import Version
 
 from fixedin import names
 from fixedin.authoring.folders import refuse_occupied, write_new
@@ -30,6 +31,7 @@ from fixedin.running.context import Catalog
 from fixedin.text import one_line, read_text, without_ansi
 
 _SCRIPT = "reproduce.py"
+_MOST_PACKAGES = 100
 _BLANK = '''"""Exit 0 where the behaviour is right, with the values checked."""
 
 raise NotImplementedError("write the reproducer")
@@ -99,7 +101,7 @@ def from_report(path: Path, catalog: Catalog | None) -> Draft:
     error = quoted_error(text, found.lines)
     signature = signature_for(text, error)
     imported = third_party(_imported_modules(found.code))
-    versions = stated_versions(text, imported)
+    versions = stated_versions(text, [*imported, *found.installs][:_MOST_PACKAGES])
     title = next((line.lstrip("# ") for line in text.split("\n") if line.strip()), "")
     draft = Draft({}, {}, list(found.todo), versions=versions, error=error, code=found.code)
     builds = {names.library(name): name for name in (*imported, *versions) if name != "python"}
@@ -122,10 +124,14 @@ def from_report(path: Path, catalog: Catalog | None) -> Draft:
 
 def _imported_modules(code: str) -> set[str]:
     """A report's code may not parse, so its imports are found by their look."""
-    modules = set(re.findall(r"(?m)^\s*from\s+([\w.]+)\s+import", code))
-    for listed in re.findall(r"(?m)^\s*import\s+([\w., ]+)", code):
+    modules = set(re.findall(r"(?m)^[ \t]*from +([A-Za-z][\w.]*) +import", code))
+    for listed in re.findall(r"(?m)^[ \t]*import +([\w., ]+)", code):
         modules |= {item.split()[0] for item in listed.split(",") if item.strip()}
-    return modules
+    return {
+        module
+        for module in modules
+        if re.fullmatch(r"[A-Za-z](?:[\w.]*[A-Za-z0-9])?", module, re.ASCII)
+    }
 
 
 def _requirement(draft: Draft, name: str, catalog: Catalog | None) -> str:
@@ -141,6 +147,9 @@ def _requirement(draft: Draft, name: str, catalog: Catalog | None) -> str:
         draft.todo.append(
             f"The versions of {name} disagree: {', '.join(stated)}. {version} was taken."
         )
+    if Version(version).is_devrelease:
+        draft.todo.append(f"The report used a nightly build, {name} {version}. Pin a release.")
+        return name
     if catalog is None:
         return f"{name}=={version}"
     try:

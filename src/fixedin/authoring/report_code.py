@@ -4,18 +4,37 @@ from __future__ import annotations
 
 import ast
 import builtins
+import os
 import re
 import textwrap
 import warnings
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-_FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})[ \t]*([\w-]*)[^\n]*\n(.*?)^[ \t]*\1[ \t]*$", re.M | re.S)
-_IMPORT = re.compile(r"^\s*(?:import \w|from [\w.]+ import )", re.M)
+from fixedin.authoring.report_blocks import PYTHON_LABELS, Block, fenced_blocks, typed_in
+from fixedin.errors import BadInput
+from fixedin.lab.listings.listing import Listing
+from fixedin.lab.listings.pip_commands import read_installs
+from fixedin.lab.magics import Magics
+
+_IMPORT = re.compile(r"^[ \t]*(?:import \w|from [\w.]+ import )", re.M)
 _FETCHES = re.compile(
     r"https?://[^\s'\"]+|\b(?:pretrained\w*|weights)\s*=\s*(?!None|False)[^\s,)]+"
     r"|\.from_pretrained\(|torch\.hub\.load\(|\bdownload\s*=\s*True"
 )
 _MAX_STATEMENT_LINES = 60
+_MAX_STATEMENT_CHARACTERS = 10_000
+_WORKS = re.compile(r"(?i)(?<!not )(?<!n't )\b(?:works?|working|fine|ok|workaround|expected)\b")
+_FAILS = re.compile(r"(?i)\b(?:fail|break|crash|raise|error|bug|repro|not work|n't work)")
+_USUAL_IMPORTS = {
+    "np": "import numpy as np",
+    "pd": "import pandas as pd",
+    "tf": "import tensorflow as tf",
+    "ort": "import onnxruntime as ort",
+    "plt": "import matplotlib.pyplot as plt",
+    **{name: f"import {name}" for name in ("numpy", "torch", "cv2", "onnx", "onnxruntime")},
+}
 
 
 @dataclass(frozen=True)
@@ -23,27 +42,86 @@ class FoundCode:
     code: str
     lines: frozenset[str]  # of every block, stripped: they are no error and no version
     todo: list[str]
+    installs: dict[str, str]  # from its pip lines, by package
 
 
 def find_code(text: str) -> FoundCode:
-    text = re.sub(r"(?m)^(?:>>>|\.\.\.)(?: |$)", "", text)
-    fenced = [
-        textwrap.dedent(body).strip("\n")
-        for _, language, body in _FENCE.findall(text)
-        if language.lower() in ("python", "py", "python3") and "Traceback (most" not in body
-    ]
-    blocks = fenced or _unfenced(text.split("\n"))
+    magics = Magics(Listing(Path(os.devnull)))
+    pieces = [replace(block, text=_python_in(block, magics)) for block in fenced_blocks(text)]
+    pieces = [piece for piece in pieces if piece.text]
+    if not any(_IMPORT.search(piece.text) for piece in pieces):  # the program may have no fence
+        typed = typed_in(text)
+        codes = [typed] if typed else _unfenced(text.split("\n"))
+        if not pieces or any(map(_IMPORT.search, codes)):
+            pieces = [Block("", code, "") for code in codes]
     todo = []
-    if programs := [block for block in blocks if _IMPORT.search(block)]:
-        code = max(programs, key=len)
-        if len(blocks) > 1:
-            todo.append(f"The report has {len(blocks)} pieces of code; the longest was taken.")
+    if programs := [piece for piece in pieces if _IMPORT.search(piece.text)]:
+        code = _failing(programs, text).text
+        if len(pieces) > 1:
+            todo.append(
+                f"The report has {len(pieces)} pieces of code. Check the one that was taken."
+            )
     else:
-        code = "\n\n".join(blocks)
-    lines = frozenset(line.strip() for block in blocks for line in block.split("\n"))
+        code = "\n\n".join(piece.text for piece in pieces)
+    lines = frozenset(line.strip() for piece in pieces for line in piece.text.split("\n"))
+    installs = magics.installed.wanted
     if not code:
-        return FoundCode("", lines, ["No code was found. Write the reproducer."])
-    return FoundCode(code + "\n", lines, [*todo, *_shortcomings(code)])
+        return FoundCode("", lines, ["No code was found. Write the reproducer."], installs)
+    tree = _parsed(code)
+    added = [
+        _USUAL_IMPORTS[name]
+        for name in (_undefined(tree) if tree else [])
+        if name in _USUAL_IMPORTS
+    ]
+    if added:
+        todo.append(f"The code lacked its imports, so this was added: {'; '.join(added)}.")
+    code = "\n".join([*added, code])
+    return FoundCode(code + "\n", lines, [*todo, *_shortcomings(code)], installs)
+
+
+def _python_in(block: Block, magics: Magics) -> str:
+    """Nothing, for a block that holds only output or a shell's commands."""
+    is_labelled = block.label in PYTHON_LABELS
+    code = typed_in(block.text)
+    if code is None and block.label and not is_labelled:
+        for line in block.text.split("\n"):
+            read_installs(line, magics.installed)
+        return ""
+    code = code or block.text.partition("Traceback (most recent call last)")[0]
+    with suppress(BadInput):  # a magic that needs IPython stays, and then does not parse
+        code = re.sub(r"(?m)^pass\n", "", magics.translate(code, "") + "\n")
+    lines = code.strip("\n").split("\n")
+    if _parsed(code) is None:
+        lines = _without_surroundings(lines)
+    if not is_labelled and _parsed("\n".join(lines)) is None:
+        return "\n\n".join(_unfenced(lines))
+    has_code = any(_statement_length(lines, number) for number in range(len(lines)))
+    return textwrap.dedent("\n".join(lines)).strip("\n") if has_code else ""
+
+
+def _without_surroundings(lines: list[str]) -> list[str]:
+    """People paste a file's name before it, and its output after. What is between stays."""
+    start = end = position = 0
+    while position < len(lines):
+        length = _statement_length(lines, position)
+        if length:
+            start, end = start if end else position, position + length
+        position += length or 1
+    inner = lines[start:end]
+    is_cut_short = any(line[:1] in " \t" and line.strip() for line in lines[end : end + 1])
+    return lines if is_cut_short or _parsed(textwrap.dedent("\n".join(inner))) is None else inner
+
+
+def _failing(programs: list[Block], report: str) -> Block:
+    """By what the report says of each, then by the source lines that its traceback quotes."""
+    quoted = set(re.findall(r'(?m)^ +File "[^"\n]*", line \d+.*\n +(\S.*)', report))
+
+    def likelihood(program: Block) -> tuple[int, int, int]:
+        says = bool(_FAILS.search(program.lead)) - bool(_WORKS.search(program.lead))
+        own = set(map(str.strip, program.text.split("\n")))
+        return says, len(quoted & own), len(program.text)
+
+    return max(programs, key=likelihood)
 
 
 def _unfenced(lines: list[str]) -> list[str]:
@@ -75,7 +153,10 @@ def _unfenced(lines: list[str]) -> list[str]:
 def _statement_length(lines: list[str], start: int) -> int:
     for length in range(1, min(_MAX_STATEMENT_LINES, len(lines) - start) + 1):
         text = "\n".join(lines[start : start + length])
-        if _is_statement(text):
+        if len(text) > _MAX_STATEMENT_CHARACTERS:
+            break
+        is_open = length > 1 and text.endswith(("(", "[", "{", ",", "\\"))
+        if not is_open and _is_statement(text):
             return length
         unclosed = sum(map(text.count, "([{")) > sum(map(text.count, ")]}"))
         if not (unclosed or text.endswith("\\") or (text.count('"""') + text.count("'''")) % 2):
@@ -123,7 +204,7 @@ def _shortcomings(code: str) -> list[str]:
         todo.append("The code has lost its indentation. Restore it.")
     except (SyntaxError, ValueError, RecursionError) as error:
         todo.append(f"The code does not parse ({getattr(error, 'msg', error)}). Fix it.")
-    uncommented = re.sub(r"(?m)^\s*#.*", "", code)
+    uncommented = re.sub(r"(?m)^[ \t]*#.*", "", code)
     for fetched in dict.fromkeys(_FETCHES.findall(uncommented)):
         todo.append(
             f"The code has a download ({fetched}), and steps have no network. "

@@ -214,7 +214,8 @@ class StepRunner:
         project = job.placed.step.project
         if project is None:
             return 0
-        self._services.sources.unpack(project, work)
+        unpacked = self._services.sources.folder(project)
+        shutil.copytree(unpacked, work, symlinks=True, copy_function=shutil.copy)
         for package in job.placed.spec.local:
             if package.source == project:
                 _add_built_files(self._services.builder.wheel(project, job.lock.python), work)
