@@ -218,3 +218,20 @@ def test_an_error_whose_text_varies_is_still_blamed(project, index, ask):
         index.add("widget", f"1.{number}", f"2024-03-0{number + 1}", f"def check(): {body}")
     found = ask("blame", "--good", "2024-03-01", "--bad", "2024-03-02", "--", "pytest").json
     assert (found["pins"], found["signature"]) == (["widget<1.1"], None)
+
+
+def test_a_pin_that_moved_in_the_projects_own_metadata_is_a_dependencys_doing(project, index, ask):
+    index.history("widget", "pbb")
+    for pin in ("widget==1.0", "widget==1.2"):
+        commit(project.root, source_files("app", "0.1", USE, [pin]))
+    found = ask("blame", "--good", "HEAD~1", "--bad", "HEAD", "--", "pytest").json
+    assert not found["own_code"] and found["cause"][0]["first_bad"] == "1.1"
+
+
+def test_a_listing_may_come_through_a_pipe(lab, index, bwrap):
+    lab.use(index)
+    index.history("widget", "pb")
+    lab.write("repro.py", "import widget; widget.check()")
+    shell = ("bash", "-c", '"$@" --good <(echo widget==1.0) --bad <(echo widget==1.1)', "-")
+    found = lab.json("blame", "repro.py", "--engine", bwrap, prefix=shell)
+    assert found["pins"] == ["widget<1.1"]

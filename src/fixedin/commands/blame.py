@@ -24,7 +24,7 @@ from fixedin.model import Trial
 from fixedin.outcomes import Verdict
 from fixedin.running.context import Context, Runs
 from fixedin.search.confirming import runs_so_far
-from fixedin.search.mixes import Difference, unforced
+from fixedin.search.mixes import Difference, differences, mix, unforced
 from fixedin.text import listed, some_of
 
 # Of a cause whose last good and first bad release are each confirmed, which shows no less.
@@ -78,7 +78,8 @@ def _blame(context: Context, narrowly: bool, request: Request, given: list[Given
     found = _dependencies(context, ends, pair)
     if has_other_code and pair.left_out:
         older = read_ends(context, _at(context, request, good), given)
-        code = run_pair(context, [older.trials(False)[0], ends.trials(False)[0]], narrowly)
+        old, new = older.trials(False)[0], ends.trials(False)[0]
+        code = run_pair(context, [old, _with_dependencies_of(context.runs, old, new)], narrowly)
         if code.changed:
             found.notes.append(f"The project's own code breaks {some_of(code.changed)}.")
     return found
@@ -100,19 +101,45 @@ def _by_older_code(context: Context, older: Ends, newer: Ends, narrowly: bool) -
         )
         return found
     for side in (1, 0):
-        pair = run_pair(context, [older.trials(False)[side], newer.trials(False)[side]], narrowly)
-        if pair.differs:
-            _confirm(context.runs, pair.trials[0], Verdict.PASS)
-            runs = _confirm(context.runs, pair.trials[1], Verdict.BUG)
-            note = (
-                "The project's own code, and no dependency, makes the difference: with the "
-                f"dependencies of {newer.names[side]}, the code of {good} passes and that of "
-                f"{bad} fails. `git bisect` can find the commit."
-            )
-            notes = [note, *left_out_note(pair.left_out, "on both sides")]
-            signature, reason = pair.trials[0].signature, pair.results[1].reason
-            return Blame([], [], True, runs, signature, reason, [], notes, pair.changed, True)
+        old, new = older.trials(False)[side], newer.trials(False)[side]
+        held = _with_dependencies_of(context.runs, old, new)
+        # The project's own files may pin a package that no lock file lists.
+        if held != new and (pair := run_pair(context, [held, new], narrowly)).differs:
+            return _dependencies(context, newer, pair)
+        if (pair := run_pair(context, [old, held], narrowly)).differs:
+            return _own_code(context.runs, pair, good, bad)
     return None
+
+
+def _with_dependencies_of(runs: Runs, old: Trial, new: Trial) -> Trial:
+    if not can_be_locked(runs, old) or not can_be_locked(runs, new):
+        return new
+    sides = side_of(runs, new), side_of(runs, old)
+    own = {package.name for spec in new.specs for package in spec.local}
+    changes = differences(*sides).items()
+    moved = {library for library, change in changes if change.first and change.second} - own
+    return mix(*sides, frozenset(moved)) if moved else new
+
+
+def _own_code(runs: Runs, pair: Pair, good: str, bad: str) -> Blame:
+    _confirm(runs, pair.trials[0], Verdict.PASS)
+    note = (
+        "The project's own code, and no dependency, makes the difference: with the same "
+        f"dependencies, the code of {good} passes and that of {bad} fails. "
+        "`git bisect` can find the commit."
+    )
+    return Blame(
+        causes=[],
+        compared=[],
+        is_confirmed=True,
+        runs=_confirm(runs, pair.trials[1], Verdict.BUG),
+        signature=pair.trials[0].signature,
+        reason=pair.results[1].reason,
+        pins=[],
+        notes=[note, *left_out_note(pair.left_out, "on both sides")],
+        tests=pair.changed,
+        is_own_code=True,
+    )
 
 
 def _dependencies(context: Context, ends: Ends, pair: Pair) -> Blame:

@@ -33,7 +33,7 @@ class Given:
 
 def read_given(context: Context, request: Request, word: str | Path, option: str) -> Given:
     text = str(word).strip()
-    if Path(word).is_file():
+    if Path(word).exists() and not Path(word).is_dir():  # it may be a pipe
         listing = read_listing(Path(word))
         return Given(listing.label, listing)
     folder = request.home.root if request.home else project_around(Path.cwd()) or Path.cwd()

@@ -100,9 +100,8 @@ def read_request(
     words = [names.name_of(names.requirement(text, "--with")) for text in from_index]
     wanted = [names.package_for(word) for word in (*words, *moving)]
     python = changes.python and names.python_specifier(changes.python, "--python")
-    case = _given_more(
-        context, adjusted(_case(context, case_name, changes, home, wanted), changes), changes
-    )
+    case = adjusted(_case(context, case_name, changes, home, wanted), changes)
+    case = _given_more(context, case, changes)
     row = _row(case, changes.workaround)
     image = None if changes.image is None else _image(context, changes.image)
     if home:
