@@ -16,6 +16,8 @@ def test_the_api_returns_what_json_prints(lab, index, quick, monkeypatch):
         "LabError",
         "bisect",
         "blame",
+        "explain",
+        "inspect",
         "matrix",
         "run",
     }
