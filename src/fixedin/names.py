@@ -243,6 +243,11 @@ def is_patch(python: str) -> bool:
     return python.count(".") == 2
 
 
+def in_full(python: str) -> str:
+    """For judging markers: a minor stands for its last patch."""
+    return python if is_patch(python) else f"{python}.99"
+
+
 def match_version(wanted: str, known: Sequence[str]) -> str | None:
     """The release that `wanted` names: itself, a local build of it, or the last that it starts."""
     try:

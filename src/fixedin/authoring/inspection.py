@@ -53,7 +53,7 @@ def _of_listing(listing: Listing, python: str | None) -> Inspection:
     python = python or listing.python
     undecided = set()
     if python:
-        listing = listing.on(_in_full(python), host.architecture())
+        listing = listing.on(names.in_full(python), host.architecture())
     elif listing.conditional:
         ways = [listing.on(f"3.{minor}.99", host.architecture()) for minor in range(6, 20)]
         named = {name for way in ways for name in way.wanted}
@@ -80,7 +80,8 @@ def _of_case(path: Path, python: str | None) -> Inspection:
     requires = [
         text
         for text in step.requires
-        if not python or names.applies(names.parse(text), _in_full(python), host.architecture())
+        if not python
+        or names.applies(names.parse(text), names.in_full(python), host.architecture())
     ]
     kind = "notebook" if notebook else "script" if case.source == path else "case"
     found = _found(kind, _versions(requires), own_python, [*case.assumed, *step.notes])
@@ -99,10 +100,6 @@ def _of_report(path: Path) -> Inspection:
     found = _found("report", _versions(draft.requires), python[0] if python else None, draft.todo)
     signature = draft.settings["signature"]
     return {**found, "code": draft.code or None, "signature": str(signature) if signature else None}
-
-
-def _in_full(python: str) -> str:
-    return python if names.is_patch(python) else f"{python}.99"
 
 
 def _versions(requires: Iterable[str]) -> dict[str, str | None]:

@@ -11,6 +11,7 @@ from fixedin.commands.bisect_range import Range, bisect_range
 from fixedin.commands.bisect_search import Search
 from fixedin.commands.bisect_suite import bisect_suite
 from fixedin.commands.request import Request, check_repeat, is_as_stored, stored_results
+from fixedin.commands.suite_runs import may_be_a_suite
 from fixedin.errors import BadInput
 from fixedin.oracles.failures import missing_requirement
 from fixedin.outcomes import Excuse, Failure, Verdict
@@ -55,7 +56,7 @@ def bisect(
         repeat=check_repeat(wanted.repeat),
         every_release=wanted.every_release,
     )
-    found = bisect_suite(search, _answer) if request.may_be_a_suite else _answer(search)
+    found = bisect_suite(search, _answer) if may_be_a_suite(request.trial) else _answer(search)
     try:
         if out is not None:
             _write(context, found, out)

@@ -145,7 +145,7 @@ def _settle(context: Context, sides: Sequence[Installable], named: set[str]) -> 
 
 
 def _as_listed(placed: Placed, side: Installable, whole: bool) -> Placed:
-    python = side.python if names.is_patch(side.python) else f"{side.python}.99"
+    python = names.in_full(side.python)
     applying = [
         text.partition(";")[0].strip()
         for text in placed.spec.requires

@@ -9,7 +9,13 @@ from fixedin import names
 from fixedin.commands.blame_ends import Ends
 from fixedin.commands.comparing import run_or_fail
 from fixedin.commands.missing import try_adding
-from fixedin.commands.suite_runs import changed_tests, failing_in, failing_in_both, passing_in
+from fixedin.commands.suite_runs import (
+    changed_tests,
+    failing_in,
+    failing_in_both,
+    may_be_a_suite,
+    passing_in,
+)
 from fixedin.errors import FixedinError
 from fixedin.lab.placement import with_tests
 from fixedin.model import Trial
@@ -63,8 +69,7 @@ def reproduce(context: Context, ends: Ends, narrowly: bool) -> Pair:
 def run_pair(context: Context, trials: list[Trial], narrowly: bool) -> Pair:
     """With no signature, the bad side's own failure becomes it: a mix may fail in other ways."""
     pair = Pair(trials, [])
-    first = trials[0]
-    if first.steps[-1].step.is_command and not first.comparison and not first.bad_output:
+    if may_be_a_suite(trials[0]):
         pair = _with_changing_tests(context, trials, narrowly)
     good, bad = results = run_or_fail(context.runs, pair.trials, _FIRST_RUNS)
     is_the_scripts = bad.excuse in (None, Excuse.IMPORT, Excuse.SYNTAX)

@@ -52,12 +52,6 @@ class Request:
     runs_only_those: bool = False
 
     @property
-    def may_be_a_suite(self) -> bool:
-        return (
-            self.case.steps[-1].is_command and not self.case.comparison and not self.case.bad_output
-        )
-
-    @property
     def why_not_applicable(self) -> str | None:
         return why_not_applicable(self.case, self.row, self.image) if self.image else None
 

@@ -34,6 +34,10 @@ def narrowly_if_sound(context: Context, search: Callable[[Context, bool], T]) ->
         return search(context, False)
 
 
+def may_be_a_suite(trial: Trial) -> bool:
+    return trial.steps[-1].step.is_command and not trial.comparison and not trial.bad_output
+
+
 def whole(trial: Trial) -> Trial:
     return with_tests(trial, trial.watched, only_those=False)
 
