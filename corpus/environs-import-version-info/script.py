@@ -1,0 +1,3 @@
+from environs import Env
+
+print(Env().bool("VERBOSE_GREETING", False))

@@ -1,0 +1,3 @@
+from packaging.requirements import Requirement
+
+print(Requirement("lxml; extra == 'html'"))
