@@ -214,6 +214,7 @@ class EnvSpec:
     cpu_torch: bool = False  # the torch packages come from PyTorch's CPU index
     local: tuple[Local, ...] = ()
     wheels_only: bool = False  # for a build's own environment, which must not need a build
+    preferred: tuple[tuple[str, str], ...] = ()  # with `as_of`: versions that stay if they can
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,9 @@ class Wheel:
     uploaded: datetime | None
     requires_python: str | None
     size: int  # 0 where the index does not say
+    name: str
+    url: str
+    index: str  # whose credentials it needs
 
     def fits(self, python: str) -> bool:
         return bool(self.tags & _supported(python)) and _allows(self.requires_python, python)
@@ -131,14 +134,14 @@ class Index:
         """Whether this very index has the package. PyTorch's answers 403 for one that it lacks."""
         return bool(_files(url, name, credentials(self.settings.from_files, url), (403, 404)))
 
-    def fetch(self, archive: Archive, target: Path) -> None:
-        if archive.url.startswith("file:"):
-            shutil.copyfile(unquote(urlsplit(archive.url).path), target)
+    def fetch(self, file: Archive | Wheel, target: Path, announce: bool = True) -> None:
+        if file.url.startswith("file:"):
+            shutil.copyfile(unquote(urlsplit(file.url).path), target)
             return
-        is_its_own = urlsplit(archive.url).netloc == urlsplit(archive.index).netloc
-        auth = credentials(self.settings.from_files, archive.index) if is_its_own else None
-        with self._monitor.task(f"fetching {archive.name}") as news:
-            download(archive.url, target, self._monitor, news, auth)
+        is_its_own = urlsplit(file.url).netloc == urlsplit(file.index).netloc
+        auth = credentials(self.settings.from_files, file.index) if is_its_own else None
+        with self._monitor.task(f"fetching {file.name}", announce) as news:
+            download(file.url, target, self._monitor, news, auth)
 
     def _releases(self, url: str, name: str) -> dict[str, Published]:
         self._monitor.check()
@@ -236,15 +239,17 @@ def _published(files: list[DistributionPackage], index: str) -> dict[str, Publis
         times = [time for file in group if (time := _uploaded(file))]
         releases[str(version)] = Published(
             version=str(version),
-            wheels=tuple(
-                Wheel(tags, _uploaded(file), file.requires_python, file.size or 0)
-                for file, tags in linux
-            ),
+            wheels=tuple(_wheel(file, tags, index) for file, tags in linux),
             first_upload=min(times, default=None),
             yanked=all(file.is_yanked for file in [file for file, _ in linux] or group),
             archive=_archive(group, index),
         )
     return releases
+
+
+def _wheel(file: DistributionPackage, tags: frozenset[Tag], index: str) -> Wheel:
+    size = file.size or 0
+    return Wheel(tags, _uploaded(file), file.requires_python, size, file.filename, file.url, index)
 
 
 def _archive(files: list[DistributionPackage], index: str) -> Archive | None:

@@ -39,6 +39,7 @@ def lock_name(spec: EnvSpec) -> str:
         cpu_torch=spec.cpu_torch,
         local=[package.source.digest for package in spec.local],
         wheels_only=spec.wheels_only,
+        preferred=spec.preferred,
     )
     digest = digest_of(spec.requires, spec.python, index, spec.foreign_base, spec.overrides, *later)
     return f"{words or 'python'}-{digest[:10]}.{host.architecture()}.lock"

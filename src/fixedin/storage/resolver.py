@@ -191,6 +191,7 @@ class Resolver:
             overrides=self._exactly(spec.overrides, spec.index),
             excludes=tuple(sorted(siblings | {package.name for package in spec.local})),
             constraints=self._exactly(spec.constraints, spec.index),
+            preferences=dict(spec.preferred),
         )
         if spec.cpu_torch:
             query = replace(query, links=self._torch_index.pages(), misdated=TORCH_PACKAGES)
