@@ -1,0 +1,4 @@
+from onnx import helper
+
+node = helper.make_node("Relu", ["x"], ["y"])
+print(node.op_type)
