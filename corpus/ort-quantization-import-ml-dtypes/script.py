@@ -1,0 +1,3 @@
+from onnxruntime.quantization import QuantType
+
+print(QuantType.QInt8)

@@ -1,0 +1,4 @@
+from tokenizers import BertWordPieceTokenizer
+
+tokenizer = BertWordPieceTokenizer(lowercase=True)
+print(tokenizer.normalize("Good MORNING"))
