@@ -52,6 +52,12 @@ def matrix(session: nox.Session) -> None:
 
 
 @nox.session
+def why(session: nox.Session) -> None:
+    """From a failing script or a report to what broke it, what fixed it, and a pin."""
+    fixedin(session)
+
+
+@nox.session
 def bisect(session: nox.Session) -> None:
     """Find the release that broke a case, and the one that fixed it."""
     fixedin(session)
@@ -87,6 +93,13 @@ def bench(session: nox.Session) -> None:
     """Measure the lab beside what a user would build instead."""
     install(session, ".[bench]")
     session.run("python", "-m", "benchmarks", *session.posargs)
+
+
+@nox.session
+def corpus(session: nox.Session) -> None:
+    """Run `why` on real bugs whose answers are known, and score it."""
+    install(session, ".")
+    session.run("python", "-m", "benchmarks.corpus", *session.posargs)
 
 
 @nox.session

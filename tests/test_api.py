@@ -20,4 +20,5 @@ def test_the_api_returns_what_json_prints(lab, index, quick, monkeypatch):
         "inspect",
         "matrix",
         "run",
+        "why",
     }

@@ -82,6 +82,7 @@ class Step:
     notes: tuple[str, ...] = field(default=(), compare=False)
     cells: tuple[tuple[int, int], ...] = ()  # of a notebook: each one's first line, and its number
     guessed: tuple[str, ...] = field(default=(), compare=False)  # of `requires`, from its imports
+    imports: tuple[str, ...] = field(default=(), compare=False)  # the dotted names behind those
     is_command: bool = False  # so `script` is a program on the PATH
     project: Source | None = None  # unpacked into the working folder
     starts_in: str = ""  # a folder of the project

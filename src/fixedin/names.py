@@ -28,7 +28,7 @@ _BUILDS = [
 ]
 _GROUP = {name: group for group in _BUILDS for name in group}
 
-# Import names that are not the name of the package.
+# Import names that are not the package's, where that must be known with no look at an index.
 _IMPORT_NAMES = {
     "absl": "absl-py",
     "attr": "attrs",
@@ -36,14 +36,22 @@ _IMPORT_NAMES = {
     "cv2": "opencv-python",
     "dateutil": "python-dateutil",
     "dotenv": "python-dotenv",
+    "faiss": "faiss-cpu",
+    "fitz": "pymupdf",
+    "google-oauth2": "google-auth",
     "google-protobuf": "protobuf",
     "grpc": "grpcio",
+    "imblearn": "imbalanced-learn",
     "jwt": "pyjwt",
     "mpl-toolkits": "matplotlib",
     "pil": "pillow",
     "pkg-resources": "setuptools",
+    "pylab": "matplotlib",
+    "pywt": "pywavelets",
     "skimage": "scikit-image",
     "sklearn": "scikit-learn",
+    "tree": "dm-tree",
+    "umap": "umap-learn",
     "yaml": "pyyaml",
 }
 _EVERYDAY_NAMES = {
@@ -88,6 +96,10 @@ def may_install(package: str, module: str) -> bool:
         return True
     bare = re.sub(r"^(?:python|py)-|-(?:python|py)$", "", package)
     return bare.replace("-", "") == canonical(module).replace("-", "")
+
+
+def is_well_known(package: str) -> bool:
+    return package in _WELL_KNOWN
 
 
 def is_standard(module: str) -> bool:

@@ -9,6 +9,7 @@ from typing import TypedDict
 
 from fixedin import names
 from fixedin.authoring.new_case import from_report
+from fixedin.commands.imported import with_checked_imports
 from fixedin.errors import BadInput
 from fixedin.lab.casefile import load_case
 from fixedin.lab.listings.listing import Listing
@@ -17,7 +18,8 @@ from fixedin.lab.notebook import SUFFIX
 from fixedin.lab.script import read_script, script_text
 from fixedin.oracles.failures import propose_signature
 from fixedin.outside import host
-from fixedin.text import shown
+from fixedin.running.context import Catalog
+from fixedin.text import read_text, shown
 
 
 class Inspection(TypedDict):
@@ -30,17 +32,17 @@ class Inspection(TypedDict):
     notes: list[str]
 
 
-def inspect(path: Path, python: str | None) -> Inspection:
+def inspect(path: Path, python: str | None, catalog: Catalog) -> Inspection:
     """Markers are judged for `python`, or else for the file's own."""
     if python is not None:
         python = names.python_specifier(python, "--python").strip("=.*")
     if path.is_dir() or path.name == "case.toml" or path.suffix in (".py", SUFFIX):
-        return _of_case(path, python)
+        return _of_case(path, python, catalog)
     if path.suffix != ".md":
         listing = read_any_listing(path)
         if not _is_mostly_prose(listing):
             return _of_listing(listing, python)
-    return _of_report(path)
+    return _of_report(path, catalog)
 
 
 def _is_mostly_prose(listing: Listing) -> bool:
@@ -67,10 +69,10 @@ def _of_listing(listing: Listing, python: str | None) -> Inspection:
     return _found(listing.kind, packages | pinned | dict.fromkeys(undecided), listing.python, notes)
 
 
-def _of_case(path: Path, python: str | None) -> Inspection:
+def _of_case(path: Path, python: str | None, catalog: Catalog) -> Inspection:
     if not path.exists():
         raise BadInput(f"{shown(path)}: there is no such file.")
-    case = load_case(path)
+    case, missing = with_checked_imports(catalog, load_case(path))
     step = case.steps[-1]
     notebook = read_script(step.source).notebook
     header = Listing(path)
@@ -86,11 +88,12 @@ def _of_case(path: Path, python: str | None) -> Inspection:
     kind = "notebook" if notebook else "script" if case.source == path else "case"
     found = _found(kind, _versions(requires), own_python, [*case.assumed, *step.notes])
     saved = propose_signature(notebook.error) if notebook and notebook.error else None
+    found["missing"] = sorted({module for _, module in missing})
     return {**found, "code": script_text(step.source), "signature": case.signature or saved}
 
 
-def _of_report(path: Path) -> Inspection:
-    draft = from_report(path, None)
+def _of_report(path: Path, catalog: Catalog) -> Inspection:
+    draft = from_report(read_text(path), catalog, checks_versions=False)
     if not draft.code and not draft.requires:
         raise BadInput(
             f"{shown(path)}: found no code and no package with a version. Give a script, a "
@@ -98,6 +101,7 @@ def _of_report(path: Path) -> Inspection:
         )
     python = re.match(r"3\.\d+", draft.versions.get("python", [""])[0])
     found = _found("report", _versions(draft.requires), python[0] if python else None, draft.todo)
+    found["missing"] = draft.missing
     signature = draft.settings["signature"]
     return {**found, "code": draft.code or None, "signature": str(signature) if signature else None}
 

@@ -20,6 +20,7 @@ from fixedin.authoring.report_facts import (
     stated_versions,
     version_in_error,
 )
+from fixedin.commands.imported import check_imports, with_checked_imports
 from fixedin.errors import BadInput, LabError
 from fixedin.lab.casefile import load_case
 from fixedin.lab.folder import Lab
@@ -28,7 +29,7 @@ from fixedin.lab.script import read_script, script_text, with_header
 from fixedin.lab.steps import STEP_KEYS
 from fixedin.lab.tables import plain_name
 from fixedin.running.context import Catalog
-from fixedin.text import one_line, read_text, without_ansi
+from fixedin.text import one_line, without_ansi
 
 _SCRIPT = "reproduce.py"
 _MOST_PACKAGES = 100
@@ -48,6 +49,7 @@ class Draft:
     versions: dict[str, list[str]] = field(default_factory=dict)  # as a report states them
     error: str | None = None
     code: str = ""
+    missing: list[str] = field(default_factory=list)  # modules that no project has
 
 
 def case_folder(lab: Lab, name: str) -> Path:
@@ -71,9 +73,9 @@ def blank() -> Draft:
     return Draft({_SCRIPT: with_header(_BLANK, [], None)}, {"steps": [_SCRIPT]}, todo)
 
 
-def from_script(path: Path) -> Draft:
+def from_script(path: Path, catalog: Catalog) -> Draft:
     """The script with the files that it uses. One without dependencies gets them as guessed."""
-    case = load_case(path)
+    case, missing = with_checked_imports(catalog, load_case(path))
     steps = [step for row in case.rows for step in (row or case).steps]
     files: dict[str, str | bytes] = {}
     for step in steps:
@@ -87,6 +89,7 @@ def from_script(path: Path) -> Draft:
     settings: dict[str, object] = {"steps": [shlex.quote(step.script)]}
     settings |= {key: value for key, value in own.items() if key not in STEP_KEYS}
     todo = [] if case.signature or case.bad_output else [_NO_SIGNATURE]
+    todo += [f"Add {module}.py, or its package: {step.script} imports it." for _, module in missing]
     if header is None and not step.cells:
         files[step.script] = with_header(script_text(path), step.requires, None)
     if step.requires and not any(map(names.is_pinned, step.requires)):
@@ -94,19 +97,25 @@ def from_script(path: Path) -> Draft:
     return Draft(files, settings, todo, list(step.requires))
 
 
-def from_report(path: Path, catalog: Catalog | None) -> Draft:
-    """With no catalog, the stated versions are not checked against the index."""
-    text = without_ansi(read_text(path)).replace("\xa0", " ").replace("\0", "")
+def from_report(text: str, catalog: Catalog, checks_versions: bool = True) -> Draft:
+    text = without_ansi(text).replace("\xa0", " ").replace("\0", "")
     found = find_code(text)
     error = quoted_error(text, found.lines)
     signature = signature_for(text, error)
-    imported = third_party(_imported_modules(found.code))
-    versions = stated_versions(text, [*imported, *found.installs][:_MOST_PACKAGES])
+    modules = _imported_modules(found.code)
+    guesses = third_party(modules)[:_MOST_PACKAGES]
+    stated = stated_versions(text, [*guesses, *found.installs][:_MOST_PACKAGES])
+    sought = [module for module in modules if set(guesses) >= set(third_party([module]))]
+    checked = check_imports(catalog, sought, [*stated, *found.installs])
+    imported = checked.corrected(guesses)
+    versions = stated_versions(text, [*imported, *guesses, *found.installs][:_MOST_PACKAGES])
     title = next((line.lstrip("# ") for line in text.split("\n") if line.strip()), "")
     draft = Draft({}, {}, list(found.todo), versions=versions, error=error, code=found.code)
+    draft.missing = sorted(checked.missing.values())
+    draft.todo += [f"The code imports {name}, which the report lacks." for name in draft.missing]
     builds = {names.library(name): name for name in (*imported, *versions) if name != "python"}
     for name in sorted(builds.values()):
-        draft.requires.append(_requirement(draft, name, catalog))
+        draft.requires.append(_requirement(draft, name, catalog if checks_versions else None))
     if signature is None:
         draft.todo.append(f"The report quotes no error. {_NO_SIGNATURE}")
     python = re.match(r"3\.(?:[6-9]|\d\d)\b", versions.get("python", [""])[0])
@@ -125,6 +134,8 @@ def from_report(path: Path, catalog: Catalog | None) -> Draft:
 def _imported_modules(code: str) -> set[str]:
     """A report's code may not parse, so its imports are found by their look."""
     modules = set(re.findall(r"(?m)^[ \t]*from +([A-Za-z][\w.]*) +import", code))
+    for module, listed in re.findall(r"(?m)^[ \t]*from +([\w.]+) +import +\(?([\w, ]+)", code):
+        modules |= {f"{module}.{item.split()[0]}" for item in listed.split(",") if item.strip()}
     for listed in re.findall(r"(?m)^[ \t]*import +([\w., ]+)", code):
         modules |= {item.split()[0] for item in listed.split(",") if item.strip()}
     return {

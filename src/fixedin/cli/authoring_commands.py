@@ -74,9 +74,12 @@ def _inspect(arguments: Arguments) -> int:
     from fixedin.reports.terminal import note_lines
     from fixedin.text import one_line, printable
 
-    found = inspect(arguments.file, arguments.python)
+    with options.workbench(arguments) as bench:
+        found = inspect(arguments.file, arguments.python, bench.context.catalog)
     lines = [f"{arguments.file}: {found['kind']}", f"  Python: {found['python'] or 'not given'}"]
     lines += [f"  {name} {pin or '(not pinned)'}" for name, pin in found["packages"].items()]
+    if found["missing"]:
+        lines.append(f"  Missing: {', '.join(found['missing'])}")
     if found["signature"]:
         lines.append(f"  Signature: {one_line(found['signature'])}")
     if found["code"]:
@@ -88,14 +91,16 @@ def _inspect(arguments: Arguments) -> int:
 def _new(arguments: Arguments) -> int:
     from fixedin.authoring import new_case
     from fixedin.reports.terminal import wrapped
-    from fixedin.text import one_line, shell_word, shown
+    from fixedin.text import one_line, read_text, shell_word, shown
 
     with options.workbench(arguments) as bench:
         folder = new_case.case_folder(bench.lab, arguments.case)
         if arguments.from_report:
-            draft = new_case.from_report(arguments.from_report, bench.context.catalog)
+            draft = new_case.from_report(read_text(arguments.from_report), bench.context.catalog)
+        elif arguments.script:
+            draft = new_case.from_script(arguments.script, bench.context.catalog)
         else:
-            draft = new_case.from_script(arguments.script) if arguments.script else new_case.blank()
+            draft = new_case.blank()
         new_case.write_case(folder, draft)
     signature = draft.settings.get("signature")
     stated = [f"{name} {', '.join(versions)}" for name, versions in draft.versions.items()]

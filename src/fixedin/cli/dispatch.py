@@ -20,13 +20,14 @@ from fixedin.cli import (
     matrix_commands,
     results_commands,
     search_commands,
+    why_command,
 )
 from fixedin.cli.options import Commands, Parser
 from fixedin.envelope import enveloped
 from fixedin.errors import BadInput, BuildFailed, FixedinError, Interrupted, LabError
 from fixedin.text import clipped, printable, suggestion
 
-_TAKE_A_COMMAND = ("run", "bisect", "blame", "explain")
+_TAKE_A_COMMAND = ("run", "bisect", "blame", "explain", "why")
 _RANGE_WORDS = ("--before", "--after", "--since", "--until", "--from", "--to", "--good", "--start")
 
 
@@ -42,7 +43,7 @@ def build_parser(has_command: bool = False) -> tuple[Parser, Commands]:
     parser = Parser(
         prog="fixedin",
         description="Which version fixed it, which broke it, and what do I pin?",
-        epilog="example:\n  fixedin bisect repro.py onnxruntime\n\n"
+        epilog="example:\n  fixedin why repro.py\n\n"
         "exit status: 0 answered; 1 not answered, or --check found a difference;\n"
         "2 bad input; 3 the lab failed; 130 interrupted",
         formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -51,7 +52,7 @@ def build_parser(has_command: bool = False) -> tuple[Parser, Commands]:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     parser.add_argument("--lab", metavar="DIR", help="the lab (default: here)")
     commands = Commands(parser, has_command)
-    running = (matrix_commands, case_commands, search_commands)
+    running = (why_command, matrix_commands, case_commands, search_commands)
     for module in (*running, results_commands, authoring_commands, machine_commands):
         module.register(commands)
     return parser, commands
@@ -103,6 +104,7 @@ def _unanswered(command: str, message: str) -> dict[str, object]:
         "matrix": {"cells": []},
         "run": {"verdict": "error", "reason": message, "cached": False, "log": ""},
         "bisect": {"package": None, "outcome": None, "pin": None, "boundaries": [], "probes": []},
+        "why": {"outcome": None, "broke": None, "fixed": None, "pins": []},
         "explain": {"package": None, "boundaries": []},
         "blame": {"cause": [], "pins": [], "tests": [], "own_code": False},
     }
@@ -145,7 +147,7 @@ def _split_command(argv: list[str]) -> tuple[list[str], list[str]]:
 
 def _names_a_case(word: str) -> bool:
     places = (f"{word}/case.toml", f"cases/{word}/case.toml", f"cases/{word}.py")
-    is_script = word.endswith((".py", ".ipynb")) and not (
+    is_script = word.endswith((".py", ".ipynb", ".md")) and not (
         word.startswith("./") and os.access(word, os.X_OK)
     )
     return is_script or any(map(os.path.exists, places))

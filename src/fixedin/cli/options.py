@@ -125,13 +125,17 @@ def add_repeat(parser: Parser) -> None:
 
 
 def add_case(
-    parser: argparse._ActionsContainer, image: bool = True, optional: bool = False
+    parser: argparse._ActionsContainer,
+    image: bool = True,
+    optional: bool = False,
+    or_else: str | None = None,
 ) -> None:
+    kinds = "a script, a notebook, a pytest node id, a case's folder, or a name under cases/"
     case = parser.add_argument(
         "case",
         nargs="?" if optional else None,
         metavar="CASE",
-        help="a script, a notebook, a pytest node id, a case's folder, or a name under cases/",
+        help=f"{kinds}; or {or_else}" if or_else else kinds,
     )
     case.completer = _case_names  # type: ignore[attr-defined]
     parser.add_argument("--workaround", metavar="NAME", help="that row of the case")

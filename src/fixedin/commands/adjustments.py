@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
+from typing import Any
 
 from fixedin import names
 from fixedin.errors import BadInput
@@ -12,6 +14,8 @@ from fixedin.lab.casefile import MAX_MEMORY_MB, MAX_TIMEOUT, MIN_MEMORY_MB
 from fixedin.lab.questions import as_of, comparison_of
 from fixedin.model import Case
 from fixedin.oracles.patterns import check_signature
+
+Names = str | Path | Sequence[str | Path]
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,23 @@ class Adjustments:
     requirements: Sequence[str] = ()
     env: Sequence[str] = field(default=(), repr=False)
     hf: Sequence[str] = ()
+
+
+def from_keywords(arguments: Mapping[str, Any]) -> Adjustments:
+    """From those of a function's arguments that are named as its fields are."""
+    given: dict[str, Any] = {}
+    for known in fields(Adjustments):
+        value = arguments.get(known.name)
+        if known.name == "command" and isinstance(value, str):
+            value = shlex.split(value)
+        if value is not None:
+            given[known.name] = as_strings(value) if known.default == () else value
+    day = given.pop("as_of", None)
+    return Adjustments(**given, as_of=None if day is None else str(day))
+
+
+def as_strings(value: Names) -> tuple[str, ...]:
+    return (str(value),) if isinstance(value, str | Path) else tuple(map(str, value))
 
 
 def adjusted(case: Case, changes: Adjustments) -> Case:

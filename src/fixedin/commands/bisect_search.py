@@ -123,7 +123,7 @@ class Search:
         for probe in reversed(known.probes):
             if lacks(probe.result):
                 trial, subject = self._trial(probe.version), f"{self.package} {probe.version}"
-                return try_adding(self.context.runs, trial, probe.result, subject, [self.package])
+                return try_adding(self.context, trial, probe.result, subject, [self.package])
         return None
 
     def _with_controls(self, known: Knowledge) -> Knowledge:

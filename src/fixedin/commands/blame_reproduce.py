@@ -61,7 +61,7 @@ def reproduce(context: Context, ends: Ends, narrowly: bool) -> Pair:
         )
     good, bad = pair.results
     notes = [*good.notes, *bad.notes]
-    if missing := try_adding(context.runs, pair.trials[0], good, "The good environment"):
+    if missing := try_adding(context, pair.trials[0], good, "The good environment"):
         notes.append(missing.note)
     raise NotReproduced(_not_reproduced(ends, pair), notes)
 

@@ -14,13 +14,14 @@ from fixedin.commands.bisect import BisectOptions, bisect
 from fixedin.commands.bisect_range import Range, bisect_range, meant_release
 from fixedin.commands.comparing import run_or_fail
 from fixedin.commands.explain_commits import find_commit
-from fixedin.commands.explain_ends import Ends, in_one_environment, own_ends
+from fixedin.commands.explain_ends import in_one_environment, own_ends
 from fixedin.commands.explain_lines import find_lines
 from fixedin.commands.explain_repository import check_repository, open_repository
+from fixedin.commands.own_code import script_of
 from fixedin.commands.request import Request, is_as_stored, stored_results
 from fixedin.commands.suite_runs import narrowly_if_sound
 from fixedin.errors import BadInput, FixedinError, Unavailable
-from fixedin.lab.assets import is_inside
+from fixedin.model import Trial
 from fixedin.reports.bisect_answer import headline
 from fixedin.reports.explain_answer import explain_markdown
 from fixedin.reports.publish import publish
@@ -54,9 +55,12 @@ def explain(
     package = span.axis.package
     if package == PYTHON:
         raise BadInput("PACKAGE: Python's own releases cannot be mixed. Use `fixedin bisect`.")
+    wanted = replace(wanted, package=package)
+    base = replace(request.trial, reference=None)
     boundaries = []
     for versions in _boundaries(context, request, wanted, span):
-        one = partial(_explain, request=request, wanted=wanted, span=span, versions=versions)
+        trials = [span.trial(base, version) for version in versions]
+        one = partial(explain_boundary, wanted=wanted, versions=versions, trials=trials)
         boundaries.append(narrowly_if_sound(context, one))
     found = Explanation(request.case.name, package, request.trial.digest, tuple(boundaries))
     try:
@@ -108,16 +112,14 @@ def _boundaries(
     return [(edge.before, edge.after) for edge in found.boundaries]
 
 
-def _explain(
+def explain_boundary(
     context: Context,
     narrowly: bool,
-    request: Request,
     wanted: ExplainOptions,
-    span: Range,
     versions: Versions,
+    trials: list[Trial],
 ) -> Explained:
-    package = span.axis.package
-    trials = [span.trial(replace(request.trial, reference=None), version) for version in versions]
+    package = wanted.package
     own = own_ends(context, package, versions, trials, narrowly)
     if own is None:
         lines = ["There is nothing to explain: one release must pass, and the other show the bug."]
@@ -132,7 +134,7 @@ def _explain(
             "do not differ, or cannot be installed. `fixedin bisect` names the cause."
         )
         return replace(start, evidence=(why,))
-    script = _script_of(ends)
+    script = script_of(context, ends.trials[0])
     found_lines = find_lines(ends, script, start)
     found = found_lines.explained
     if wanted.repo is not None:
@@ -143,24 +145,6 @@ def _explain(
         else:
             found = find_commit(ends, repository, found_lines, script, wanted.build)
     return replace(found, runs=len(ends.tried))
-
-
-def _script_of(ends: Ends) -> str:
-    """The user's own code, whose names say where to look first."""
-    trial = ends.trials[0]
-    step = trial.steps[trial.focus].step
-    assets = [
-        asset for asset in (*step.files, *step.seeds) if asset.name in (step.runs, *step.args)
-    ]
-    contents = [asset.content or b"" for asset in assets]
-    if step.project:
-        folder = ends.context.sources.folder(step.project)
-        for file in sorted({test.partition("::")[0] for test in trial.watched})[:20]:
-            path = folder / file
-            contents.append(
-                path.read_bytes() if path.is_file() and is_inside(path, folder) else b""
-            )
-    return b"\n".join(contents).decode(errors="replace")
 
 
 def _write(context: Context, found: Explanation, out: Path) -> None:

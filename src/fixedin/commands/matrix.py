@@ -136,7 +136,7 @@ def what_is_missing(context: Context, plan: Plan, results: Results) -> list[str]
     for cell in lacking.values():
         trial = plan.trials[cell.key]
         moving = next(image.coordinates for image in results.images if image.name == cell.image)
-        if tried := try_adding(context.runs, trial, cell.result, trial.label, moving):
+        if tried := try_adding(context, trial, cell.result, trial.label, moving):
             notes.append(tried.note)
     return notes
 

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from fixedin import names
-from fixedin.errors import BadInput, LabError
+from fixedin.commands.imported import project_asked_for
+from fixedin.errors import BadInput, LabError, Unavailable
 from fixedin.lab.placement import with_requirements
 from fixedin.model import Trial
 from fixedin.oracles.failures import missing_requirement
 from fixedin.outcomes import Result, Verdict
-from fixedin.running.context import Runs
+from fixedin.running.context import Context
 from fixedin.text import one_line, shell_word
 
 _MOST_ADDED = 4  # each can uncover the next
@@ -29,24 +30,51 @@ def lacks(result: Result) -> str | None:
     return missing_requirement(result.reason, result.versions) if is_unexpected else None
 
 
-def try_adding(
-    runs: Runs, trial: Trial, result: Result, subject: str, moving: Collection[str] = ()
-) -> Tried | None:
-    """None if nothing is missing. The advice leaves out the pins of `moving` packages."""
+@dataclass(frozen=True)
+class Added:
+    trial: Trial  # with them
+    result: Result
+    advised: tuple[str, ...]
+
+
+def add_what_it_lacks(
+    context: Context,
+    trial: Trial,
+    result: Result,
+    moving: Collection[str] = (),
+    allows: Callable[[Trial], bool] | None = None,
+) -> Added:
+    """Runs it again with each thing that an error asks for. `moving` packages get no pin."""
     added: dict[str, str] = {}  # as advised: as tried
+    extended = trial
     while (wanted := lacks(result)) and len(added) < _MOST_ADDED:
+        wanted = project_asked_for(context.catalog, wanted, result.reason)
+        if wanted is None:
+            break
         tried = _with_its_range(trial, wanted)
         advised = wanted if names.name_of(wanted) in moving else tried
         if advised in added:
             break
         added[advised] = tried
         try:
-            (result,) = runs.run_all([with_requirements(trial, list(added.values()), "--with")])
-        except (BadInput, LabError) as problem:
+            extended = with_requirements(trial, list(added.values()), "--with")
+            if allows and not allows(extended):
+                raise Unavailable(f"{wanted} is too large")
+            (result,) = context.runs.run_all([extended])
+        except (BadInput, LabError, Unavailable) as problem:
             result = Result(Verdict.UNAVAILABLE, str(problem).removeprefix("--with: "))
-    if not added:
+    return Added(extended, result, tuple(added))
+
+
+def try_adding(
+    context: Context, trial: Trial, result: Result, subject: str, moving: Collection[str] = ()
+) -> Tried | None:
+    """None if nothing is missing. The advice leaves out the pins of `moving` packages."""
+    added = add_what_it_lacks(context, trial, result, moving)
+    if not added.advised:
         return None
-    options = " ".join(f"--with {shell_word(text)}" for text in added)
+    result = added.result
+    options = " ".join(f"--with {shell_word(text)}" for text in added.advised)
     ending = result.verdict + (f": {one_line(result.reason, 200)}" if result.reason else "")
     start = f"{subject} needs what nothing installs"
     if result.verdict.decisive and not lacks(result):

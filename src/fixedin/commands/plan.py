@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from fixedin.commands.imported import refuse_missing, with_checked_imports
 from fixedin.errors import BadInput, LabError, Unavailable
 from fixedin.lab.folder import Lab, matches, select
 from fixedin.lab.placement import (
@@ -95,8 +96,10 @@ def plan_matrix(context: Context, chosen: Selection) -> Plan:
     named_images = chosen_images(images, chosen.images, "--image")
     cases = [case for case in named_cases if chosen.all or chosen.cases or not case.optional]
     columns = [image for image in named_images if chosen.all or chosen.images or not image.optional]
-    for case in cases:
-        for note in case.assumed:
+    for number, case in enumerate(cases):
+        cases[number], missing = with_checked_imports(context.catalog, case, may_be_elsewhere=True)
+        refuse_missing(missing)
+        for note in cases[number].assumed:
             context.monitor.warn(note)
     cells = _cells(cases, columns)
     optional = (key for key in _applicable(named_cases, named_images) if key not in cells)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fixedin import names
 from fixedin.commands.adjustments import Adjustments, adjusted
+from fixedin.commands.imported import refuse_missing, with_checked_imports
 from fixedin.commands.local_packages import LocalPackages, is_place
 from fixedin.commands.plan import all_images
 from fixedin.commands.project_case import Home, case_in, find_home, is_project, with_project
@@ -96,7 +97,6 @@ def read_request(
     python = changes.python and names.python_specifier(changes.python, "--python")
     case = adjusted(_case(context, case_name, changes, home, wanted), changes)
     case = _given_more(context, case, changes)
-    row = _row(case, changes.workaround)
     image = None if changes.image is None else _image(context, changes.image)
     if home:
         case = with_project(context, case, home, changes, commit)
@@ -104,6 +104,9 @@ def read_request(
     additions = tuple(_addition(context, case, python, place) for place in places)
     _refuse_moving_local(case, additions, wanted)
     provided = {names.package_for(module) for added in additions for module in added.modules}
+    if not home:
+        case = _with_real_projects(context, case, [*wanted, *provided], bool(image))
+    row = _row(case, changes.workaround)
     is_all_provided = provided and all(provided.issuperset(step.guessed) for step in case.steps)
     for note in () if is_all_provided else case.assumed:
         context.monitor.warn(note)
@@ -114,6 +117,15 @@ def read_request(
     request = Request(case, row, image, requires, python, is_dated, additions, home, asked)
     moves_a_package = bool(moving) and "python" not in wanted
     return _on_its_python(context, request) if home and moves_a_package else request
+
+
+def _with_real_projects(context: Context, case: Case, named: list[str], has_image: bool) -> Case:
+    case, missing = with_checked_imports(context.catalog, case, named, has_image)
+    required = {names.library_of(text) for step in case.steps for text in step.requires}
+    # A package that no import explains may be the one that brings the module.
+    if {*required, "python"} >= set(map(names.library, named)):
+        refuse_missing(missing)
+    return case
 
 
 def _on_its_python(context: Context, request: Request) -> Request:

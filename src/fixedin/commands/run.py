@@ -51,7 +51,7 @@ def _run(context: Context, request: Request, repeat: int) -> Result:
 
 
 def _advice(context: Context, trial: Trial, result: Result) -> list[str]:
-    if tried := try_adding(context.runs, trial, result, "It"):
+    if tried := try_adding(context, trial, result, "It"):
         return [tried.note]
     if trial.reference and trial.reference.steps == trial.steps:
         return ["It was compared with itself. Name another release with --with or --reference."]

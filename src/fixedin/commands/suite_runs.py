@@ -73,6 +73,10 @@ class _CheckedRuns:
         self.jobs = runs.jobs
         self._runs = runs
 
+    @property
+    def runs_made(self) -> int:
+        return self._runs.runs_made
+
     def run_all(self, trials: Sequence[Trial], repeat: int = 1) -> list[Result]:
         results = self._runs.run_all(trials, repeat)
         narrowed = [

@@ -12,6 +12,11 @@ from fixedin import names
 from fixedin.lab.syntax import last_name, string_of, strings_in
 
 _IMPORTERS = ("import_module", "__import__", "importorskip", "run_module")
+# Folders that many projects share, each with a module of its own inside.
+_NAMESPACES = {
+    *("google", "google.cloud", "ruamel", "zope", "jaraco", "backports", "sphinxcontrib"),
+    *("azure", "azure.ai", "azure.keyvault", "azure.mgmt", "azure.storage"),
+}
 _GIVING_UP = ("exit", "_exit", "quit", "skip", "fail")
 
 
@@ -22,6 +27,7 @@ class Imports:
     relative: set[tuple[int, str]] = field(default_factory=set)  # the dots, and the name after
     hinted: set[str] = field(default_factory=set)  # strings that may name a local module
     spawned: set[str] = field(default_factory=set)  # by a new Python, from the working folder
+    used: set[str] = field(default_factory=set)  # `module.name`, after `import module`
 
 
 def find_imports(tree: ast.Module) -> Imports:
@@ -49,6 +55,7 @@ def find_imports(tree: ast.Module) -> Imports:
         found.hinted.update(filter(_is_dotted, _named_in_strings(node)))
         found.spawned.update(filter(_is_dotted, _spawned(node)))
     found.optional -= found.required
+    found.used = _attributes_of_modules(tree)
     return found
 
 
@@ -58,16 +65,36 @@ def guess_imports(text: str) -> Imports:
 
 def third_party(modules: Iterable[str]) -> list[str]:
     """The packages that these imports most likely mean."""
-    packages = set()
+    return sorted(set(map(names.package_for, by_owner(modules))))
+
+
+def by_owner(modules: Iterable[str]) -> dict[str, set[str]]:
+    """Each module that one project would bring, with the names that are taken from it."""
+    owners: dict[str, set[str]] = {}
     for module in modules:
-        top, *rest = module.split(".")
-        if names.is_standard(top):
-            continue
-        if top != "google":
-            packages.add(names.package_for(top))
-        elif rest:
-            packages.add(names.package_for(f"google-{rest[0]}"))
-    return sorted(packages)
+        parts = module.split(".")
+        depth = 1
+        while depth <= len(parts) and ".".join(parts[:depth]) in _NAMESPACES:
+            depth += 1
+        if depth <= len(parts) and not names.is_standard(parts[0]):
+            taken = owners.setdefault(".".join(parts[:depth]), set())
+            taken.update(name for name in parts[depth : depth + 1] if name.isidentifier())
+    return dict(sorted(owners.items()))
+
+
+def _attributes_of_modules(tree: ast.Module) -> set[str]:
+    modules: dict[str, str] = {}
+    attributes = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            modules |= {alias.asname or alias.name: alias.name for alias in node.names}
+        elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+            attributes.add((node.value.id, node.attr))
+    return {
+        f"{modules[owner]}.{name}"
+        for owner, name in attributes
+        if owner in modules and not name.startswith("__")
+    }
 
 
 def _is_dotted(text: str) -> bool:

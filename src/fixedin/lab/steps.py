@@ -120,6 +120,7 @@ class CaseFolder:
             uv=uv,
             notes=tuple(dict.fromkeys(notes)),
             guessed=tuple(guessed),
+            imports=_behind(guessed, reach.required | script.imports.used),
         )
         return _as_script(step, notebook) if notebook else step
 
@@ -159,6 +160,12 @@ class CaseFolder:
         assets = {name: replace(self._asset(path), name=name) for name, path in sources.items()}
         assets |= self._given
         return tuple(assets[name] for name in sorted(assets))
+
+
+def _behind(guessed: list[str], modules: set[str]) -> tuple[str, ...]:
+    return tuple(
+        module for module in sorted(modules) if not set(guessed).isdisjoint(third_party([module]))
+    )
 
 
 def _as_script(step: Step, notebook: Notebook) -> Step:

@@ -47,8 +47,9 @@ _SUBSTANCE = [
     re.compile(r"(Assertion [`'].*failed)"),  # assert()
 ]
 _NAME = r"[A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?"
+_NO_MODULE = re.compile(r"No module named '([A-Za-z](?:\w*[A-Za-z0-9])?)'", re.ASCII)
 _ASKS_FOR = [
-    re.compile(r"No module named '([A-Za-z](?:\w*[A-Za-z0-9])?)'", re.ASCII),
+    _NO_MODULE,
     re.compile(rf"Missing optional dependency '({_NAME})'", re.ASCII),  # pandas
     re.compile(rf"pip3? install (?:-U |--upgrade )?['\"`]?({_NAME})", re.ASCII),
 ]
@@ -125,6 +126,12 @@ def propose_signature(line: str) -> str | None:
     while sum(map(len, pieces)) > 200 and len(pieces) > 1:
         pieces.pop(0)
     return ".*".join(escape_signature(piece[-200:].strip()) for piece in pieces) or None
+
+
+def missing_module(reason: str) -> str | None:
+    """The top-level module that an import did not find."""
+    match = _NO_MODULE.search(reason)
+    return match[1] if match else None
 
 
 def missing_requirement(reason: str, installed: Collection[str]) -> str | None:

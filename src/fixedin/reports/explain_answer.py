@@ -39,17 +39,22 @@ def diff_lines(found: Explained) -> list[str]:
     return lines
 
 
-def explain_text(explanation: Explanation, colour: bool) -> str:
-    def painted(line: str) -> str:
-        number = "1" if line.startswith(("+++ ", "--- ")) else _COLOURS.get(line[:1])
-        return f"\x1b[{number}m{line}\x1b[0m" if colour and number else line
+def painted(line: str, colour: bool) -> str:
+    number = "1" if line.startswith(("+++ ", "--- ")) else _COLOURS.get(line[:1])
+    return f"\x1b[{number}m{line}\x1b[0m" if colour and number else line
 
+
+def explain_text(explanation: Explanation, colour: bool) -> str:
     paragraphs = []
     for found in explanation.boundaries:
         lines = [summary(explanation.package, found)]
         lines += [f"  {commit_line(commit)}" for commit in found.commits]
         if found.diff:
-            lines += ["", *(f"  {painted(line)}".rstrip() for line in diff_lines(found)), ""]
+            lines += [
+                "",
+                *(f"  {painted(line, colour)}".rstrip() for line in diff_lines(found)),
+                "",
+            ]
         lines += [f"  {one_line(sentence)}" for sentence in found.evidence]
         patch = f" --out DIR saves a patch for {found.applies_to}." if found.patch else ""
         lines += [f"  {found.runs} mixtures were run.{patch}"] if found.runs else []

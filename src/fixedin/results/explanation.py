@@ -95,7 +95,7 @@ def explanation_json(found: Explanation) -> ExplanationJson:
         "case": found.case,
         "package": found.package,
         "digest": found.digest,
-        "boundaries": list(map(_explained_json, found.boundaries)),
+        "boundaries": list(map(explained_json, found.boundaries)),
         "notes": list(found.notes),
     }
 
@@ -110,7 +110,7 @@ def read_explanation(document: dict[str, Any]) -> Explanation:
     )
 
 
-def _explained_json(found: Explained) -> ExplainedJson:
+def explained_json(found: Explained) -> ExplainedJson:
     return {
         "before": found.before,
         "after": found.after,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -27,6 +27,10 @@ class Runs(Protocol):
     """Runs trials."""
 
     jobs: int
+
+    @property
+    def runs_made(self) -> int:
+        """Counts the containers that have run a step. A stored run is not one."""
 
     def run_all(self, trials: Sequence[Trial], repeat: int = 1) -> list[Result]:
         """Returns each trial's result over at least `repeat` runs."""
@@ -55,6 +59,9 @@ class Catalog(Protocol):
 
     def project(self, package: str, index: str | None = None) -> dict[str, Published] | None:
         """Returns the releases with their wheels, or None for an unknown name."""
+
+    def provider(self, module: str, taken: Collection[str], index: str | None) -> str | None:
+        """Returns the project that has a module with those names, or None."""
 
     def pythons(self, specifier: str | None = None) -> list[Python]:
         """Returns the last allowed patch of every Python minor, oldest first."""

@@ -26,6 +26,7 @@ from fixedin.storage.environments import Environments
 from fixedin.storage.files import Files
 from fixedin.storage.lock_cache import LockCache
 from fixedin.storage.locks import Locks, Renewal
+from fixedin.storage.providers import Providers
 from fixedin.storage.pythons import Pythons
 from fixedin.storage.records import Records
 from fixedin.storage.releases import Releases
@@ -81,8 +82,9 @@ class Services:
         self.environments = Environments(
             cache, self.uv, torch_index, self.builder.wheel_of, monitor
         )
+        providers = Providers(cache, lock_cache, self.index)
         self.catalog = StoredCatalog(
-            self.index, self.pythons, releases, self.locks, self.environments
+            self.index, self.pythons, releases, self.locks, self.environments, providers
         )
         self.bases = Bases(cache, self.conda, monitor)
         self.records = Records(cache)

@@ -102,6 +102,11 @@ class StepRunner:
         )
         self._bytecode = Compiler(services)
         self._peaks_mb: dict[str, int] = {}  # by step
+        self._labels: list[str] = []  # of every run; unlike a counter, a list needs no lock
+
+    @property
+    def runs_made(self) -> int:
+        return len(self._labels)
 
     def key(self, job: Job) -> str:
         """Of everything that can change the outcome."""
@@ -158,6 +163,7 @@ class StepRunner:
             if overlay := job.placed.overlay:
                 copy = overlaid(stored, overlay, services.files, container.folder / "env")
                 container = replace(container, environment=copy)
+            self._labels.append(label)
             began = time.monotonic()
             # Each run gets its line when it ends.
             with services.monitor.task(f"running {label}", announce=False):

@@ -69,6 +69,10 @@ class Workbench:
             self.lab, self, services.catalog, self.monitor, services.sources, services.builder
         )
 
+    @property
+    def runs_made(self) -> int:
+        return self.runner.steps.runs_made
+
     def __enter__(self) -> Workbench:
         self._umask = os.umask(0o022)  # a container's user must be able to read the store
         return self

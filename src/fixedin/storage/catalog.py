@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from fixedin.model import EnvSpec, Image, Lock, Release
 from fixedin.outside.index import Index, Published
 from fixedin.storage.environments import Environments, site_of
 from fixedin.storage.locks import Locks
+from fixedin.storage.providers import Providers
 from fixedin.storage.pythons import Python, Pythons
 from fixedin.storage.releases import Releases
 
@@ -21,12 +22,14 @@ class StoredCatalog:
         releases: Releases,
         locks: Locks,
         environments: Environments,
+        providers: Providers,
     ) -> None:
         self._index = index
         self._pythons = pythons
         self._releases = releases
         self._locks = locks
         self._environments = environments
+        self._providers = providers
 
     def releases(self, package: str, index: str | None, where: str) -> list[Release]:
         return self._releases.of(package, index, where)
@@ -36,6 +39,9 @@ class StoredCatalog:
 
     def project(self, package: str, index: str | None = None) -> dict[str, Published] | None:
         return self._index.project(package, index)
+
+    def provider(self, module: str, taken: Collection[str], index: str | None) -> str | None:
+        return self._providers.of(module, taken, index)
 
     def pythons(self, specifier: str | None = None) -> list[Python]:
         return self._pythons.known(specifier)

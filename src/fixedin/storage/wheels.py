@@ -31,7 +31,8 @@ class Built:
 
     def fits(self, python: str) -> bool:
         """By its tags alone."""
-        return Wheel(linux_tags(self.path.name), None, None, 0).fits(python)
+        name = self.path.name
+        return Wheel(linux_tags(name), None, None, 0, name, url="", index="").fits(python)
 
     @property
     def modules(self) -> set[str]:

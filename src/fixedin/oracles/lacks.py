@@ -1,0 +1,52 @@
+"""What a script lacks that no release can bring: a file, a name, a GPU or the network."""
+
+from __future__ import annotations
+
+import re
+
+from fixedin.oracles.failures import TRACEBACK, searchable
+from fixedin.outcomes import Excuse, Result
+from fixedin.text import one_line
+
+_NO_FILE = re.compile(
+    r"(?i)no such file|FileNotFoundError|NO_SUCHFILE|does(?:n't| not) exist|not found"
+    r"|(?:can't|cannot|could not|unable to) (?:open|read|find)"
+)
+_FILE_NAME = re.compile(r"""["']([^"'\n{}%]{1,200}\.[A-Za-z]\w{0,11})["']""")
+_NO_GPU = re.compile(
+    r"needs a GPU|not compiled with CUDA|no NVIDIA driver|No CUDA GPUs|no CUDA-capable"
+    r"|CUDA driver version is insufficient|libcuda\.so|CUDA (?:is )?(?:not |un)available"
+)
+_NO_NAME = re.compile(r"NameError: name '(\w+)' is not defined")
+_FRAME = re.compile(r'(?m)^ +File "([^"\n]+)"')
+
+
+def what_is_missing(result: Result, script: str) -> list[str]:
+    """Sentences, each with what to do."""
+    log = searchable(result.log[-200_000:])
+    if _NO_GPU.search(result.reason):
+        return ["A GPU. With one, put gpu = true under [tool.fixedin] in the script's header."]
+    if result.excuse is Excuse.NETWORK:
+        return ["The network. Download the data first, and give it with --file or --hf."]
+    if result.excuse is Excuse.SYNTAX:
+        return [f"Code that parses: {one_line(result.reason, 200)}"]
+    if name := _undefined_name(result.reason, log, script):
+        return [f"The name `{name}`, which the code never defines. Add the lines that do."]
+    complaints = "\n".join(line for line in log.split("\n") if _NO_FILE.search(line[:2000]))
+    files = [name for name in dict.fromkeys(_FILE_NAME.findall(script)) if _is_in(name, complaints)]
+    return [
+        f"The file {one_line(name)}. Give it with --file; if its lack is the bug, use --signature."
+        for name in files
+    ]
+
+
+def _undefined_name(reason: str, log: str, script: str) -> str | None:
+    match = _NO_NAME.search(reason)
+    frames = _FRAME.findall(log.rpartition(TRACEBACK)[2])
+    is_own = bool(frames) and frames[-1].startswith(("/case/", "/work/"))
+    # A release can take a name out of what `import *` gives.
+    return match[1] if match and is_own and "import *" not in script else None
+
+
+def _is_in(name: str, complaints: str) -> bool:
+    return re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)", complaints) is not None
