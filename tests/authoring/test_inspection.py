@@ -8,9 +8,11 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.fakes import NamesakeCatalog
 from support.listings import FILES
 
 import fixedin
+from fixedin.authoring.inspection import inspect
 
 CODE = "import pandas as pd\npd.Series([1]).pop(5)\n"
 ERROR = "KeyError: 5"
@@ -124,7 +126,7 @@ def test_any_file_gives_a_result_or_a_clear_refusal(tmp_path_factory, name, data
     path = tmp_path_factory.getbasetemp() / name
     path.write_text(text)
     try:
-        found = fixedin.inspect(path)
+        found = inspect(path, None, NamesakeCatalog())
     except fixedin.BadInput as refusal:
         assert str(refusal).endswith((".", "?"))
     else:

@@ -59,3 +59,10 @@ class FakeWidget:
 
     def changelog(self, *_):
         return None
+
+
+class NamesakeCatalog:
+    """Has a project for every module."""
+
+    def provider(self, module, *_):
+        return names.package_for(module)

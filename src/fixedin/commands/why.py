@@ -86,7 +86,7 @@ def _describe(context: Context, start: Start, found: Why) -> None:
     found.notes += result.notes
     is_alone = len(trial.steps) == 1 and not trial.steps[0].step.is_command
     found.script = script_of(context, trial) if is_alone else ""
-    found.not_tried = [f"other platforms than {host.description(trial.needs_gpu)}"]
+    found.not_tried = [f"platforms other than {host.description(trial.needs_gpu)}"]
     if len(trial.steps) > 1:
         script = trial.steps[trial.focus].step.script
         found.not_tried.append(f"other versions in the steps besides {script}")
@@ -118,11 +118,14 @@ def _search(
     if fix and found.fixed:
         explained = _explained(prober, fix, found.fixed, wanted, found, narrowly)
         found.fixed = replace(found.fixed, explained=explained)
-    if cause and found.broke:
+    has_lines = found.fixed and found.fixed.explained and found.fixed.explained.files
+    if found.broke and has_lines and wanted.repo is None:
+        found.not_tried.append("the lines that broke it (see fixedin explain)")
+    elif cause and found.broke:
         explained = _explained(prober, cause, found.broke, wanted, found, narrowly)
         found.broke = replace(found.broke, explained=explained)
     if fix or cause:
-        found.not_tried.append("every release: it steps to the nearest change on each side")
+        found.not_tried.append("releases beyond the nearest change")
     if found.compare and not fix and not cause:
         found.outcome = "not-reproduced"  # with nothing to set it against, nothing is wrong
     else:
@@ -130,7 +133,7 @@ def _search(
 
 
 def _turn(prober: Prober, stepped: Stepped, found: Why, is_fix: bool) -> Edge | None:
-    edges = find_edges(prober, stepped.passing) if stepped.passing else []
+    edges = find_edges(prober, stepped.passing, is_fix) if stepped.passing else []
     settled = settle(prober, edges, is_fix, found.notes)
     found.tests = prober.watched
     seen = stepped.seen

@@ -4,20 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from datetime import date
 
-from fixedin import names
+from fixedin.commands.why_days import WHEELS_FOLLOW, earlier_days, failing_day, later_days
 from fixedin.commands.why_probes import Probe, Prober
 from fixedin.lab.questions import as_of
 from fixedin.model import TODAY, Trial
 from fixedin.outcomes import Verdict
-from fixedin.search.moves import earlier, installing, later, lock_of, spec_of
+from fixedin.search.moves import earlier, installing, later, lock_of
 from fixedin.search.nearest import next_dates
 from fixedin.text import one_line
-
-_STEP = timedelta(days=30)
-_MOST_STEPS = 100
-_WHEELS_FOLLOW = timedelta(days=120)  # after a new Python
 
 
 @dataclass(frozen=True)
@@ -27,24 +23,12 @@ class Stepped:
     is_still_there: bool = False  # in today's releases
 
 
-def failing_day(prober: Prober) -> date:
-    """The day by which all of the failing environment was out."""
-    lock, spec = lock_of(prober.side), spec_of(prober.side.trial)
-    days = [date.fromisoformat(lock.day) if lock.day else _today()]
-    for name in map(names.name_of, filter(names.pin_of, spec.requires)):
-        project = prober.context.catalog.project(name, spec.index) or {}
-        release = project.get(lock.versions.get(name, ""))
-        if release and release.day:
-            days.append(release.day.date())
-    return min(max(days), _today())
-
-
 def forward(prober: Prober) -> Stepped:
     side = prober.side
     python = f"=={lock_of(side).minor}.*"
     (today,) = prober.run([prober.trial(later(side, TODAY, python), "with today's releases")])
     if today.verdict is not Verdict.BUG:
-        days = _days(failing_day(prober), _STEP, _today())
+        days = later_days(prober)
         probes = _step(prober, days, lambda day: [_later_trial(prober, day, python)])
         if passing := _first_passing([*probes.values(), today]):
             return Stepped(passing)
@@ -61,9 +45,7 @@ def forward(prober: Prober) -> Stepped:
 
 def backward(prober: Prober) -> Stepped:
     start = failing_day(prober)
-    oldest = date.fromisoformat(prober.context.catalog.pythons()[0].released)
-    days = _days(start, -_STEP, oldest)
-    probes = _step(prober, days, lambda day: _earlier_trials(prober, day))
+    probes = _step(prober, earlier_days(prober), lambda day: _earlier_trials(prober, day))
     if passing := _first_passing([*probes.values(), *_on_the_python_before(prober, probes)]):
         return Stepped(passing)
     bugs = [day for day, probe in probes.items() if probe.verdict is Verdict.BUG]
@@ -75,30 +57,20 @@ def backward(prober: Prober) -> Stepped:
     return Stepped(None, seen)
 
 
-def _today() -> date:
-    return datetime.now(UTC).date()
-
-
-def _days(start: date, step: timedelta, end: date) -> list[date]:
-    count = min(_MOST_STEPS, max(0, (end - start) // step))
-    return [start + step * number for number in range(count + 1)]
-
-
 def _step(
     prober: Prober, days: list[date], trials_on: Callable[[date], list[Trial]]
 ) -> dict[date, Probe]:
     """The nearest day first. A day's later trials run only where its first cannot tell."""
     probes = {0: prober.failing}
-    width = prober.context.runs.jobs
-    while numbers := next_dates(len(days), _verdicts(probes), width):
-        trials = [trials_on(days[number]) for number in numbers]
+    while numbers := next_dates(len(days) + 1, _verdicts(probes), prober.width):
+        trials = [trials_on(days[number - 1]) for number in numbers]
         firsts = prober.run([first for first, *_ in trials])
         probes |= zip(numbers, firsts, strict=True)
         for number, (_, *others) in zip(numbers, trials, strict=True):
             if _first_passing(list(probes.values())) or probes[number].verdict.decisive:
                 continue
             probes[number] = _first_passing(prober.run(others)) or probes[number]
-    return {days[number]: probes[number] for number in sorted(probes)[1:]}
+    return {days[number - 1]: probes[number] for number in sorted(probes)[1:]}
 
 
 def _verdicts(probes: dict[int, Probe]) -> dict[int, Verdict]:
@@ -130,7 +102,7 @@ def _earlier_trials(prober: Prober, day: date) -> list[Trial]:
 def _python_on(prober: Prober, day: date) -> str | None:
     """None where the failing environment's own was in use by then."""
     pythons = prober.context.catalog.pythons(f"<={lock_of(prober.side).minor}.99")
-    in_use = [python for python in pythons if python.released <= str(day - _WHEELS_FOLLOW)]
+    in_use = [python for python in pythons if python.released <= str(day - WHEELS_FOLLOW)]
     chosen = (in_use or pythons[:1])[-1]
     return None if chosen is pythons[-1] else f"=={chosen.minor}.*"
 

@@ -23,9 +23,7 @@ def settle(
     def day(edge: Edge) -> str:
         return mover.date_of(edge.package, _in_order(edge)[1]) or ""
 
-    # Where a release cures by going the other way, it neither broke nor fixed anything.
-    fitting = [edge for edge in edges if _goes_up(edge) is is_fix]
-    ordered = sorted(fitting, key=day, reverse=not is_fix)
+    ordered = sorted(edges, key=day, reverse=not is_fix)
     for edge in ordered:
         before, after = _in_order(edge)
         confirmed = prober.confirm(*edge.sides)
@@ -40,10 +38,6 @@ def settle(
         turn = Turn(edge.package, before, after, day(edge) or None, confirmed.runs, tuple(evidence))
         return edge, turn
     return None
-
-
-def _goes_up(edge: Edge) -> bool:
-    return Version(edge.passing) > Version(edge.failing)
 
 
 def _in_order(edge: Edge) -> tuple[str, str]:

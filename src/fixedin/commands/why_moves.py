@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from datetime import date
 from itertools import groupby
 
 from packaging.version import Version
@@ -11,12 +10,12 @@ from packaging.version import Version
 from fixedin import names
 from fixedin.axes.pythons import PYTHON
 from fixedin.commands.comparing import can_be_locked
-from fixedin.commands.why_dates import failing_day
+from fixedin.commands.why_days import failing_day, project_of, today
 from fixedin.commands.why_probes import Probe, Prober
 from fixedin.lab.questions import as_of
 from fixedin.model import Trial
 from fixedin.outside.index import Published
-from fixedin.search.moves import installing, lock_of, spec_of
+from fixedin.search.moves import installing, lock_of
 
 _OTHER_PYTHONS = 2  # that are tried for a release which the failing one cannot install
 
@@ -48,7 +47,7 @@ class Mover:
         return sorted({start, end, *finals}, key=Version, reverse=Version(start) > Version(end))
 
     def _project(self, package: str) -> dict[str, Published]:
-        return self._catalog.project(package, spec_of(self._prober.side.trial).index) or {}
+        return project_of(self._prober, package)
 
     def _trial(self, move: Mapping[str, str]) -> Trial:
         packages = {name: version for name, version in move.items() if name != PYTHON}
@@ -58,8 +57,8 @@ class Mover:
         pythons = [move[PYTHON]] if PYTHON in move else self._pythons_for(releases)
         days = [release.day.date() for release in releases if release.day]
         if PYTHON in move and Version(move[PYTHON]) > Version(self._python):
-            days.append(date.max)  # its wheels came later
-        when = as_of(min(max([self._day, *days]), date.today()), "")
+            days.append(today())  # its wheels came later
+        when = as_of(max([self._day, *days]), "")
         words = "with " + ", ".join(f"{name} {version}" for name, version in move.items())
         trials = [
             self._prober.trial(installing(self._prober.side, pins, when, f"=={python}"), words)

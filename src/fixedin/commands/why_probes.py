@@ -23,6 +23,7 @@ from fixedin.search.turns import Gap
 from fixedin.suites import WHOLE_RUN
 from fixedin.text import megabytes
 
+_SLOW_SECONDS = 1  # lower than a bisect's, since dates, moves and pins bear a boundary out too
 _QUICK_SECONDS = 3  # such a script is measured twice
 _LARGER_BY, _LARGER_BYTES = 6, 400_000_000  # than the failing environment's wheels, at most
 
@@ -58,6 +59,12 @@ class Prober:
         self._tests = tests
         self._narrowly = narrowly
         self._values: dict[tuple[str, ...], float | None] = {}  # by locks
+
+    @property
+    def width(self) -> int:
+        """How many to try at once. Measuring runs one at a time anyway."""
+        comparison = self.failing.trial.comparison
+        return 1 if comparison and comparison.is_measured else self.context.runs.jobs
 
     def trial(self, spec: EnvSpec, words: str) -> Trial:
         return with_spec(self.failing.trial, spec, words)
@@ -105,7 +112,7 @@ class Prober:
                 return 0
             # A failure of another kind can be a side too.
             as_decisive = replace(result, verdict=Verdict.BUG)
-            count = next_run_count(as_decisive, repeat=1, saw_flaky=False)
+            count = next_run_count(as_decisive, 1, saw_flaky=False, slow_seconds=_SLOW_SECONDS)
         return runs_so_far(result)
 
     def _too_large(self, trial: Trial) -> Result | None:

@@ -11,6 +11,7 @@ from fixedin.axes.pythons import PYTHON
 from fixedin.commands.request import Request
 from fixedin.commands.why_probes import Probe, Prober
 from fixedin.commands.why_turn import Edge
+from fixedin.lab.dependencies import merged
 from fixedin.model import TODAY
 from fixedin.outcomes import Verdict
 from fixedin.results.why import Remedy
@@ -26,13 +27,14 @@ def release_remedy(prober: Prober, edge: Edge) -> Remedy:
         text = " with ".join(filter(None, [f"Python {edge.passing}", " ".join(also)]))
         return Remedy("python", (), f"{text}. It passed.")
     pin = f"{package}=={edge.passing}"
+    added = list(map(names.without_range, probe.added))
     if wide := _range(edge):
         python = f"=={probe.result.versions[PYTHON]}"
-        spec = installing(prober.side, [wide, *together], TODAY, python)
+        spec = installing(prober.side, [wide, *together, *added], TODAY, python)
         (ranged,) = prober.run([prober.trial(spec, f"with {wide}")])
         if ranged.verdict is Verdict.PASS:
             pin, probe = wide, ranged
-    requirements = (pin, *_also_needed(prober, probe, [pin, *together])[1:])
+    requirements = tuple(_also_needed(prober, probe, [pin, *together, *added]))
     text = " ".join(requirements)
     python = names.minor_of(probe.result.versions[PYTHON])
     if python != names.minor_of(prober.failing.result.versions[PYTHON]):
@@ -94,4 +96,6 @@ def _also_needed(prober: Prober, probe: Probe, requirements: list[str]) -> list[
         if version and wanted.name not in given and not wanted.specifier.contains(version, True):
             moved.append(f"{wanted.name}=={version}")
     added = map(names.without_range, (*prober.failing.added, *probe.added))
-    return list(dict.fromkeys([*requirements, *added, *moved]))
+    every = [*requirements, *added, *moved]
+    order = list(map(names.name_of, every))
+    return sorted(merged(every), key=lambda text: order.index(names.name_of(text)))

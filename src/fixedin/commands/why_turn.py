@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -12,10 +11,10 @@ from fixedin import names
 from fixedin.axes.pythons import PYTHON
 from fixedin.commands.why_moves import Mover, ends_of_minors
 from fixedin.commands.why_probes import Probe, Prober
+from fixedin.commands.why_suspects import by_suspicion, named_packages
 from fixedin.outcomes import Verdict
 from fixedin.search.minimise import Among, smallest
 from fixedin.search.mixes import Difference, differences, mix
-from fixedin.search.moves import spec_of
 from fixedin.search.nearest import nearest_boundary, next_releases
 
 _TRIED_ALONE = 6  # suspects; the rest are halved
@@ -39,11 +38,14 @@ class Edge:
         return self.probes[self.failing], self.probes[self.passing]
 
 
-def find_edges(prober: Prober, passing: Probe) -> list[Edge]:
+def find_edges(prober: Prober, passing: Probe, goes_up: bool) -> list[Edge]:
     """Each package that turns the verdict by itself; else one of the fewest that do together."""
     mover = Mover(prober)
     target = _target(prober, passing)
-    suspects = _by_suspicion(prober, list(target))
+    own = prober.failing.result.versions
+    # A release that cures by going the other way neither broke nor fixed anything.
+    onwards = [name for name in target if (Version(target[name]) > Version(own[name])) is goes_up]
+    suspects = by_suspicion(prober, onwards)
     chief = suspects[:_TRIED_ALONE]
     alone = dict(zip(chief, mover.run([{name: target[name]} for name in chief]), strict=True))
     turning = [name for name in chief if alone[name].verdict is Verdict.PASS]
@@ -51,7 +53,7 @@ def find_edges(prober: Prober, passing: Probe) -> list[Edge]:
     if edges := _edges(prober, mover, clean, target):
         return edges
     # What pulls others along comes later, and what is named before what it pulls along.
-    named = _named(prober)
+    named = named_packages(prober)
     for name in sorted(set(turning) - set(clean), key=lambda name: (name not in named, name)):
         if edges := _edges(prober, mover, [name], target):
             return edges
@@ -68,23 +70,6 @@ def _target(prober: Prober, passing: Probe) -> dict[str, str]:
     }
 
 
-def _named(prober: Prober) -> set[str]:
-    return set(map(names.name_of, spec_of(prober.side.trial).requires))
-
-
-def _by_suspicion(prober: Prober, packages: list[str]) -> list[str]:
-    """Those in the traceback, the deepest first; those that are named; Python; the others."""
-    log = prober.failing.result.log
-    modules = list(dict.fromkeys(reversed(re.findall(r"site-packages/(\w+)", log))))
-    named = _named(prober)
-
-    def rank(package: str) -> tuple[int, bool, bool]:
-        depths = (depth for depth, name in enumerate(modules) if names.may_install(package, name))
-        return next(depths, len(modules)), package not in named, package != PYTHON
-
-    return sorted(packages, key=rank)
-
-
 def _edges(
     prober: Prober, mover: Mover, packages: list[str], target: Mapping[str, str]
 ) -> list[Edge]:
@@ -97,7 +82,7 @@ def _together(
 ) -> list[Edge]:
     def flips(subsets: Sequence[frozenset[str]]) -> list[bool | None]:
         answers: list[bool | None] = []
-        width = prober.context.runs.jobs
+        width = prober.width
         while len(answers) < len(subsets) and not any(answers):
             batch = subsets[len(answers) : len(answers) + width]
             moves = [{name: target[name] for name in sorted(subset)} for subset in batch]
@@ -133,7 +118,7 @@ def _edge(
     if probes[end].verdict is not Verdict.PASS:
         return None
     for versions in (ends_of_minors(every), every) if package == PYTHON else (every,):
-        while numbers := next_releases(len(versions), _verdicts(versions, probes), _width(prober)):
+        while numbers := next_releases(len(versions), _verdicts(versions, probes), prober.width):
             chosen = [versions[number] for number in numbers]
             moves = [{**together, package: version} for version in chosen]
             probes |= zip(chosen, mover.run(moves), strict=True)
@@ -142,11 +127,6 @@ def _edge(
     edge = Edge(package, in_order, every[last], every[first], every[last + 1 : first], together)
     prober.context.monitor.note(f"checking {package} {edge.failing} against {edge.passing}")
     return _controlled(prober, replace(edge, moved=_moved(prober, *edge.sides, package)))
-
-
-def _width(prober: Prober) -> int:
-    comparison = prober.failing.trial.comparison
-    return 1 if comparison and comparison.is_measured else prober.context.runs.jobs
 
 
 def _verdicts(versions: list[str], probes: Mapping[str, Probe]) -> dict[int, Verdict]:

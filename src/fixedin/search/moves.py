@@ -8,6 +8,7 @@ from dataclasses import replace
 from packaging.version import Version
 
 from fixedin import names
+from fixedin.lab.dependencies import merged
 from fixedin.model import EnvSpec, Lock, Locked, Trial
 from fixedin.search.mixes import Side
 
@@ -37,7 +38,7 @@ def with_spec(trial: Trial, spec: EnvSpec, label: str) -> Trial:
 
 def earlier(side: Side, when: str, python: str, holds_pins: bool = False) -> EnvSpec:
     """As an installer would have made it then. No package gets newer."""
-    ceilings = [f"{package.name}<={_public(package)}" for package in _released(side)]
+    ceilings = [f"{package.name}<={_public(package)}" for package in released(side)]
     spec = _freed(side, when, python)
     requires = spec_of(side.trial).requires if holds_pins else spec.requires
     return replace(spec, requires=requires, constraints=tuple(ceilings))
@@ -48,9 +49,7 @@ def later(side: Side, when: str, python: str | None) -> EnvSpec:
     spec = _freed(side, when, python)
     named = set(map(names.name_of, spec.requires))
     floors = [
-        f"{package.name}>={_public(package)}"
-        for package in _released(side)
-        if package.name in named
+        f"{package.name}>={_public(package)}" for package in released(side) if package.name in named
     ]
     return replace(spec, constraints=tuple(floors))
 
@@ -58,14 +57,12 @@ def later(side: Side, when: str, python: str | None) -> EnvSpec:
 def installing(side: Side, requirements: Sequence[str], when: str, python: str) -> EnvSpec:
     """As after `pip install` of these there: other packages move only if they must."""
     spec = _freed(side, when, python)
-    wanted = {names.name_of(text): names.parse(text).specifier for text in requirements}
-    requires = [text for text in spec.requires if names.name_of(text) not in wanted]
-    named = {names.name_of(text): names.without_range(text) for text in spec.requires}
-    requires += [f"{named.get(name, name)}{specifier}" for name, specifier in wanted.items()]
+    wanted = set(map(names.name_of, requirements))
+    requires = merged([*spec.requires, *requirements])
     preferred = [
-        (package.name, package.version) for package in _released(side) if package.name not in wanted
+        (package.name, package.version) for package in released(side) if package.name not in wanted
     ]
-    return replace(spec, requires=tuple(sorted(requires)), preferred=tuple(preferred))
+    return replace(spec, requires=requires, preferred=tuple(preferred))
 
 
 def _freed(side: Side, when: str, python: str | None) -> EnvSpec:
@@ -87,7 +84,8 @@ def _freed(side: Side, when: str, python: str | None) -> EnvSpec:
     )
 
 
-def _released(side: Side) -> list[Locked]:
+def released(side: Side) -> list[Locked]:
+    """Its packages, less those from the user's own source."""
     own = {package.name for package in spec_of(side.trial).local}
     return [package for package in lock_of(side).packages if package.name not in own]
 

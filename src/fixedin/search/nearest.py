@@ -27,13 +27,10 @@ def next_dates(size: int, verdicts: Verdicts, width: int) -> list[int]:
         for number, verdict in verdicts.items()
     }
 
-    def next_date(known: Verdicts) -> int | None:
-        number = _next(size, known)
-        beyond = [other for other in known if other > _last(known, Verdict.BUG)]
-        is_too_far = number and beyond and number > _PAST_A_BARRIER * (min(beyond) + 2)
-        return None if is_too_far else number
-
-    return _several(next_date, barriers, width)
+    beyond = [number for number in barriers if number > _last(barriers, Verdict.BUG)]
+    furthest = _PAST_A_BARRIER * (min(beyond) + 2) if beyond else size
+    chosen = _several(lambda known: _next(size, known), barriers, width)
+    return [number for number in chosen if number <= furthest]
 
 
 def nearest_boundary(verdicts: Verdicts) -> tuple[int, int]:

@@ -1,0 +1,190 @@
+"""`why` on real engines, with releases from a loopback index."""
+
+import signal
+import threading
+
+import pytest
+from support.labs import wait_for
+
+import fixedin
+
+CHECK = "import widget\nwidget.check()\n"
+GOOD, BAD = "def check(): pass", "def check(): raise ValueError('the bug')"
+
+
+def turn(package, before, after):
+    return {"package": package, "before": before, "after": after}
+
+
+def monthly(index, name, codes, year=2024, **more):
+    for number, code in enumerate(codes):
+        index.add(name, f"1.{number}", f"{year}-{number + 3:02}-05", code, **more)
+
+
+@pytest.fixture
+def why(lab, index, quick):
+    lab.use(index)
+    lab.env.pop("VIRTUAL_ENV", None)
+    lab.env.pop("CONDA_PREFIX", None)
+    lab.write("repro.py", CHECK)
+    return lambda *more, **options: quick("why", *more, "--python", "3.12", **options)
+
+
+def test_what_broke_it_what_fixed_it_the_lines_and_pins_that_ran(lab, index, why, monkeypatch):
+    monthly(index, "widget", [GOOD, GOOD, BAD, BAD, GOOD, GOOD])
+    done = why("repro.py", "--with", "widget==1.3", "--out", "answer")
+    found = done.json
+    assert (found["broke"], found["fixed"]) == (
+        turn("widget", "1.1", "1.2"),
+        turn("widget", "1.3", "1.4"),
+    )
+    assert (found["outcome"], found["pins"]) == ("fixed", ["widget>=1.4"])
+    assert [one["requirements"] for one in found["remedies"]] == [["widget>=1.4"], ["widget<1.2"]]
+    assert found["signature"] == "ValueError: the bug"
+    assert "+def check(): pass" in found["details"]["fixed"]["explained"]["diff"]
+    assert done.err.index("found: it fails") < done.err.index("found: fixed in widget 1.4")
+    answer = done.err[done.err.index("Broke in widget 1.2; fixed") :]
+    assert len(answer.splitlines()) <= 24 and "Not tried:" in answer
+    assert (lab.root / "answer/repro.why.md").read_text() == found["markdown"]
+    assert "```python\nimport widget" in found["markdown"]
+    monkeypatch.setattr("os.environ", lab.env)
+    engine = "bwrap" if "engine: bwrap" in done.err else "docker"
+    again = fixedin.why(lab.root / "repro.py", requires="widget==1.3", python="3.12", engine=engine)
+    assert again == found | {"runs": 0}
+
+
+def test_a_dependency_broke_it_later_and_the_package_fixed_it_with_an_undeclared_one(
+    lab, index, why
+):
+    index.add("widget", "1.0", "2024-03-01", "from base import check", ["base"])
+    index.add("widget", "1.1", "2024-07-01", f"import extra\n{GOOD}", ["base"])
+    index.add("extra", "1.0", "2024-01-01")
+    monthly(index, "base", [GOOD, GOOD, BAD, BAD], year=2024)
+    index.add("base", "0.9", "2024-01-01", GOOD)
+    found = why("repro.py", "--with", "widget==1.0").json
+    assert [one["verdict"] for one in found["tried"]] == ["pass", "bug"]
+    assert (found["broke"], found["fixed"]) == (
+        turn("base", "1.1", "1.2"),
+        turn("widget", "1.0", "1.1"),
+    )
+    assert found["pins"] == ["widget>=1.1", "extra"]
+
+
+def test_a_release_that_only_pulls_the_culprit_along_is_not_blamed(lab, index, why):
+    index.add("widget", "1.0", "2024-03-01", "from base import check", ["base<1.1"])
+    index.add("widget", "1.1", "2024-04-10", "from base import check", ["base>=1.1"])
+    index.add("base", "1.0", "2024-02-01", GOOD)
+    index.add("base", "1.1", "2024-04-05", BAD)
+    found = why("repro.py").json
+    assert (found["broke"], found["fixed"]) == (turn("base", "1.0", "1.1"), None)
+    assert (found["outcome"], found["pins"]) == ("not-fixed", ["base<1.1"])
+
+
+def test_a_fix_by_a_cap_and_a_failure_of_another_kind_are_said_to_be_so(lab, index, why):
+    index.add("widget", "1.0", "2024-03-01", "from base import check", ["base"])
+    index.add("widget", "1.1", "2024-07-01", "from base import check", ["base<1.1"])
+    index.add("base", "1.0", "2024-02-01", GOOD)
+    index.add("base", "1.1", "2024-04-05", "def check(): raise KeyError('else')")
+    index.add("base", "1.2", "2024-05-05", BAD)
+    lab.write("freeze.txt", "widget==1.0\nbase==1.2\n")
+    found = why("repro.py", "--bad", "freeze.txt").json
+    assert (found["broke"], found["fixed"]) == (
+        turn("base", "1.0", "1.1"),
+        turn("widget", "1.0", "1.1"),
+    )
+    assert "1.1 fails in another way (KeyError: 'else')" in found["details"]["broke"]["evidence"][0]
+    assert "through its requirements: base 1.2 -> 1.0" in found["details"]["fixed"]["evidence"][0]
+    assert found["pins"] == ["widget>=1.1", "base==1.0"]
+
+
+def test_a_pin_admits_no_release_that_was_seen_to_fail(lab, index, why):
+    monthly(index, "widget", [BAD, GOOD, "def check(): raise KeyError('else')"])
+    found = why("repro.py", "--as-of", "2024-03-20").json
+    assert (found["broke"], found["pins"]) == (None, ["widget==1.1"])
+
+
+def test_the_active_environment_is_where_it_fails(lab, index, why):
+    monthly(index, "widget", [GOOD, BAD, GOOD])
+    lab.write("env/pyvenv.cfg", "version = 3.12.1\n")
+    metadata = "Name: Widget\nVersion: 1.1\n"
+    lab.write("env/lib/python3.12/site-packages/widget-1.1.dist-info/METADATA", metadata)
+    found = why("repro.py", env={"VIRTUAL_ENV": str(lab.root / "env")}).json
+    assert found["tried"][0]["place"] == "as in the active environment"
+    assert found["fixed"] == turn("widget", "1.1", "1.2")
+
+
+def test_a_script_that_only_prints_has_its_outputs_compared(lab, index, why):
+    monthly(index, "widget", [f"def check(): print({value})" for value in (1, 2, 2, 1)])
+    done = why("repro.py", "--with", "widget==1.1")
+    assert (done.json["broke"], done.json["compare"]) == (turn("widget", "1.0", "1.1"), "output")
+    assert "Output changed in widget 1.1; output changed in widget 1.3" in done.err
+    assert "Which is right is not known" in done.notes
+
+
+def test_memory_is_compared_with_the_failing_environment(lab, index, why):
+    monthly(index, "widget", [f"def check(): b'x' * ({size} << 20)" for size in (1, 200, 1)])
+    found = why("repro.py", "--with", "widget==1.1", "--compare", "memory").json
+    assert (found["broke"]["after"], found["fixed"]["after"]) == ("1.1", "1.2")
+
+
+def test_a_failure_that_comes_and_goes_names_no_release(lab, index, why):
+    coin = "import os\ndef check(): assert os.urandom(1)[0] % 2"
+    monthly(index, "widget", [coin, "def check(): assert False", coin])
+    found = why("repro.py", "--with", "widget==1.1").json
+    sides = [found["broke"], found["fixed"]]
+    assert None in sides, "a coin passes 11 times in a row once in 2,048 tries"
+
+
+@pytest.mark.parametrize(
+    ("body", "missing"),
+    [
+        ("open('weights.bin')", "The file weights.bin."),
+        ("print(model)", "The name `model`"),
+        ("raise RuntimeError('No CUDA GPUs are available')", "A GPU."),
+        ("print(1)", None),
+    ],
+)
+def test_what_is_not_reproduced_is_no_all_clear(lab, index, why, body, missing):
+    monthly(index, "widget", [GOOD, GOOD])
+    lab.write("repro.py", f"import widget\n{body}")
+    done = why("repro.py", "--with", "widget==1.1", status=1)
+    found = done.json
+    assert (found["outcome"], found["broke"], found["fixed"]) == ("not-reproduced", None, None)
+    assert found["tried"] and not found["pins"] and "no all-clear" in done.err
+    assert [text[: len(missing)] for text in found["missing"]] == ([missing] if missing else [])
+
+
+def test_a_case_has_its_workarounds_run_where_it_fails(lab, index, why):
+    lab.widget_matrix(index, "bb")
+    found = why("demo").json
+    assert found["outcome"] == "not-fixed" and not found["pins"]
+    assert [one["text"] for one in found["remedies"]] == ["avoid (Avoid it). It passed."]
+
+
+def test_a_command_is_judged_by_the_tests_that_change(lab, index, bwrap):
+    monthly(index, "widget", [GOOD, BAD])
+    lab.env["UV_INDEX"] = index.url
+    lab.write("requirements.txt", "widget\npytest\n")
+    lab.write("test_it.py", "import widget\ndef test_a(): widget.check()\ndef test_b(): assert 0\n")
+    options = ("--bad", "2024-04-20", "--python", "3.12", "--engine", bwrap, "--json")
+    done = lab("why", *options, "--", "pytest", "-x")
+    assert done.json["broke"] == turn("widget", "1.0", "1.1")
+    assert done.json["tests"] == ["test_it.py::test_a"] and "test_it.py::test_b" in done.notes
+
+
+def test_after_ctrl_c_it_says_what_it_knows_and_goes_on_from_there(lab, index, why, bwrap):
+    monthly(index, "widget", [BAD, GOOD])
+    index.add("widget", "0.9", "2024-01-05", f"import late\n{GOOD}", ["late"])
+    index.add("late", "1.0", "2024-01-01")
+    index.held_pages["late"] = held = threading.Event()
+    options = ("repro.py", "--with", "widget==1.0")
+    process = lab.start("why", *options, "--python", "3.12", "--engine", bwrap, "--json")
+    wait_for(lambda: "/simple/late/" in index.requests)
+    process.send_signal(signal.SIGINT)
+    stopped = lab.finish(process, 130).json
+    assert (stopped["outcome"], stopped["broke"]) == ("interrupted", None)
+    assert (stopped["fixed"], stopped["pins"]) == (turn("widget", "1.0", "1.1"), ["widget>=1.1"])
+    held.set()
+    done = why(*options)
+    assert done.json["broke"] == turn("widget", "0.9", "1.0")
+    assert "with widget 1.1: pass" not in done.err.partition("found: fixed")[0]
