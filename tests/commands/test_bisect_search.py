@@ -133,3 +133,11 @@ def test_a_boundary_costs_at_most_10_extra_runs_a_side(tmp_path_factory):
     bisect(*widget.request(new_lab(tmp_path_factory), "c"), BisectOptions("widget"))
     repeated = {version: len(runs) for version, runs in widget.runs.items() if len(runs) > 1}
     assert repeated == {"1.4": 11, "1.5": 11}
+
+
+def test_only_releases_that_then_run_are_fetched_ahead(tmp_path_factory):
+    truth = {f"1.{n}": Verdict.BUG if 5 < n < 20 else Verdict.PASS for n in range(30)}
+    releases = [Release(version, day(n)) for n, version in enumerate(truth)]
+    widget = FakeWidget(releases, truth.get, jobs=1)
+    bisect(*widget.request(new_lab(tmp_path_factory), "c"), BisectOptions("widget"))
+    assert widget.fetched_ahead and set(widget.fetched_ahead) <= set(widget.runs)

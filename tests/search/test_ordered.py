@@ -14,9 +14,9 @@ def histories(letters):
     return stretches.map(lambda parts: [LETTERS[letter] for letter, n in parts for _ in range(n)])
 
 
-def searched(history, hints=(), width=1):
+def searched(history, hints=(), width=1, at_hand=()):
     seen = {number: history[number] for number in hints}
-    while probes := next_probes(len(history), seen, width):
+    while probes := next_probes(len(history), seen, width, at_hand=at_hand):
         assert len(probes) == len(set(probes)) <= width
         assert not set(probes) & set(seen)
         seen |= {number: history[number] for number in probes}
@@ -26,7 +26,8 @@ def searched(history, hints=(), width=1):
 @given(histories("ppbbouf"), st.integers(1, 8), st.data())
 def test_no_boundary_is_false_and_none_hides_an_untested_release(history, width, data):
     hints = data.draw(st.lists(st.integers(0, len(history) - 1), max_size=2))
-    seen = searched(history, hints, width)
+    at_hand = data.draw(st.sets(st.integers(0, len(history) - 1)))
+    seen = searched(history, hints, width, at_hand)
     true = boundaries(dict(enumerate(history)))
     for before, after in boundaries(seen):
         assert (before, after) in true
@@ -51,3 +52,9 @@ def test_a_known_bad_release_makes_it_logarithmic(history, data):
 def test_it_uses_every_worker():
     assert next_probes(100, {0: Verdict.BUG, 99: Verdict.PASS}, 3) == [24, 49, 74]
     assert len(next_probes(100, {}, 8)) == 8
+
+
+def test_a_downloaded_release_is_taken_if_it_is_near_the_middle():
+    ends = {0: Verdict.BUG, 99: Verdict.PASS}
+    assert next_probes(100, ends, 1, at_hand=[3, 40, 70]) == [40]
+    assert next_probes(100, ends, 1, at_hand=[3, 90]) == [49]

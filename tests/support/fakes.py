@@ -19,6 +19,8 @@ class FakeWidget:
         self.jobs = jobs
         self.runs = {}  # version: its results
         self.value_of = None  # for a search that measures: from a version to one value
+        self.at_hand = set()
+        self.fetched_ahead = []
         self._releases = releases
         self._verdict_of = verdict_of
 
@@ -37,6 +39,12 @@ class FakeWidget:
         while len(done) < repeat:
             done.append(Result(self._verdict_of(version), versions=lock.versions, steps=(step,)))
         return combine(done)
+
+    def fetch_ahead(self, trials):
+        self.fetched_ahead += [self.locks(trial)[0].versions["widget"] for trial in trials]
+
+    def downloaded(self, _):
+        return self.at_hand
 
     def measure(self, trial):
         version = self.locks(trial)[0].versions["widget"]

@@ -94,6 +94,7 @@ class Search:
         hints = [*self.span.reported, *self.span.hints, *pinned_failures]
         if self.every_release:
             hints = versions
+        downloaded = self.context.catalog.downloaded(self.package)
         ground = Ground(
             dates=[release.date for release in self.span.releases],
             hints=[position[hint] for hint in hints if hint in position],
@@ -102,6 +103,8 @@ class Search:
                 for probe in self.earlier.probes
                 if probe.version in position and probe.result.verdict.observed
             },
+            at_hand=[position[version] for version in position if version in downloaded],
+            fetch_ahead=self._probing.fetch_ahead,
         )
         comparison = self.request.case.comparison
         if comparison is None:

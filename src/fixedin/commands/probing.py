@@ -25,6 +25,9 @@ class Probing:
     def run(self, numbers: Sequence[int], repeat: int) -> list[Result]:
         return run_or_fail(self.runs, list(map(self.trial, numbers)), repeat)
 
+    def fetch_ahead(self, numbers: Sequence[int]) -> None:
+        self.runs.fetch_ahead(list(map(self.trial, numbers)))
+
     def first_that_runs(self, hints: Sequence[int]) -> tuple[int, Result]:
         """Of the hints and the two ends, the first whose script gets to its end; else the last."""
         for number in dict.fromkeys([*hints[:1], len(self.versions) - 1, 0]):

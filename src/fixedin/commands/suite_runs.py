@@ -91,6 +91,9 @@ class _CheckedRuns:
                 raise TestsInteract
         return results
 
+    def fetch_ahead(self, trials: Sequence[Trial]) -> None:
+        self._runs.fetch_ahead(trials)
+
     def measure(self, trial: Trial) -> Judgement:
         return self._runs.measure(trial)
 

@@ -35,6 +35,9 @@ class Runs(Protocol):
     def run_all(self, trials: Sequence[Trial], repeat: int = 1) -> list[Result]:
         """Returns each trial's result over at least `repeat` runs."""
 
+    def fetch_ahead(self, trials: Sequence[Trial]) -> None:
+        """Starts to install what the trials need, and returns at once."""
+
     def measure(self, trial: Trial) -> Judgement:
         """Returns the time or memory of one new run, made alone."""
 
@@ -62,6 +65,9 @@ class Catalog(Protocol):
 
     def provider(self, module: str, taken: Collection[str], index: str | None) -> str | None:
         """Returns the project that has a module with those names, or None."""
+
+    def downloaded(self, package: str) -> set[str]:
+        """Returns the releases of which the cache has a wheel."""
 
     def pythons(self, specifier: str | None = None) -> list[Python]:
         """Returns the last allowed patch of every Python minor, oldest first."""

@@ -8,7 +8,7 @@ from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from functools import cached_property, partial
 from types import TracebackType
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from fixedin.errors import BadInput, Interrupted, LabError, Unavailable
 from fixedin.lab.folder import Lab
@@ -55,6 +55,7 @@ class Workbench:
         self.runner = Runner(self.services, self.jobs)
         self._pool = ThreadPoolExecutor(self.jobs + _AHEAD)
         self._unfinished: set[Future[object]] = set()
+        self._fetching: list[Future[None]] = []
         self._cluster: Cluster | None = None
         if options.scheduler:
             from fixedin.running import cluster
@@ -81,12 +82,13 @@ class Workbench:
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
     ) -> None:
         try:
-            if error is not None:
+            if error is not None or not all(future.done() for future in self._fetching):
                 self.monitor.stop()
             if self._cluster:
                 self._cluster.close()
             self._pool.shutdown(wait=False, cancel_futures=True)
-            wait([future for future in self._unfinished if not future.done()], _CLEAN_UP_SECONDS)
+            started: list[Future[Any]] = [*self._unfinished, *self._fetching]
+            wait([future for future in started if not future.done()], _CLEAN_UP_SECONDS)
             self.services.cache.close()
         finally:
             os.umask(self._umask)
@@ -119,6 +121,16 @@ class Workbench:
                 own, reference = results[number], references[trial.reference]
                 results[number] = against_reference(trial, own, reference, self.measure, repeat)
         return results[: len(trials)]
+
+    def fetch_ahead(self, trials: Sequence[Trial]) -> None:
+        def fetch(trial: Trial) -> None:
+            locks = self._locks_or_result(trial)
+            # A large one first has the disk checked, and is announced.
+            if isinstance(locks, list) and sum(lock.size for lock in locks) <= LARGE_BYTES:
+                self.runner.fetch_for(trial, locks)
+
+        for trial in () if self._cluster else trials:
+            self._fetching.append(self._pool.submit(fetch, trial))
 
     def measure(self, trial: Trial) -> Judgement:
         return self.runner.measure(trial, self.locks(trial))

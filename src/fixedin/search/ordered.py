@@ -6,7 +6,7 @@ verdict marks a release as tried, and the search steps around it.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 
 from fixedin.outcomes import Verdict
@@ -16,11 +16,16 @@ Groups = Mapping[int, int]  # where releases are compared, the group of each tha
 
 
 def next_probes(
-    size: int, verdicts: Verdicts, width: int, failures: Mapping[int, str] | None = None
+    size: int,
+    verdicts: Verdicts,
+    width: int,
+    failures: Mapping[int, str] | None = None,
+    at_hand: Collection[int] = (),
 ) -> list[int]:
     """Returns up to `width` untried releases, or none when the search is over.
 
-    `failures` tells bugs apart where no signature says which one is sought.
+    `failures` tells bugs apart where no signature says which one is sought. Releases that are
+    `at_hand` need no download, and so are preferred.
     """
     has_bug = Verdict.BUG in verdicts.values()
     first = [size - 1, 0]
@@ -35,7 +40,7 @@ def next_probes(
         return chosen  # the ends decide which stretches are worth splitting
     tried = {*verdicts, *chosen}
     runs = [run for stretch in stretches for run in _untried_runs(stretch, tried)]
-    return chosen + _spread(runs, width - len(chosen))
+    return chosen + _spread(runs, width - len(chosen), at_hand)
 
 
 def next_probes_in_groups(size: int, verdicts: Verdicts, groups: Groups, width: int) -> list[int]:
@@ -131,7 +136,7 @@ def _untried_runs(stretch: range, tried: set[int]) -> list[range]:
     return [range(left + 1, right) for left, right in pairwise(fences) if right - left > 1]
 
 
-def _spread(runs: list[range], count: int) -> list[int]:
+def _spread(runs: list[range], count: int, at_hand: Collection[int]) -> list[int]:
     """Cuts the runs so that the longest piece left is as short as it can be."""
     cuts = dict.fromkeys(runs, 0)
 
@@ -144,5 +149,8 @@ def _spread(runs: list[range], count: int) -> list[int]:
     chosen = []
     for run, number in cuts.items():
         for cut in range(1, number + 1):
-            chosen.append(run[(len(run) + 1) * cut // (number + 1) - 1])
+            best = run[(len(run) + 1) * cut // (number + 1) - 1]
+            leeway = (len(run) - number) // (2 * (number + 1))  # half a piece, so cuts never meet
+            near = [other for other in at_hand if abs(other - best) < leeway]
+            chosen.append(min(near, key=lambda other: (abs(other - best), other), default=best))
     return chosen

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from fixedin.outcomes import Result, Verdict
@@ -21,6 +21,8 @@ class Ground:
     hints: Sequence[int] = ()  # where the bug is said to be; these are always run
     earlier: Mapping[int, Verdict] = field(default_factory=dict)  # from stored results
     regroup: Regroup | None = None  # where releases are compared with each other
+    at_hand: Collection[int] = ()  # already downloaded
+    fetch_ahead: Callable[[Sequence[int]], None] | None = None
 
 
 def walk(ground: Ground, run: Run, width: int, repeat: int = 1) -> dict[int, Result]:
@@ -30,6 +32,8 @@ def walk(ground: Ground, run: Run, width: int, repeat: int = 1) -> dict[int, Res
         if ground.regroup:
             results = ground.regroup(dict(sorted(results.items())))
         if untried := _next_untried(ground, results, width):
+            if ground.fetch_ahead and not ground.regroup:
+                ground.fetch_ahead(_sure_to_follow(ground, results, untried, width))
             results |= zip(untried, run(untried, repeat), strict=True)
         elif unconfirmed := _unconfirmed(results, repeat):
             count = min(unconfirmed.values())
@@ -39,6 +43,17 @@ def walk(ground: Ground, run: Run, width: int, repeat: int = 1) -> dict[int, Res
             results |= zip(backports, run(backports, repeat), strict=True)
         else:
             return dict(sorted(results.items()))
+
+
+def _sure_to_follow(
+    ground: Ground, results: Mapping[int, Result], running: Sequence[int], width: int
+) -> list[int]:
+    """Those that come next whether these all pass or all fail. A guess would waste a download."""
+    if_passing, if_failing = (
+        _next_untried(ground, {**results, **dict.fromkeys(running, Result(verdict))}, width)
+        for verdict in (Verdict.PASS, Verdict.BUG)
+    )
+    return [number for number in if_passing if number in if_failing]
 
 
 def _verdicts(results: Mapping[int, Result]) -> dict[int, Verdict]:
@@ -63,7 +78,8 @@ def _next_untried(ground: Ground, results: Mapping[int, Result], width: int) -> 
         for number, result in results.items()
         if result.verdict is Verdict.BUG and result.failures
     }
-    return ordered.next_probes(len(ground.dates), _verdicts(results), width, failures)
+    size = len(ground.dates)
+    return ordered.next_probes(size, _verdicts(results), width, failures, ground.at_hand)
 
 
 def _unconfirmed(results: Mapping[int, Result], repeat: int) -> dict[int, int]:

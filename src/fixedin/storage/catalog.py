@@ -43,6 +43,9 @@ class StoredCatalog:
     def provider(self, module: str, taken: Collection[str], index: str | None) -> str | None:
         return self._providers.of(module, taken, index)
 
+    def downloaded(self, package: str) -> set[str]:
+        return self._environments.downloaded(package)
+
     def pythons(self, specifier: str | None = None) -> list[Python]:
         return self._pythons.known(specifier)
 

@@ -71,6 +71,9 @@ class Environments:
     def to_download(self, lock: Lock) -> list[Locked]:
         return [wheel for wheel in lock.from_index if not self._mark(wheel).exists()]
 
+    def downloaded(self, package: str) -> set[str]:
+        return {mark.name for mark in self._release_marks(package).glob("*")}
+
     def changelog(self, lock: Lock, package: str) -> str | None:
         """The address that an installed package gives for its changelog, if any."""
         from packaging.metadata import parse_email
@@ -130,8 +133,12 @@ class Environments:
                 links = self._torch_index.pages() if lock.cpu_torch else ()
                 self._uv.install(lock, spec.index, links, site, downloaded)
         for wheel in lock.packages:
-            self._mark(wheel).parent.mkdir(exist_ok=True)
+            self._release_marks(wheel.name).mkdir(parents=True, exist_ok=True)
+            (self._release_marks(wheel.name) / wheel.version).touch()
             self._mark(wheel).touch()
+
+    def _release_marks(self, package: str) -> Path:
+        return self._uv.cache / "fixedin-wheels" / "releases" / package
 
     def _mark(self, wheel: Locked) -> Path:
         """Says that uv has the wheel. It lies in uv's cache, so that cleaning removes both."""
