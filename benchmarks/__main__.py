@@ -5,7 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from benchmarks import noise, project, scale, side_by_side, whole_matrix
+from benchmarks import answer, noise, project, readers, scale, side_by_side, whole_matrix
 from fixedin.storage.cache import cache_root
 
 PARTS = {
@@ -14,6 +14,8 @@ PARTS = {
     "scale": scale.measure,
     "noise": noise.measure,
     "project": project.measure,
+    "answer": answer.measure,
+    "readers": readers.measure,
 }
 
 
