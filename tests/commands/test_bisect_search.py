@@ -140,4 +140,5 @@ def test_only_releases_that_then_run_are_fetched_ahead(tmp_path_factory):
     releases = [Release(version, day(n)) for n, version in enumerate(truth)]
     widget = FakeWidget(releases, truth.get, jobs=1)
     bisect(*widget.request(new_lab(tmp_path_factory), "c"), BisectOptions("widget"))
-    assert widget.fetched_ahead and set(widget.fetched_ahead) <= set(widget.runs)
+    fetched = {widget.locks(trial)[0].versions["widget"] for trial in widget.fetched_ahead}
+    assert fetched and fetched <= set(widget.runs)

@@ -60,4 +60,4 @@ def test_a_matrix_gives_it_too(quick, needy):
 def test_one_that_does_not_help_is_not_advised(lab, index, quick, needy):
     del index.projects["undeclared"]
     notes = quick("run", "repro.py").notes
-    assert "did not help" in notes and "no package 'undeclared'" in notes and "Add" not in notes
+    assert "did not help" in notes and "named 'undeclared'" in notes and "Add" not in notes

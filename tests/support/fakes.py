@@ -41,7 +41,7 @@ class FakeWidget:
         return combine(done)
 
     def fetch_ahead(self, trials):
-        self.fetched_ahead += [self.locks(trial)[0].versions["widget"] for trial in trials]
+        self.fetched_ahead += trials
 
     def downloaded(self, _):
         return self.at_hand
