@@ -80,6 +80,17 @@ def test_a_release_that_only_pulls_the_culprit_along_is_not_blamed(lab, index, w
     assert (found["outcome"], found["pins"]) == ("not-fixed", ["base<1.1"])
 
 
+def test_a_culprit_whose_good_release_needs_an_older_dependency_is_found(lab, index, why):
+    index.add("base", "1.0", "2024-01-05", "old = 1")
+    index.add("base", "2.0", "2024-03-05", "old = 1")
+    index.add("base", "2.1", "2024-04-05")
+    index.add("widget", "1.0", "2024-02-01", f"from base import old\n{GOOD}", ["base"])
+    index.add("widget", "1.1", "2024-03-05", BAD, ["base>=2"])
+    found = why("repro.py", "--as-of", "2024-04-20").json
+    assert found["broke"] == turn("widget", "1.0", "1.1")
+    assert found["pins"] == ["widget<1.1", "base==2.0"]
+
+
 def test_a_fix_by_a_cap_and_a_failure_of_another_kind_are_said_to_be_so(lab, index, why):
     index.add("widget", "1.0", "2024-03-01", "from base import check", ["base"])
     index.add("widget", "1.1", "2024-07-01", "from base import check", ["base<1.1"])
@@ -101,6 +112,15 @@ def test_a_pin_admits_no_release_that_was_seen_to_fail(lab, index, why):
     monthly(index, "widget", [BAD, GOOD, "def check(): raise KeyError('else')"])
     found = why("repro.py", "--as-of", "2024-03-20").json
     assert (found["broke"], found["pins"]) == (None, ["widget==1.1"])
+
+
+def test_a_yanked_release_is_run_and_said_to_be_yanked(lab, index, why):
+    index.add("widget", "1.0", "2024-03-05", GOOD)
+    index.add("widget", "1.1", "2024-04-05", BAD, yanked=True)
+    index.add("widget", "1.2", "2024-05-05", BAD)
+    found = why("repro.py").json
+    assert found["broke"] == turn("widget", "1.0", "1.1")
+    assert "1.1 is yanked" in found["details"]["broke"]["evidence"][0]
 
 
 def test_the_active_environment_is_where_it_fails(lab, index, why):

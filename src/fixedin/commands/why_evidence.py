@@ -34,6 +34,10 @@ def settle(
             )
             continue
         evidence = [*_compared(edge, confirmed.difference), *_evidence(edge, is_fix)]
+        yanked = [version for version in (before, after) if mover.is_yanked(edge.package, version)]
+        evidence += [
+            f"{version} is yanked, so only an exact pin installs it." for version in yanked
+        ]
         evidence += [_alternative(other) for other in ordered if other is not edge]
         turn = Turn(edge.package, before, after, day(edge) or None, confirmed.runs, tuple(evidence))
         return edge, turn

@@ -38,6 +38,10 @@ class Mover:
         release = self._project(package).get(version)
         return release.release.date if release else None
 
+    def is_yanked(self, package: str, version: str) -> bool:
+        release = None if package == PYTHON else self._project(package).get(version)
+        return release is not None and release.yanked
+
     def between(self, package: str, start: str, end: str) -> list[str]:
         """The final releases from `start` to `end`, which may be the older."""
         known = self._catalog.python_patches() if package == PYTHON else self._project(package)

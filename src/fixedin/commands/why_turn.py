@@ -111,7 +111,7 @@ def _edge(
     together: Mapping[str, str],
     start: Probe,
 ) -> Edge | None:
-    """None where the verdict only follows another package, which this one pulls along."""
+    """Where the verdict follows a package that this one pulls along, that package's edge."""
     own = start.result.versions[package].removesuffix("+cpu")
     every = mover.between(package, own, end)
     probes = {own: start, end: mover.run([{**together, package: end}])[0]}
@@ -126,7 +126,24 @@ def _edge(
     in_order = {version: probes[version] for version in every if version in probes}
     edge = Edge(package, in_order, every[last], every[first], every[last + 1 : first], together)
     prober.context.monitor.note(f"checking {package} {edge.failing} against {edge.passing}")
-    return _controlled(prober, replace(edge, moved=_moved(prober, *edge.sides, package)))
+    edge = replace(edge, moved=_moved(prober, *edge.sides, package))
+    return _controlled(prober, edge) or _pulled_along(prober, mover, edge)
+
+
+def _pulled_along(prober: Prober, mover: Mover, edge: Edge) -> Edge | None:
+    """The real cause may pass only beside this package's release, so that is held."""
+    together = {**edge.together, edge.package: edge.failing}
+    failing, passing = edge.sides
+    moved = [change.package for change in edge.moved if change.package not in together]
+    if failing.verdict is not Verdict.BUG:
+        return None
+    for package in by_suspicion(prober, moved)[:_TRIED_ALONE]:
+        end = passing.result.versions.get(package)
+        if end is None or package not in failing.result.versions:
+            continue
+        if found := _edge(prober, mover, package, end.removesuffix("+cpu"), together, failing):
+            return found
+    return None
 
 
 def _verdicts(versions: list[str], probes: Mapping[str, Probe]) -> dict[int, Verdict]:
