@@ -10,6 +10,7 @@ import textwrap
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 from fixedin.authoring.report_blocks import PYTHON_LABELS, Block, fenced_blocks, typed_in
@@ -151,17 +152,27 @@ def _unfenced(lines: list[str]) -> list[str]:
 
 
 def _statement_length(lines: list[str], start: int) -> int:
-    for length in range(1, min(_MAX_STATEMENT_LINES, len(lines) - start) + 1):
-        text = "\n".join(lines[start : start + length])
-        if len(text) > _MAX_STATEMENT_CHARACTERS:
+    characters = brackets = quotes = 0
+    for length, line in enumerate(lines[start : start + _MAX_STATEMENT_LINES], 1):
+        characters += len(line) + 1
+        if characters > _MAX_STATEMENT_CHARACTERS:
             break
-        is_open = length > 1 and text.endswith(("(", "[", "{", ",", "\\"))
-        if not is_open and _is_statement(text):
+        is_open = length > 1 and line.endswith(("(", "[", "{", ",", "\\"))
+        if not is_open and _is_statement("\n".join(lines[start : start + length])):
             return length
-        unclosed = sum(map(text.count, "([{")) > sum(map(text.count, ")]}"))
-        if not (unclosed or text.endswith("\\") or (text.count('"""') + text.count("'''")) % 2):
+        opened, triple_quotes = _left_open(line)
+        brackets += opened
+        quotes += triple_quotes
+        if not (brackets > 0 or line.endswith("\\") or quotes % 2):
             break
     return 0
+
+
+@lru_cache(maxsize=2 * _MAX_STATEMENT_LINES)  # a line is looked at from each start above it
+def _left_open(line: str) -> tuple[int, int]:
+    """How many more brackets it opens than it closes, and how many triple quotes it has."""
+    brackets = sum(map(line.count, "([{")) - sum(map(line.count, ")]}"))
+    return brackets, line.count('"""') + line.count("'''")
 
 
 def _is_statement(text: str) -> bool:
