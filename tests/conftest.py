@@ -21,8 +21,10 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def spare_the_users_cache(tmp_path_factory):
+def own_settings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
+        # With it, each of the many commands that the tests start would compile fixedin again.
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         patch.setenv("FIXEDIN_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
 
