@@ -1,5 +1,6 @@
 import functools
 import json
+import os
 import shutil
 import subprocess
 
@@ -7,6 +8,8 @@ import pytest
 from hypothesis import settings
 from support.index import Index
 from support.labs import PYTHON, TestLab, missing, script
+
+ENGINES = os.environ.get("FIXEDIN_TEST_ENGINES", "docker bwrap").split()
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=300, database=None
@@ -44,7 +47,8 @@ def seed(tmp_path_factory, worker_id):
     lab = TestLab(tmp_path_factory.mktemp("seeding") / "lab", cache)
     lab.write("empty.py", script("", python=PYTHON))
     runs = {
-        e: lab("run", "empty.py", "--engine", e, "--json", status=None) for e in ("docker", "bwrap")
+        name: lab("run", "empty.py", "--engine", name, "--json", status=None)
+        for name in sorted({"docker", "bwrap", *ENGINES})
     }
     return cache, {engine: json.loads(done.out).get("reason") for engine, done in runs.items()}
 
@@ -84,7 +88,7 @@ def _engine(seed, name):
     return name
 
 
-@pytest.fixture(params=["docker", "bwrap"])
+@pytest.fixture(params=ENGINES)
 def engine(request, seed):
     return _engine(seed, request.param)
 
@@ -105,6 +109,15 @@ def docker_client(seed):
 
     _engine(seed, "docker")
     return docker.from_env(timeout=900)
+
+
+@pytest.fixture
+def relay(docker_client):
+    from support.daemon import Relay
+
+    started = Relay()
+    yield started
+    started.stop()
 
 
 @pytest.fixture

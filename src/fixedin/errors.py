@@ -40,5 +40,13 @@ class LabError(FixedinError):
     exit_status = 3
 
 
+class Fixable(LabError):
+    """A failure of the lab that one shell command is likely to fix."""
+
+    def __init__(self, message: str, fix: str) -> None:
+        super().__init__(message)
+        self.fix = fix
+
+
 class Interrupted(BaseException):
     """Ends a worker thread after Ctrl-C. Not an Exception, so it never becomes a verdict."""

@@ -3,16 +3,19 @@
 import contextlib
 import hashlib
 import io
+import json
 import os
 import socket
-import socketserver
-import threading
+from unittest.mock import MagicMock
 
 import pytest
 from support.index import Index
 from support.labs import LOOPBACK_ONLY, script
 
-from fixedin.engines.baking import DEFAULT_DOCKERFILE
+from fixedin.engines.baking import DEFAULT_DOCKERFILE, ImageBuilder
+from fixedin.errors import LabError
+from fixedin.monitor import Monitor
+from fixedin.storage.cache import Cache
 
 
 @pytest.fixture
@@ -34,31 +37,6 @@ def own_recipe(lab, docker_client):
     for image in docker_client.images.list(filters={"label": f"test={mark}"}):
         for tag in image.tags:
             docker_client.api.remove_image(tag)
-
-
-@pytest.fixture
-def docker_over_tcp(docker_client):
-    """The engine behind a loopback port, as a remote one would be."""
-    address = os.environ.get("DOCKER_HOST", "unix:///var/run/docker.sock").removeprefix("unix://")
-
-    def pump(source, target):
-        with contextlib.suppress(OSError):
-            while data := source.recv(1 << 16):
-                target.sendall(data)
-            target.shutdown(socket.SHUT_WR)
-
-    class Relay(socketserver.BaseRequestHandler):
-        def handle(self):
-            with socket.socket(socket.AF_UNIX) as engine:
-                engine.connect(address)
-                threading.Thread(target=pump, args=(self.request, engine), daemon=True).start()
-                pump(engine, self.request)
-
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as server:
-        server.daemon_threads = True
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"tcp://127.0.0.1:{server.server_address[1]}"
-        server.shutdown()
 
 
 def test_baked_images_stand_alone_and_give_the_mounted_verdicts(
@@ -87,15 +65,29 @@ def test_baked_images_stand_alone_and_give_the_mounted_verdicts(
     assert not any(baked.cells("cached").values())
 
 
-def test_baked_cells_need_none_of_this_machines_paths(lab, index, docker_over_tcp):
+def test_baked_cells_need_none_of_this_machines_paths_or_logins(lab, index, relay, own_recipe):
     """The lab runs with its scratch folder in a mount namespace that the engine cannot see."""
     lab.widget_matrix(index, "bp")
     hide = 'mount --bind "$FIXEDIN_CACHE" "$0" && FIXEDIN_CACHE="$0" exec "$@"'
     (lab.root / "unseen").mkdir()
     prefix = ["unshare", "-Urm", "sh", "-c", hide, str(lab.root / "unseen")]
-    remote = {"env": {"DOCKER_HOST": docker_over_tcp}, "prefix": prefix}
+    logins = {"auths": {"registry.example": {"auth": "dTpw"}}, "credsStore": "not-installed"}
+    lab.write("docker/config.json", json.dumps(logins))
+    env = {"DOCKER_HOST": relay.address, "DOCKER_CONFIG": str(lab.root / "docker")}
+    remote = {"env": env, "prefix": prefix}
     cells = lab("matrix", "--baked", "--json", **remote).cells()
     assert [cells["demo@widget-1.0"], cells["demo@widget-1.1"]] == ["bug", "pass"]
+    assert any("/build?" in head for head in relay.heads)
+    assert not any("X-Registry" in head for head in relay.heads)
+
+
+@pytest.mark.parametrize("event", [{"errorDetail": {"message": "no room"}}, {"error": "no room"}])
+def test_a_failed_build_is_seen_under_either_key(tmp_path, event):
+    daemon = MagicMock()
+    daemon.api.build.return_value = [{"stream": "Step 1"}, event]
+    builder = ImageBuilder(daemon, DEFAULT_DOCKERFILE, Cache(tmp_path, Monitor()), Monitor())
+    with pytest.raises(LabError, match="could not build name: no room"):
+        builder.label("baked", "name", {})
 
 
 def test_mounts_on_a_remote_engine_say_to_bake(lab, docker_client):

@@ -1,6 +1,7 @@
-"""One contract for both engines, on real containers."""
+"""One contract for every engine, on real containers."""
 
 import json
+import os
 
 import pytest
 from support.labs import LOOPBACK_ONLY, script
@@ -92,7 +93,13 @@ def test_forked_children_are_not_charged_for_shared_pages(run):
     assert run(body, "--memory", "250")["verdict"] == "pass"
 
 
-def test_a_step_is_isolated(run, lab):
+def is_rootless_docker():
+    import docker
+
+    return "name=rootless" in docker.from_env().info()["SecurityOptions"]
+
+
+def test_a_step_is_isolated(run, lab, engine):
     body = """
         import getpass, json, os, pwd, socket, sys, sysconfig, ctypes.util, multiprocessing
         def writable(folder):
@@ -110,7 +117,7 @@ def test_a_step_is_isolated(run, lab):
             'interfaces': [name for _, name in socket.if_nameindex()],
             'environment': dict(os.environ),
             'writable': [folder for folder in folders if writable(folder)],
-            'user': [os.getuid() != 0, getpass.getuser(), pwd.getpwuid(os.getuid()).pw_name],
+            'user': [os.getuid(), getpass.getuser(), pwd.getpwuid(os.getuid()).pw_name],
             'capabilities': int(status['CapEff'], 16),
             'host': [socket.gethostbyname(socket.gethostname()), os.path.exists(%r)],
             'platform': [sys.prefix, sys.stdout.encoding, ctypes.util.find_library('z')],
@@ -120,10 +127,13 @@ def test_a_step_is_isolated(run, lab):
     seen = json.loads(result["log"].splitlines()[1])
     assert "hunter2" not in json.dumps(seen["environment"])
     assert not {"FIXEDIN_CACHE", "SECRET", "UV_HTTP_RETRIES"} & set(seen.pop("environment"))
+    # Rootless Docker has only one user who can write to the lab's folders: its root, who is you.
+    may_be_root = engine == "docker" and os.getuid() != 0 and is_rootless_docker()
+    assert seen["user"].pop(0) != 0 or may_be_root
     assert seen == {
         "interfaces": ["lo"],
         "writable": [".", "/tmp", "/tmp/home"],
-        "user": [True, "lab", "lab"],
+        "user": ["lab", "lab"],
         "capabilities": 0,
         "host": ["127.0.0.1", False],
         "platform": ["/opt/env", "utf-8", "libz.so.1"],

@@ -20,10 +20,11 @@ def cluster(make_lab, tmp_path):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     processes = []
 
-    def start(index, tls=None):
+    def start(index, tls=None, for_the_scheduler=None):
         command = [*DASK, "scheduler", *options, "--port", "0", "--scheduler-file", record]
         command += ["--protocol", "tls" if tls else "tcp"]
-        processes.append(subprocess.Popen(command, env=os.environ | (tls or {}), **quiet))
+        env = os.environ | (tls or {}) | (for_the_scheduler or {})
+        processes.append(subprocess.Popen(command, env=env, **quiet))
         wait_for(lambda: record.exists() and record.read_text().endswith("}"))
         address = json.loads(record.read_text())["address"]
         workers = [make_lab(f"worker{n}") for n in range(2)]
@@ -143,3 +144,16 @@ def test_ctrl_c_ends_the_workers_containers(lab, index, cluster, bwrap):
     process.terminate()
     lab.finish(process, 130)
     wait_for(lambda: not running(), seconds=60)
+
+
+def test_a_scheduler_without_fixedin_is_refused_on_connecting(lab, index, cluster, quick):
+    lab.widget_matrix(index, "p")
+    hide = """
+import importlib.metadata as m
+find = m.distribution
+m.distribution = lambda name: find(name.replace("fixedin", "not-installed"))
+"""
+    lab.write("hidden/sitecustomize.py", hide)
+    address, _ = cluster(index, for_the_scheduler={"PYTHONPATH": str(lab.root / "hidden")})
+    done = quick("matrix", "--scheduler", address, status=3)
+    assert "The Dask scheduler has no fixedin. Install fixedin" in done.err

@@ -120,7 +120,7 @@ def test_a_stopped_engine(lab, index, bwrap):
     before = lab.files("results")
     done = lab("matrix", "--engine", "docker", "--json", env=stopped, status=3)
     assert set(done.cells().values()) == {"error"}
-    assert "Start Docker" in done.err
+    assert "systemctl start docker" in done.err
     assert lab.files("results") == before, "an error erases no verdict"
 
 

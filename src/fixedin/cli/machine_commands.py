@@ -11,8 +11,10 @@ from fixedin.errors import BadInput, LabError
 
 def register(commands: Commands) -> None:
     options.add_json(commands.add("list", _list, "list the lab's cases and images", "fixedin list"))
-    about = "check the engines, the GPU, the disk and the index"
-    options.add_json(commands.add("doctor", _doctor, about, "fixedin doctor"))
+    about = "check this machine: run a container, resolve a package, and look at disk and memory"
+    parser = commands.add("doctor", _doctor, about, "fixedin doctor")
+    parser.add_argument("--gpu", action="store_true", help="run a small CUDA program too")
+    options.add_json(parser)
 
     parser = commands.add(
         "cache", _cache, "show the cache's size, or prune it", "fixedin cache --prune 10GB"
@@ -67,13 +69,14 @@ def _doctor(arguments: Arguments) -> int:
     from fixedin.text import one_line
 
     with options.workbench(arguments) as bench:
-        checks = examine(bench.services)
-    lines = [
-        f"{'ok' if check.ok else 'no'}  {check.name:12} {one_line(check.detail)}"
-        for check in checks
-    ]
+        checks = examine(bench.services, arguments.gpu)
+    lines = []
+    for check in checks:
+        lines.append(f"{'ok' if check.ok else 'no'}  {check.name:12} {one_line(check.detail)}")
+        lines += [f"    {'fix:':12} {check.fix}"] if check.fix else []
     ready = can_run(checks)
-    needs = "The lab needs room, the index, conda-forge, and one of the two engines."
+    needs = "The lab needs disk, memory, the index, conda-forge, and one engine."
+    needs += " For GPU cases, that engine must run the CUDA program." if arguments.gpu else ""
     lines.append("This machine can run the lab." if ready else needs)
     options.emit(arguments, doctor_document(checks), "\n".join(lines))
     return 0 if ready else LabError.exit_status

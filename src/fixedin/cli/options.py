@@ -72,7 +72,7 @@ def add_jobs(parser: Parser) -> None:
 
 def add_engine(parser: Parser) -> None:
     parser.add_argument(
-        "--engine", choices=("docker", "bwrap"), help="default: docker if it answers, else bwrap"
+        "--engine", choices=("docker", "podman", "bwrap"), help="default: the first that works"
     )
     add_jobs(parser)
     parser.add_argument("--rerun", action="store_true", help="ignore stored runs")

@@ -132,6 +132,7 @@ class CheckJson(TypedDict):
     name: str
     ok: bool
     detail: str
+    fix: str | None
 
 
 class DoctorDocument(TypedDict):
@@ -260,4 +261,4 @@ def _baked_json(baked: Baked) -> BakedJson:
 
 
 def _check_json(check: Check) -> CheckJson:
-    return {"name": check.name, "ok": check.ok, "detail": check.detail}
+    return {"name": check.name, "ok": check.ok, "detail": check.detail, "fix": check.fix}

@@ -75,5 +75,6 @@ class ImageBuilder:
             )
             for event in events:
                 self._monitor.check()
-                if "error" in event:
-                    raise LabError(f"Docker could not build {name}: {one_line(event['error'])}")
+                if "errorDetail" in event or "error" in event:  # the latter is deprecated
+                    problem = event.get("errorDetail", {}).get("message") or event.get("error", "")
+                    raise LabError(f"Docker could not build {name}: {one_line(problem)}")

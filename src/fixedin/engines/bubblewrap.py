@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import selectors
 import subprocess
 import sys
@@ -12,10 +11,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fixedin.engines.protocol import GRACE_SECONDS, SHM_BYTES, Capture, Container
-from fixedin.errors import LabError, Unavailable
+from fixedin.errors import Fixable, LabError, Unavailable
 from fixedin.monitor import Monitor
 from fixedin.outcomes import Outcome
-from fixedin.outside import host
+from fixedin.outside import host, nvidia
 from fixedin.outside.conda import Conda
 from fixedin.outside.processes import call, kill_group
 from fixedin.storage.base import HOSTNAME, UID, Bases
@@ -26,7 +25,8 @@ _ISOLATION = [
     *("--unshare-all", "--unshare-user", "--die-with-parent", "--cap-drop", "ALL"),
     *("--uid", str(UID), "--gid", str(UID), "--hostname", HOSTNAME, "--clearenv"),
 ]
-_DRIVER_LIBRARY = re.compile(r"^\s*(lib(?:cuda\.|nvcuvid|nvidia-)\S*) \(.*64.*\) => (\S+)$", re.M)
+_WSL_DRIVERS = "/usr/lib/wsl"  # its libcuda loads the real one from there
+_APPARMOR_LIMIT = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 
 class Bubblewrap:
@@ -35,6 +35,7 @@ class Bubblewrap:
     def __init__(self, cache: Cache, conda: Conda, bases: Bases, monitor: Monitor) -> None:
         if sys.platform != "linux":
             raise LabError("bubblewrap runs on Linux only")
+        self.memory_mb = host.memory_mb()
         self._bases = bases
         self._monitor = monitor
 
@@ -87,11 +88,7 @@ class Bubblewrap:
             if done.status == 0:
                 return str(program)
             refusals.append(one_line(done.stderr))
-        raise LabError(
-            f"bubblewrap cannot make a container ({refusals[0]}). It needs unprivileged user "
-            "namespaces: see the sysctls user.max_user_namespaces and "
-            "kernel.apparmor_restrict_unprivileged_userns"
-        )
+        raise Fixable(f"bubblewrap cannot make a container ({refusals[0]})", _how_to_allow())
 
     def _sandbox(self, container: Container) -> list[str]:
         command = [self._program, *_ISOLATION, "--ro-bind", str(self._bases.default().root), "/"]
@@ -102,25 +99,31 @@ class Bubblewrap:
         for source, inside, writable in container.mounts:
             command += ["--bind" if writable else "--ro-bind", str(source), inside]
         if container.gpu:
-            listing = call(["/sbin/ldconfig", "-p"], self._monitor, timeout=60).stdout
-            command += gpu_arguments(sorted(Path("/dev").glob("nvidia*")), listing)
+            command += gpu_arguments(nvidia.devices(), nvidia.driver())
         for name, value in container.variables.items():
             command += ["--setenv", name, value]
         return [*command, "--remount-ro", "/dev", "--remount-ro", "/sys", "--chdir", "/work"]
 
 
-def gpu_arguments(devices: list[Path], ldconfig_listing: str) -> list[str]:
+def _how_to_allow() -> str:
+    """The command that lets this user make user namespaces."""
+    if _APPARMOR_LIMIT.exists() and _APPARMOR_LIMIT.read_text().strip() != "0":
+        return "sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"
+    return "sudo sysctl -w user.max_user_namespaces=15000"
+
+
+def gpu_arguments(devices: list[Path], driver: nvidia.Driver | None) -> list[str]:
     """Hands over the device nodes and the driver's libraries. CUDA itself comes from wheels."""
-    libraries = dict(_DRIVER_LIBRARY.findall(ldconfig_listing))
+    libraries = driver.libraries if driver else {}
     if not devices or "libcuda.so.1" not in libraries:
         raise Unavailable("needs a GPU: found no /dev/nvidia* with its libcuda.so.1")
     arguments = ["--tmpfs", "/opt/driver", "--setenv", "LD_LIBRARY_PATH", "/opt/driver"]
-    for folder in ("/sys/bus", "/sys/devices", "/sys/module"):
+    for folder in ("/sys/bus", "/sys/devices", "/sys/module", _WSL_DRIVERS):
         arguments += ["--ro-bind-try", folder, folder]
     for device in devices:
         arguments += ["--dev-bind", str(device), str(device)]
     for name, path in libraries.items():
-        arguments += ["--ro-bind", path, f"/opt/driver/{name}"]
+        arguments += ["--ro-bind", str(path), f"/opt/driver/{name}"]
     return arguments
 
 

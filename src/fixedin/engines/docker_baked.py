@@ -29,6 +29,7 @@ class BakedDocker:
     name = "docker-baked"
 
     def __init__(self, daemon: Daemon, builder: ImageBuilder) -> None:
+        self.memory_mb = daemon.traits.memory_mb
         self._daemon = daemon
         self._builder = builder
 

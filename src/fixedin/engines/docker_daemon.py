@@ -1,9 +1,10 @@
-"""The connection to Docker, and a container's life from creation to removal."""
+"""The connection to Docker or Podman, and a container's life from creation to removal."""
 
 from __future__ import annotations
 
 import os
 import socket
+import sys
 import tarfile
 import threading
 from collections.abc import Callable, Iterator
@@ -16,8 +17,9 @@ import requests
 import urllib3
 from docker.errors import APIError, DockerException, ImageNotFound
 
+from fixedin.engines.docker_traits import Traits, podman_address
 from fixedin.engines.protocol import GRACE_SECONDS, SHM_BYTES, Capture, Container
-from fixedin.errors import LabError, Unavailable
+from fixedin.errors import Fixable, LabError, Unavailable
 from fixedin.monitor import Monitor, Once
 from fixedin.outcomes import Outcome
 from fixedin.storage.base import HOSTNAME, Bases
@@ -26,23 +28,27 @@ from fixedin.text import one_line
 
 OWNER_LABEL = "fixedin.owner"
 _MAX_TASKS = 8192
+_PROXIES = ("http_proxy", "https_proxy", "ftp_proxy")
 _FAILURES = (DockerException, requests.RequestException, urllib3.exceptions.HTTPError)
 
 
 @contextmanager
-def failures_as_lab_errors() -> Iterator[None]:
+def failures_as_lab_errors(product: str = "Docker") -> Iterator[None]:
     try:
         yield
     except _FAILURES as error:
         detail = str(error.explanation if isinstance(error, APIError) else error)
         if "could not select device driver" in detail:
             raise Unavailable("needs a GPU: Docker lacks the NVIDIA Container Toolkit") from None
+        if "unresolvable CDI devices" in detail:
+            advice = "run `sudo nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml`"
+            raise Unavailable(f"needs a GPU: {advice}") from None
         if "bind source path does not exist" in detail:
             raise LabError(
                 "The Docker engine cannot see this machine's files, so it is probably remote. "
                 "Use --baked, or --engine bwrap."
             ) from None
-        raise LabError(f"Docker failed: {one_line(detail)}") from None
+        raise LabError(f"{product} failed: {one_line(detail)}") from None
 
 
 def as_root_owned(member: tarfile.TarInfo) -> tarfile.TarInfo:
@@ -53,24 +59,49 @@ def as_root_owned(member: tarfile.TarInfo) -> tarfile.TarInfo:
     return member
 
 
+def _connect(name: str) -> Any:
+    options: dict[str, Any] = {"timeout": 10, "max_pool_size": 64}
+    if name == "podman":
+        api: Any = docker.APIClient(podman_address(), **options)
+    else:
+        api = docker.from_env(**options).api
+    api.timeout = 600
+    # Nothing is pulled. docker-py would run the credential helpers, and send every login.
+    api._set_auth_headers = lambda headers: None
+    return api
+
+
+def _not_answering(name: str, error: Exception) -> Fixable:
+    if name == "podman":
+        scope = "sudo systemctl" if os.getuid() == 0 else "systemctl --user"
+        problem = f"Podman does not answer at {podman_address()}"
+        return Fixable(problem, f"{scope} enable --now podman.socket")
+    address = os.environ.get("DOCKER_HOST", "its usual socket")
+    if "Permission" in str(error):
+        fix = 'sudo usermod -aG docker "$USER" && newgrp docker'
+        return Fixable(f"Docker refuses this user at {address}", fix)
+    fix = "open -a Docker" if sys.platform == "darwin" else "sudo systemctl start docker"
+    return Fixable(f"Docker does not answer at {address}", fix)
+
+
 class Daemon:
-    def __init__(self, cache: Cache, bases: Bases, monitor: Monitor) -> None:
+    def __init__(self, name: str, cache: Cache, bases: Bases, monitor: Monitor) -> None:
+        """`name` is "docker" or "podman", and says only where to connect."""
+        self.name = name
+        self.title = name.capitalize()
         self._cache = cache
         self._bases = bases
         self._monitor = monitor
         self._images: Once[str] = Once()
         try:
-            self.api: Any = docker.from_env(timeout=10, max_pool_size=64).api
-            self.api.timeout = 600
+            self.api = _connect(name)
+            self.traits = Traits.read(self.api.info(), self.api.version())
             self._remove_orphans()
         except _FAILURES as error:
-            denied = "Permission" in str(error)
-            address = os.environ.get("DOCKER_HOST", "its usual socket")
-            problem = "refuses this user (join the docker group)" if denied else "does not answer"
-            raise LabError(f"Docker {problem} at {address}") from None
+            raise _not_answering(name, error) from None
 
     def image_id(self, name: str) -> str | None:
-        with failures_as_lab_errors():
+        with failures_as_lab_errors(self.title):
             try:
                 return str(self.api.inspect_image(name)["Id"])
             except ImageNotFound:
@@ -93,22 +124,30 @@ class Daemon:
 
     @contextmanager
     def container(
-        self, image: str, job: Container, command: list[str], host: dict[str, Any], **options: Any
+        self,
+        image: str,
+        job: Container,
+        command: list[str],
+        host: dict[str, Any],
+        user_namespace: str | None = None,
+        **options: Any,
     ) -> Iterator[str]:
         """A created container, always removed."""
         # The supervisor enforces the memory limit, as under bubblewrap; the cgroup is a backstop.
         memory = (job.limits.memory_mb * 5 // 4 + 256) << 20
-        gpus = [docker.types.DeviceRequest(count=-1, capabilities=[["gpu"]])] if job.gpu else None
+        gpus = [self.traits.gpu_request] if job.gpu else None
         variables = dict(job.variables) | options.pop("environment", {})
+        if self.traits.is_podman:  # it would pass on its own, with any password in them
+            variables = dict.fromkeys((*_PROXIES, *map(str.upper, _PROXIES)), "") | variables
         if job.gpu:
             variables["NVIDIA_DRIVER_CAPABILITIES"] = "compute,utility"
         self._monitor.check()
-        with failures_as_lab_errors():
+        with failures_as_lab_errors(self.title):
             config = self.api.create_host_config(
                 network_mode="none",
                 read_only=True,
                 cap_drop=["ALL"],
-                security_opt=["no-new-privileges"],
+                security_opt=self.traits.security_options,
                 mem_limit=memory,
                 memswap_limit=memory,
                 pids_limit=_MAX_TASKS,
@@ -118,6 +157,8 @@ class Daemon:
                 init=False,
                 **host,
             )
+            if user_namespace:
+                config["UsernsMode"] = user_namespace  # docker-py refuses Podman's values
             created: str = self.api.create_container(
                 image,
                 entrypoint=command,
@@ -126,7 +167,7 @@ class Daemon:
                 hostname=HOSTNAME,
                 working_dir="/work",
                 labels={OWNER_LABEL: f"{socket.gethostname()}:{self._cache.scratch()}"},
-                healthcheck={"test": ["NONE"]},
+                healthcheck={"test": ["NONE"]} if job.base else None,
                 use_config_proxy=False,  # else proxy passwords enter the container
                 host_config=config,
                 **options,
@@ -137,7 +178,21 @@ class Daemon:
                 self._remove(created)
 
     def watch(self, created: str, job: Container) -> Outcome:
-        """Starts a created container and reads it to its end."""
+        """Starts a created container under the supervisor, and reads it to its end."""
+        capture = self._read(created, job)
+        if capture.flooded:
+            return capture.outcome(job.limits)
+        self.api.wait(created, timeout=GRACE_SECONDS)
+        state = self.api.inspect_container(created)["State"]
+        return capture.outcome(job.limits, out_of_memory=state["OOMKilled"])
+
+    def output_of(self, created: str, job: Container) -> str:
+        """The same, for one with no supervisor."""
+        capture = self._read(created, job)
+        self.api.wait(created, timeout=GRACE_SECONDS)
+        return capture.text
+
+    def _read(self, created: str, job: Container) -> Capture:
         capture = Capture()
         stream = self.api.attach(created, stream=True, demux=True)
 
@@ -158,26 +213,20 @@ class Daemon:
             finally:
                 with suppress(OSError, *_FAILURES):
                     stream.close()
-        if capture.flooded:
-            return capture.outcome(job.limits)
-        self.api.wait(created, timeout=GRACE_SECONDS)
-        state = self.api.inspect_container(created)["State"]
-        return capture.outcome(job.limits, out_of_memory=state["OOMKilled"])
+        return capture
 
     def _import_default(self) -> str:
         base = self._bases.default()
         name = f"fixedin/base:{base.digest[:12]}"
-        with self._cache.mutex("docker-base"), failures_as_lab_errors():
+        with self._cache.mutex("docker-base"), failures_as_lab_errors(self.title):
             if self.image_id(name) is None:
                 with self._monitor.task(f"importing {name}"), self._cache.temporary() as folder:
                     with tarfile.open(folder / "base.tar", "w") as archive:
                         archive.add(base.root, ".", filter=as_root_owned)
-                    repository, tag = name.split(":")
-                    said = self.api.import_image_from_file(
-                        str(folder / "base.tar"), repository, tag
-                    )
+                    # The tag goes in the repository's name, since Podman ignores a separate one.
+                    said = self.api.import_image_from_file(str(folder / "base.tar"), name)
                 if self.image_id(name) is None:
-                    raise LabError(f"Docker could not import the base: {one_line(said)}")
+                    raise LabError(f"{self.title} could not import the base: {one_line(said)}")
         return name
 
     def _remove_orphans(self) -> None:

@@ -1,73 +1,103 @@
-"""The Docker engine: one base image, with Python, packages and case mounted into it."""
+"""The Docker and Podman engine: one base image, with Python, packages and case mounted into it."""
 
 from __future__ import annotations
 
 import os
 from contextlib import AbstractContextManager
-from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from docker.types import Mount
 
-from fixedin.engines.docker_daemon import Daemon, failures_as_lab_errors
+from fixedin.engines.docker_daemon import Daemon
 from fixedin.engines.docker_terminal import interact
-from fixedin.engines.protocol import Container
+from fixedin.engines.docker_users import ChosenUser, User
+from fixedin.engines.protocol import Container, Mounts
+from fixedin.errors import LabError
+from fixedin.model import Limits
 from fixedin.outcomes import Outcome
-from fixedin.storage.base import HOSTS, UID, passwd
+from fixedin.storage.base import HOSTS, passwd
+from fixedin.storage.cache import Cache
+from fixedin.text import one_line
 
 
 class MountedDocker:
-    name = "docker"
-
-    def __init__(self, daemon: Daemon) -> None:
+    def __init__(self, daemon: Daemon, cache: Cache, is_tried_again: bool = False) -> None:
+        """Raises LabError if the daemon cannot run a container."""
+        self.name = daemon.name
+        self.memory_mb = daemon.traits.memory_mb
         self._daemon = daemon
+        self._cache = cache
+        self._chosen = ChosenUser(cache, daemon.traits)
+        if is_tried_again:
+            self._chosen.forget()
+        self._user = self._chosen.get(self._try)
 
     def base_id(self, base: str | None) -> str:
         return self._daemon.base_id(base)
 
     def run(self, container: Container) -> Outcome:
-        with self._created(container, container.supervised) as created:
-            return self._daemon.watch(created, container)
+        try:
+            with self._created(container, container.supervised, self._user) as created:
+                return self._daemon.watch(created, container)
+        except LabError:
+            self._chosen.forget()  # the next command then sees whether this daemon still works
+            raise
 
     def shell(self, container: Container) -> int:
         tty = os.isatty(0) and os.isatty(1)
-        options = {"tty": tty, "stdin_open": True, "environment": {"TERM": "xterm"}}
-        with self._created(container, list(container.command), **options) as created:
+        options: dict[str, Any] = {"tty": tty, "stdin_open": True, "environment": {"TERM": "xterm"}}
+        with self._created(container, list(container.command), self._user, **options) as created:
             return interact(self._daemon.api, created, tty)
 
-    @cached_property
-    def _rootless(self) -> bool:
-        with failures_as_lab_errors():
-            return "name=rootless" in self._daemon.api.info().get("SecurityOptions", [])
-
-    def _user(self, job: Container) -> tuple[int, int]:
-        """Whoever can write to the working folder, and is not the host's root."""
-        if os.getuid() != 0:
-            return (0, 0) if self._rootless else (os.getuid(), os.getgid())
-        if job.maintenance:
-            return 0, 0
-        for top in (job.folder / "work", job.folder / "tmp"):
-            for path in (top, *top.rglob("*")):
-                os.lchown(path, UID, UID)
-        return UID, UID
+    def _try(self, user: User) -> None:
+        """A step must be able to write to its folder, and the lab must own what it wrote."""
+        with self._cache.temporary() as folder:
+            work = folder / "work"
+            work.mkdir()
+            job = Container((), Path(), Path(), Path(), folder, Limits())
+            command = ["/bin/sh", "-c", "echo > /work/written"]
+            with self._created(job, command, user, [(work, "/work", True)]) as created:
+                said = self._daemon.output_of(created, job)
+            written = work / "written"
+            if not written.exists() or os.getuid() not in (0, written.stat().st_uid):
+                reason = one_line(said) or "its files do not reach this user"
+                raise LabError(f"{self._daemon.title} cannot run a container here: {reason}")
 
     def _created(
-        self, job: Container, command: list[str], **options: Any
+        self,
+        job: Container,
+        command: list[str],
+        user: User,
+        only: Mounts | None = None,
+        **options: Any,
     ) -> AbstractContextManager[str]:
-        uid, gid = self._user(job)
-        mounts = job.mounts
-        for name, text in (("passwd", passwd(uid, gid)), ("hosts", HOSTS)):
+        if os.getuid() == 0 and job.maintenance:
+            user = User(0, 0, user.namespace)
+        elif os.getuid() == 0:
+            _hand_over(job.folder, user)
+        mounts = only or job.mounts
+        if self._daemon.traits.is_podman and not only:
+            # It would put an empty folder there, and the base's /var/tmp is a link to /tmp.
+            mounts.append((job.folder / "tmp", "/var/tmp", True))
+        for name, text in (("passwd", passwd(user.uid, user.gid)), ("hosts", HOSTS)):
             (job.folder / name).write_text(text)
             mounts.append((job.folder / name, f"/etc/{name}", False))
         # Not `volumes=`, which would silently mount an empty folder for one that is not there.
-        host = {
-            "mounts": [
-                Mount(inside, str(source), type="bind", read_only=not writable)
-                for source, inside, writable in mounts
-            ]
-        }
+        binds = [
+            Mount(inside, str(source), type="bind", read_only=not writable)
+            for source, inside, writable in mounts
+        ]
         image = self._daemon.base_image(job.base)
         # Setting up even Docker's "none" network doubles the start, and copies in the host's
         # resolv.conf. Without it there is still a private loopback, but no /etc/hosts.
-        options |= {"user": f"{uid}:{gid}", "network_disabled": True}
-        return self._daemon.container(image, job, command, host, **options)
+        options |= {"user": f"{user.uid}:{user.gid}", "network_disabled": True}
+        host = {"mounts": binds}
+        return self._daemon.container(image, job, command, host, user.namespace, **options)
+
+
+def _hand_over(folder: Path, user: User) -> None:
+    """Root's steps do not run as root, so their user gets the folders that they write to."""
+    for top in filter(Path.exists, (folder / "work", folder / "tmp")):
+        for path in (top, *top.rglob("*")):
+            os.lchown(path, user.uid, user.gid)

@@ -1,7 +1,8 @@
-"""What the runner asks of an engine, and what both engines share."""
+"""What the runner asks of an engine, and what all engines share."""
 
 from __future__ import annotations
 
+import os
 import re
 import signal
 from collections.abc import Mapping
@@ -30,6 +31,9 @@ _THREAD_VARIABLES = (
     *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"),
     *("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"),
 )
+_GPU_CHOICE = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
+
+Mounts = list[tuple[Path, str, bool]]
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,7 @@ class Container:
     most_files: int = MAX_FILES
 
     @property
-    def mounts(self) -> list[tuple[Path, str, bool]]:
+    def mounts(self) -> Mounts:
         """Each folder on the host, its place inside, and whether it is writable."""
         tools = [(self.compilers, compilers.MOUNT, False)] if self.compilers else []
         return [
@@ -91,8 +95,11 @@ class Container:
             "PYTHONFAULTHANDLER": "1",
             "PYTHONDONTWRITEBYTECODE": "1",
             "FIXEDIN_IMPORTS": "/tmp/.imports",
-            **dict(self.given),
         }
+        if self.gpu:
+            variables |= {name: os.environ[name] for name in _GPU_CHOICE if name in os.environ}
+            variables["FIXEDIN_GPU"] = "1"  # the supervisor checks that one arrived
+        variables |= dict(self.given)
 
         def add(name: str, value: str, separator: str) -> None:
             variables[name] = separator.join(filter(None, [value, variables.get(name)]))
@@ -109,6 +116,7 @@ class Container:
 
 class Engine(Protocol):
     name: str
+    memory_mb: int  # of the machine on which its containers run
 
     def base_id(self, base: str | None) -> str:
         """Names the content of a base (None: the default). Raises Unavailable if it is missing."""
@@ -133,6 +141,10 @@ class Capture:
         self._output += b"" if self.flooded else output
         self.flooded = len(self._output) > MAX_OUTPUT_MB << 20
 
+    @property
+    def text(self) -> str:
+        return (self._output + self._report).decode(errors="replace")
+
     def outcome(self, limits: Limits, out_of_memory: bool = False) -> Outcome:
         output = self._output.decode(errors="replace")
         if self.flooded:
@@ -144,7 +156,7 @@ class Capture:
         if unstarted := re.search(r"^fixedin-unstarted (.*)", report, re.M):
             raise LabError(
                 f"The container cannot start the step: {one_line(unstarted[1])}. "
-                "If Docker remaps users, use --engine bwrap or --baked."
+                "Run `fixedin doctor`, with --gpu if the step needs one."
             )
         match = re.search(r"^fixedin-report (\w+) (\d+) (\d+) ([\d.]+)\n\Z", report, re.M)
         if match is None:

@@ -5,19 +5,41 @@ from __future__ import annotations
 import os
 import platform
 import re
-from functools import cache
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from fixedin.errors import LabError
+from fixedin.outside import nvidia
 
 _ARCHITECTURES = {"x86_64": "x86_64", "amd64": "x86_64", "aarch64": "aarch64", "arm64": "aarch64"}
+_engines_machine: list[str] = []  # where containers run on another machine
 
 
 def architecture() -> str:
-    machine = platform.machine().lower()
-    if machine not in _ARCHITECTURES:
+    """Of the containers."""
+    return _architecture_of(_engines_machine[-1] if _engines_machine else platform.machine())
+
+
+def _architecture_of(machine: str) -> str:
+    if machine.lower() not in _ARCHITECTURES:
         raise LabError(f"The lab runs on x86-64 and arm64, and this machine is {machine}.")
-    return _ARCHITECTURES[machine]
+    return _ARCHITECTURES[machine.lower()]
+
+
+def can_run_the_bases_programs() -> bool:
+    return sys.platform == "linux" and architecture() == _architecture_of(platform.machine())
+
+
+@contextmanager
+def containers_on(machine: str) -> Iterator[None]:
+    """Meanwhile, wheels, Pythons and the base are those for that kind of machine."""
+    _engines_machine.append(machine)
+    try:
+        yield
+    finally:
+        _engines_machine.pop()
 
 
 def conda_platform() -> str:
@@ -39,18 +61,10 @@ def memory_mb() -> int:
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20
 
 
-@cache
-def gpu(driver: Path = Path("/proc/driver/nvidia")) -> str | None:
+def gpu() -> str | None:
     """The NVIDIA GPUs and their driver, in words, or None."""
-    try:
-        cards = [path.read_text() for path in sorted(driver.glob("gpus/*/information"))]
-        version = re.search(r"\b\d{3}\.[\d.]+", (driver / "version").read_text())
-    except OSError:
-        return None
-    models = [match[1].strip() for card in cards if (match := re.search(r"Model:(.*)", card))]
-    if not models:
-        return None
-    return f"{', '.join(dict.fromkeys(models))}, driver {version[0] if version else 'unknown'}"
+    driver = nvidia.driver()
+    return driver.description if driver else None
 
 
 def description(with_gpu: bool = False) -> str:

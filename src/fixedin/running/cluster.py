@@ -7,6 +7,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from importlib.metadata import version
 from typing import Any
 
 from fixedin.errors import BadInput, LabError
@@ -74,6 +75,7 @@ class Cluster:
         self._files: dict[str, Any] = {}
         self._homes: dict[str, str] = {}  # environment: the worker that has it
         self._client = _connect(distributed, address)
+        self._check_scheduler()
         services.monitor.note(f"cluster: {len(self._workers())} workers, {self.threads} threads")
 
     @property
@@ -115,6 +117,20 @@ class Cluster:
             self._client.run(cluster_worker.finish, self._run_id, on_error="ignore")
         with suppress(Exception):
             self._client.close(timeout=5)
+
+    def _check_scheduler(self) -> None:
+        """It unpickles each task, so it needs fixedin as the workers do."""
+        try:
+            theirs = self._client.run_on_scheduler(version, "fixedin")
+        except ImportError:
+            theirs = None
+        if theirs != Order.fixedin:
+            self.close()
+            found = f"fixedin {theirs}" if theirs else "no fixedin"
+            raise LabError(
+                f"The Dask scheduler has {found}. Install fixedin {Order.fixedin} there, as on "
+                "the workers, and start it again."
+            )
 
     def _workers(self, gpu: bool = False) -> dict[str, Any]:
         try:

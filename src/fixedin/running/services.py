@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fixedin.engines.protocol import GUEST_SCRIPTS, Engine
-from fixedin.errors import LabError
 from fixedin.lab.folder import Lab
 from fixedin.model import EnvSpec, Lock
 from fixedin.monitor import LATE_IMPORT, Monitor, Once
@@ -19,6 +18,7 @@ from fixedin.outside.torch_index import TorchIndex
 from fixedin.outside.uv import Uv
 from fixedin.outside.uv_settings import wheel_folders
 from fixedin.running.builder import Builder
+from fixedin.running.engine_choice import first_working
 from fixedin.storage.base import Bases
 from fixedin.storage.cache import Cache, cache_root
 from fixedin.storage.catalog import StoredCatalog
@@ -94,7 +94,7 @@ class Services:
         self._guest: Once[Path] = Once()
 
     def engine(self) -> Engine:
-        """Docker wherever it answers, else bubblewrap, unless the user chose."""
+        """The first that can run a container, unless the user chose."""
         return self._engine.get(None, self._choose)
 
     def build_engine(self) -> Engine:
@@ -103,7 +103,7 @@ class Services:
             return self.engine()
         from fixedin.engines.docker_mounted import MountedDocker
 
-        return MountedDocker(self.daemon())
+        return MountedDocker(self.daemon(), self.cache)
 
     def guest(self) -> Path:
         """A copy in the cache, which an engine can read wherever fixedin is installed."""
@@ -119,11 +119,11 @@ class Services:
 
         return self._guest.get(None, copy)
 
-    def daemon(self) -> Daemon:
+    def daemon(self, name: str = "docker") -> Daemon:
         with LATE_IMPORT:
             from fixedin.engines.docker_daemon import Daemon
 
-        return self._daemon.get(None, lambda: Daemon(self.cache, self.bases, self.monitor))
+        return self._daemon.get(name, lambda: Daemon(name, self.cache, self.bases, self.monitor))
 
     def image_builder(self) -> ImageBuilder:
         from fixedin.engines.baking import ImageBuilder
@@ -131,16 +131,17 @@ class Services:
         dockerfile = self.lab.root / "images" / "Dockerfile"
         return ImageBuilder(self.daemon(), dockerfile, self.cache, self.monitor)
 
-    def docker(self) -> Engine:
-        daemon = self.daemon()
+    def connect(self, name: str, is_tried_again: bool = False) -> Engine:
+        """Raises LabError if that engine cannot run a container."""
+        if name == "bwrap":
+            return self.bubblewrap()
+        daemon = self.daemon(name)
         from fixedin.engines.docker_baked import BakedDocker
         from fixedin.engines.docker_mounted import MountedDocker
 
-        return (
-            BakedDocker(daemon, self.image_builder())
-            if self.options.baked
-            else MountedDocker(daemon)
-        )
+        if self.options.baked:
+            return BakedDocker(daemon, self.image_builder())
+        return MountedDocker(daemon, self.cache, is_tried_again)
 
     def bubblewrap(self) -> Engine:
         from fixedin.engines.bubblewrap import Bubblewrap
@@ -151,26 +152,8 @@ class Services:
         return wheel_folders(self.uv.settings)
 
     def _choose(self) -> Engine:
-        wanted = "docker" if self.options.baked else self.options.engine
-        problems: list[str] = []
-        for name, connect in (("docker", self.docker), ("bwrap", self.bubblewrap)):
-            if wanted not in (None, name):
-                continue
-            try:
-                engine = connect()
-            except LabError as problem:
-                problems.append(str(problem).rstrip("."))
-                continue
-            self.monitor.note(
-                f"engine: {engine.name}" + "".join(f" ({problem})" for problem in problems)
-            )
-            return engine
-        advice = {
-            "docker": "Start Docker" + ("" if self.options.baked else ", or use --engine bwrap"),
-            "bwrap": "Or use --engine docker",
-            None: "Install Docker Engine and start it, or allow bubblewrap on Linux",
-        }
-        raise LabError(f"No container engine. {'. '.join(problems)}. {advice[wanted]}.")
+        wanted = self.options.engine or ("docker" if self.options.baked else None)
+        return first_working(wanted, self.connect, self.monitor)
 
 
 class TaggedImages:

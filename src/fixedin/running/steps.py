@@ -17,6 +17,7 @@ from fixedin.errors import LabError
 from fixedin.lab.given import hub_variables
 from fixedin.lab.pytest_files import PYTEST_SETTINGS
 from fixedin.model import Asset, Limits, Lock, Placed, Step, Trial
+from fixedin.monitor import Once
 from fixedin.oracles.secrets import hidden, revealed_tests
 from fixedin.outcomes import Outcome, Stop
 from fixedin.outside import host
@@ -97,9 +98,8 @@ def _met_a_full_disk(outcome: Outcome, free_bytes: int) -> bool:
 class StepRunner:
     def __init__(self, services: Services, jobs: int) -> None:
         self._services = services
-        self._admission = Admission(
-            jobs, host.memory_mb(), host.available_memory_mb, services.monitor
-        )
+        self._jobs = jobs
+        self._admissions: Once[Admission] = Once()
         self._bytecode = Compiler(services)
         self._peaks_mb: dict[str, int] = {}  # by step
         self._labels: list[str] = []  # of every run; unlike a counter, a list needs no lock
@@ -107,6 +107,16 @@ class StepRunner:
     @property
     def runs_made(self) -> int:
         return len(self._labels)
+
+    @property
+    def _admission(self) -> Admission:
+        def make() -> Admission:
+            memory_mb = self._services.engine().memory_mb
+            is_elsewhere = memory_mb != host.memory_mb()  # then what is free here says nothing
+            available = (lambda: memory_mb) if is_elsewhere else host.available_memory_mb
+            return Admission(self._jobs, memory_mb, available, self._services.monitor)
+
+        return self._admissions.get(None, make)
 
     def key(self, job: Job) -> str:
         """Of everything that can change the outcome."""

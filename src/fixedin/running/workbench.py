@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from types import TracebackType
@@ -19,6 +21,7 @@ from fixedin.outcomes import Result
 from fixedin.outside import host
 from fixedin.running.batch import Batch
 from fixedin.running.context import Context
+from fixedin.running.engine_choice import ENGINES
 from fixedin.running.forecast import Forecast, forecast
 from fixedin.running.references import against_reference, with_references
 from fixedin.running.runner import Runner, result_of, step_report
@@ -40,10 +43,12 @@ _CLEAN_UP_SECONDS = 20
 
 class Workbench:
     def __init__(self, lab: Lab, options: Options, monitor: Monitor) -> None:
-        if options.engine not in (None, "docker", "bwrap"):
-            raise BadInput(f"--engine: must be 'docker' or 'bwrap', not '{options.engine}'.")
-        if options.baked and options.engine == "bwrap":
-            raise BadInput("--baked: baked images run under Docker. Leave out --engine bwrap.")
+        if options.engine not in (None, *ENGINES):
+            raise BadInput(f"--engine: must be docker, podman or bwrap, not '{options.engine}'.")
+        if options.baked and options.engine not in (None, "docker"):
+            raise BadInput(
+                f"--baked: baked images run under Docker. Leave out --engine {options.engine}."
+            )
         if options.torch not in (None, "cpu"):
             raise BadInput(f"--torch: must be 'cpu', not '{options.torch}'.")
         if options.jobs is not None and options.jobs < 1:
@@ -76,7 +81,17 @@ class Workbench:
 
     def __enter__(self) -> Workbench:
         self._umask = os.umask(0o022)  # a container's user must be able to read the store
+        self._exits = ExitStack()
+        if machine := self._engines_machine():
+            self._exits.enter_context(host.containers_on(machine))
         return self
+
+    def _engines_machine(self) -> str | None:
+        """Only baked images can run on a remote daemon, and only off Linux is it in a VM."""
+        if self.services.options.baked or sys.platform != "linux":
+            with suppress(LabError):  # the first run says so
+                return self.services.daemon().traits.machine
+        return None
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
@@ -92,6 +107,7 @@ class Workbench:
             self.services.cache.close()
         finally:
             os.umask(self._umask)
+            self._exits.close()
         if isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
             raise disk_failure(error) from error
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shutil
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,19 +18,24 @@ UID = 1000
 HOME = "/tmp/home"
 HOSTNAME = "lab"
 HOSTS = f"127.0.0.1 localhost {HOSTNAME}\n::1 localhost\n"
-_LAYOUT = 1  # raise it with any change to what is assembled
+_LAYOUT = 2  # raise it with any change to what is assembled
+# With glibc, they hold every library that a manylinux wheel may expect.
 _PACKAGES = (
     *("libstdcxx", "libgcc", "libgomp", "libzlib", "libglib", "libgl"),
-    *("xorg-libsm", "xorg-libxext", "xorg-libxrender", "bash", "coreutils"),
+    *("xorg-libsm", "xorg-libxext", "xorg-libxrender", "libexpat", "libnsl", "bash", "coreutils"),
 )
 _NOT_NEEDED = shutil.ignore_patterns(
     "*.a", "*.o", "locale-archive*", "cmake", "pkgconfig", "girepository-1.0", "audit", "terminfo"
 )
-_MOUNT_POINTS = ("case", "dev", "lab", "opt/driver", "opt/env", "opt/python", "proc", "tmp", "work")
+_MOUNT_POINTS = (
+    *("case", "dev", "lab", "opt/driver", "opt/env", "opt/python", "proc", "tmp", "work"),
+    "usr/lib/wsl",
+)
 
 
 def passwd(uid: int, gid: int) -> str:
-    return f"root:x:0:0:root:/root:/bin/sh\nlab:x:{uid}:{gid}:lab:{HOME}:/bin/sh\n"
+    """The step's user comes first, so that it keeps its name and home where its uid is 0."""
+    return f"lab:x:{uid}:{gid}:lab:{HOME}:/bin/sh\nroot:x:0:0:root:/root:/bin/sh\n"
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ class Bases:
             # Its own package folder, dropped afterwards: the sysroot unpacks 430 MB of locales.
             builds = self._conda.install(specs, folder / "prefix", "/usr", folder / "packages")
             _assemble(folder / "prefix", root)
-            if sys.platform == "linux":  # ctypes.util.find_library reads this cache
+            if host.can_run_the_bases_programs():  # ctypes.util.find_library reads this cache
                 ldconfig = [str(root / "usr/sbin/ldconfig"), "-X", "-r", str(root)]
                 if (done := call(ldconfig, self._monitor, timeout=120)).status:
                     raise LabError(f"ldconfig failed on the base: {done.stderr.strip()}")
@@ -93,7 +97,9 @@ def _assemble(prefix: Path, root: Path) -> None:
     links = {"bin": "usr/bin", "sbin": "usr/sbin", "lib": "usr/lib", "lib64": "usr/lib"}
     for link, destination in (links | {"usr/lib64": "lib", "usr/bin/sh": "bash"}).items():
         (root / link).symlink_to(destination)
-    for folder in ("etc", "sys", "var", *_MOUNT_POINTS):
+    # conda-forge's glibc leaves out libnsl. Wheels link to it by habit, so its successor will do.
+    (root / "usr/lib/libnsl.so.1").symlink_to("libnsl.so.3")
+    for folder in ("etc/ld.so.conf.d", "sys", "var", *_MOUNT_POINTS):
         (root / folder).mkdir(parents=True)
     (root / "tmp").chmod(0o1777)
     (root / "var/tmp").symlink_to("../tmp")
@@ -104,7 +110,8 @@ def _assemble(prefix: Path, root: Path) -> None:
         "hostname": f"{HOSTNAME}\n",
         "resolv.conf": "",
         "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
-        "ld.so.conf": "/usr/lib\n",
+        # NVIDIA's CDI hook names the driver's folder in a file there.
+        "ld.so.conf": "include /etc/ld.so.conf.d/*.conf\n/usr/lib\n",
     }
     for name, text in files.items():
         (root / "etc" / name).write_text(text)

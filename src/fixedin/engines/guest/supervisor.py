@@ -27,6 +27,9 @@ def check_access() -> None:
             raise OSError("its user cannot write to {}".format(folder))
     if not os.access("/case", os.R_OK | os.X_OK):
         raise OSError("its user cannot read /case")
+    has_gpu = any(name.startswith(("nvidia", "dxg")) for name in os.listdir("/dev"))
+    if "FIXEDIN_GPU" in os.environ and not has_gpu:
+        raise OSError("the engine gave it no GPU")
     os.makedirs(os.environ["HOME"], exist_ok=True)
 
 
