@@ -126,8 +126,8 @@ def requirement(text: str, where: str) -> str:
     try:
         parsed = Requirement(text.strip())
     except InvalidRequirement:
-        mended = re.sub(r"(?<=\w)\s*[= ]\s*(?=\d)", "==", text.strip(), count=1)
-        example = mended if mended != text.strip() else "numpy==1.26.4"
+        corrected = re.sub(r"(?<=\w)\s*[= ]\s*(?=\d)", "==", text.strip(), count=1)
+        example = corrected if corrected != text.strip() else "numpy==1.26.4"
         raise BadInput(f"{where}: '{text}' is not a requirement. Write e.g. '{example}'.") from None
     if parsed.url:
         raise BadInput(

@@ -47,7 +47,7 @@ def test_an_installed_copy_works_in_an_odd_folder(lab, tmp_path, source):
         said = call(
             venv / "bin/fixedin", "bisect", "example", "numpy", "--range", "~=1.17.1", **options
         )
-        assert "1.17.2 -> 1.17.3; control: it follows numpy" in said
+        assert "1.17.2 -> 1.17.3. Confirmed: 1.17.3 also passes with the dependencies" in said
     finally:
         cache.rename(lab.cache)
 

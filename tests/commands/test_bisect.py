@@ -24,7 +24,7 @@ def test_a_one_release_window_between_passing_ends(lab, index, quick):
     runs = {p["version"]: sum(p["counts"].values()) for p in done.json["probes"]}
     assert [runs[version] for version in ("1.0", "1.2", "1.3", "1.4")] == [1, 11, 11, 11]
     assert [b["runs"] for b in done.json["boundaries"]] == [[11, 11]] * 2
-    assert "each run 11 times" in done.err
+    assert "Each ran 11 times" in done.err
     assert b"broke in 1.3 (2024-03-04); fixed in 1.4" in lab.files("answer")["repro.widget.md"]
     index.status = 503
     again = bisect(lab, index, quick, "--signature", "the bug").json
@@ -77,7 +77,7 @@ def test_a_flaky_release_is_never_a_boundary(lab, index, quick):
     assert found["probes"][1]["verdict"] == "flaky"
 
 
-def test_the_control_names_a_companion(lab, index, quick):
+def test_a_dependency_is_named_as_the_cause(lab, index, quick):
     index.add("dep", "1", "2024-01-01", "def check(): pass")
     index.add("dep", "2", "2024-03-02", "def check(): raise ValueError('the bug')")
     index.add("bystander", "1", "2024-01-01")

@@ -107,7 +107,7 @@ def test_a_fourfold_growth_in_memory(lab, index, engine):
     assert 50 < values[0] < 80 and 230 < values[2] < 260
 
 
-def test_a_dependency_that_grew_is_named_by_the_control_and_by_blame(lab, index, quick):
+def test_a_dependency_that_grew_is_named_by_bisect_and_by_blame(lab, index, quick):
     lab.use(index)
     for number, day in enumerate(["2024-03-01", "2024-04-01"]):
         index.add("helper", f"1.{number}", day, f"DATA = b'x' * ({number * 100} << 20)")

@@ -48,7 +48,7 @@ def test_a_torch_that_only_a_dependency_names_is_the_one_of_the_day(lab, index, 
     assert quick("run", "repro.py", "--torch", "cpu").json["versions"]["torch"] == "2.2.2+cpu"
 
 
-def test_a_bisect_names_the_releases_and_runs_its_control(lab, quick, cpu):
+def test_a_bisect_names_the_releases_and_confirms_the_cause(lab, quick, cpu):
     lab.write("repro.py", script("import torch; torch.check()", "torch==2.2.2"))
     found = quick("bisect", "repro.py", "torch", "--torch", "cpu").json
     (boundary,) = found["boundaries"]

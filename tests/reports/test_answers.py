@@ -33,7 +33,7 @@ def said(made, *bisections):
             "(widget-1.0, widget-1.1, widget-1.2), 2 of them unavailable: needs a GPU",
         ),
         ("uuuu", "never observed: unavailable: needs a GPU"),
-        ("nnnn", "not run in any image: kept to other cases"),
+        ("nnnn", "not run in any image: it lists other cases"),
     ],
 )
 def test_the_answer_claims_only_what_ran(letters, text):

@@ -10,7 +10,7 @@ def test_a_bisects_answer_is_short_and_honest():
     many = bisection({f"1.{n}": "pb"[n % 2] for n in range(9)}, *edges)
     full = replace(many, workarounds={"a": {"1.1": "pass"}}, changelog="https://example.org")
     assert len(bisect_text(full).split("\n")) < 15
-    assert bisect_markdown(full).count("control") == 8
+    assert bisect_markdown(full).count("The cause is") == 8
     assert "never seen passing earlier" in headline(bisection({"1.0": "b"}))
     assert "not fixed up to 1.0" in headline(bisection({"1.0": "b", "1.1": "o"}))
     assert (

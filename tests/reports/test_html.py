@@ -57,7 +57,7 @@ def visit(browser, address):
     assert problems == []
 
 
-def test_answers_come_first_with_a_timeline_and_the_control(visit):
+def test_answers_come_first_with_a_timeline_and_the_cause(visit):
     page = visit()
     first = page.locator("article").first
     assert "fixed in widget 1.3.0" in first.inner_text()
@@ -67,7 +67,7 @@ def test_answers_come_first_with_a_timeline_and_the_control(visit):
         2,
     ]
     first.get_by_text("Fixed: widget").click()
-    assert "Control: it follows widget" in first.inner_text()
+    assert "The cause is widget" in first.inner_text()
     assert first.locator(".facts tr").last.inner_text().split() == ["dep", "1", "2"]
 
 

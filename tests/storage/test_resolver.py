@@ -31,7 +31,7 @@ def lock(lab, index, monkeypatch):
     return lock
 
 
-def test_a_release_gets_the_companions_and_the_python_of_its_day(lock, index):
+def test_a_release_gets_the_dependencies_and_the_python_of_its_day(lock, index):
     index.add("dep", "1", "2021-01-01")
     index.add("dep", "2", "2021-06-02")
     index.add("widget", "1.0", "2021-06-01", requires=["dep"])
@@ -45,7 +45,7 @@ def test_python_steps_down_until_it_resolves(lock, index):
     assert lock("widget==1.0")["python"] == "3.7"
 
 
-def test_an_older_pin_keeps_its_own_companions(lock, index):
+def test_an_older_pin_keeps_its_own_dependencies(lock, index):
     for version, day in (("1", "2024-01-01"), ("2", "2024-03-01"), ("3", "2024-05-01")):
         index.add("dep", version, day)
     index.add("oldest", "1.0", "2024-02-01", requires=["dep"])

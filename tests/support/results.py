@@ -21,7 +21,7 @@ HOSTILE = "=1+1 <script>window.pwned=1</script> a|b `c` \x1b[31mred \x00 [bold]x
 def result(letter, version="1.0.5", text="the bug", lock="abc"):
     verdict = LETTERS[letter]
     if verdict in (Verdict.NOT_APPLICABLE, Verdict.UNAVAILABLE, Verdict.ERROR):
-        return Result(verdict, {"u": "needs a GPU", "n": "kept to other cases"}.get(letter, text))
+        return Result(verdict, {"u": "needs a GPU", "n": "it lists other cases"}.get(letter, text))
     versions = {"python": "3.12.1", "widget": version}
     step = StepReport(
         "load.py", True, lock, f"widget-{version}.lock", "2024-01-01", versions, "exit"
@@ -54,7 +54,7 @@ def bisection(probes, *boundaries, text="the bug", unprobed=()):
     """`probes` maps versions to letters. Boundary: (change, before, after[, untested, cause])."""
     made = tuple(
         Boundary(
-            *each, *((), ("widget",))[len(each) - 3 :], "it follows widget", {"dep": ("1", "2")}
+            *each, *((), ("widget",))[len(each) - 3 :], "The cause is widget", {"dep": ("1", "2")}
         )
         for each in boundaries
     )

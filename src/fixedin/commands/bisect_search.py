@@ -12,7 +12,7 @@ from packaging.version import Version
 
 from fixedin import names
 from fixedin.axes.pythons import PYTHON
-from fixedin.commands.bisect_control import controlled
+from fixedin.commands.bisect_cause import with_cause
 from fixedin.commands.bisect_measured import walk_by_value
 from fixedin.commands.bisect_output import differing_outputs, walk_by_output
 from fixedin.commands.bisect_range import Range
@@ -50,7 +50,7 @@ class Search:
 
     def answer(self) -> Bisection:
         walked = self._walk()
-        known = self._with_controls(self._knowledge(walked))
+        known = self._with_causes(self._knowledge(walked))
         if not known.comparison:
             known = replace(known, also_failing=self._failing_elsewhere(known))
         found = known.concluded(replace(self._about(), groups=walked.groups))
@@ -129,13 +129,13 @@ class Search:
                 return try_adding(self.context, trial, probe.result, subject, [self.package])
         return None
 
-    def _with_controls(self, known: Knowledge) -> Knowledge:
+    def _with_causes(self, known: Knowledge) -> Knowledge:
         boundaries = {}
         for boundary in known.boundaries:
-            boundaries[boundary.before, boundary.after] = controlled(
+            boundaries[boundary.before, boundary.after] = with_cause(
                 self.context.runs, boundary, self.package, self._trial, self.repeat
             )
-        return replace(known, controlled=boundaries)
+        return replace(known, with_causes=boundaries)
 
     def _failing_elsewhere(self, known: Knowledge) -> frozenset[str]:
         """Releases that the stored results, or a run of the header's own pin, show to fail."""

@@ -1,4 +1,4 @@
-"""Running mixes of two environments, for a boundary's control and for blame."""
+"""Running mixes of two environments, for a boundary's cause and for blame."""
 
 from __future__ import annotations
 

@@ -127,7 +127,7 @@ def _edge(
     edge = Edge(package, in_order, every[last], every[first], every[last + 1 : first], together)
     prober.context.monitor.note(f"checking {package} {edge.failing} against {edge.passing}")
     edge = replace(edge, moved=_moved(prober, *edge.sides, package))
-    return _controlled(prober, edge) or _pulled_along(prober, mover, edge)
+    return _if_its_own(prober, edge) or _pulled_along(prober, mover, edge)
 
 
 def _pulled_along(prober: Prober, mover: Mover, edge: Edge) -> Edge | None:
@@ -157,7 +157,7 @@ def _moved(prober: Prober, one: Probe, other: Probe, package: str) -> list[Diffe
     ]
 
 
-def _controlled(prober: Prober, edge: Edge) -> Edge | None:
+def _if_its_own(prober: Prober, edge: Edge) -> Edge | None:
     """Where more than the package differs, each side gets the other's release of it alone."""
     if not edge.moved:
         return edge

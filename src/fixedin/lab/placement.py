@@ -49,10 +49,10 @@ def _own_trial(case: Case, row: Workaround | None) -> Trial:
 
 def why_not_applicable(case: Case, row: Workaround | None, image: Image) -> str | None:
     if not matches(case.name, image.cases):
-        return "the image is kept to other cases"
+        return "the image's file lists other cases under `cases`"
     for globs in (case.images, row.images if row else ("*",)):
         if not matches(image.name, globs) and not matches(image.family or image.name, globs):
-            return "the case is kept to other images"
+            return "the case's file lists other images under `images`"
     if not movable_libraries((row or case).steps) & subjects(image):
         return "no step names a package that the image pins"
     return None

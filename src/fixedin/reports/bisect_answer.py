@@ -131,9 +131,10 @@ def boundary_line(boundary: Boundary) -> tuple[str, str]:
     if boundary.backport:
         text += f" ({boundary.after} was uploaded first: a backport)"
     before, after = boundary.runs
-    runs = f"each run {before} times" if before == after else f"run {before} and {after} times"
-    label = _LABELS[boundary.change]
-    return label, f"{text}; control: {boundary.control}; {runs if after > 1 else 'run once'}"
+    runs = f"Each ran {before} times" if before == after else f"They ran {before} and {after} times"
+    cause = boundary.control[:1].upper() + boundary.control[1:]
+    sentences = [text, cause, runs if after > 1 else "Each ran once"]
+    return _LABELS[boundary.change], ". ".join(filter(None, sentences))
 
 
 def pin_line(found: Bisection) -> str:

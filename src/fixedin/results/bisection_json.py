@@ -9,7 +9,7 @@ from packaging.version import Version
 
 from fixedin.envelope import FORMAT
 from fixedin.model import Comparison, Release
-from fixedin.results.bisection import Bisection, Boundary, Group, Probe
+from fixedin.results.bisection import Bisection, Boundary, Group, Probe, cause_in_words
 from fixedin.results.notes import bisection_notes
 from fixedin.results.run_json import ResultJson, read_result, result_json
 
@@ -197,7 +197,7 @@ def _release_json(release: Release) -> ReleaseJson:
 
 def _read_boundary(values: dict[str, Any]) -> Boundary:
     before_runs, after_runs = values.get("runs", (2, 2))  # format 1 ran each side twice
-    return Boundary(
+    boundary = Boundary(
         change=values["change"],
         before=values["before"],
         after=values["after"],
@@ -212,6 +212,7 @@ def _read_boundary(values: dict[str, Any]) -> Boundary:
         difference=values.get("difference", ""),
         tests=tuple(values.get("tests", ())),
     )
+    return replace(boundary, control=cause_in_words(boundary)) if boundary.finding else boundary
 
 
 def _read_probe(values: dict[str, Any]) -> Probe:

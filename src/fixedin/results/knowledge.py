@@ -46,7 +46,7 @@ class Knowledge:
     listed: Mapping[str, Release]  # every release that some source lists, by version
     results: Mapping[str, Result]
     neighbours: frozenset[Pair] = frozenset()  # releases that have no other between them
-    controlled: Mapping[Pair, Boundary] = field(default_factory=dict)
+    with_causes: Mapping[Pair, Boundary] = field(default_factory=dict)
     also_failing: frozenset[str] = frozenset()  # seen to fail elsewhere; no pin admits them
     comparison: Comparison | None = None  # then it is one search's alone, and joins no other
 
@@ -58,7 +58,7 @@ class Knowledge:
             listed=listed,
             results={probe.version: probe.result for probe in found.probes},
             neighbours=frozenset(pairwise(listed)) - frozenset(found.gaps),
-            controlled={
+            with_causes={
                 (boundary.before, boundary.after): boundary
                 for boundary in found.boundaries
                 if boundary.cause
@@ -71,11 +71,11 @@ class Knowledge:
         """The same in any order."""
         listed: dict[str, list[Release]] = {}
         results: dict[str, list[Result]] = {}
-        controlled: dict[Pair, list[Boundary]] = {}
+        with_causes: dict[Pair, list[Boundary]] = {}
         for source in sources:
             _gather(listed, source.listed)
             _gather(results, source.results)
-            _gather(controlled, source.controlled)
+            _gather(with_causes, source.with_causes)
         if any(map(_shows_dates_came_back, results.values())):
             results = _only_dated(results)
         if sources[0].package == "python":
@@ -88,7 +88,7 @@ class Knowledge:
             listed={version: max(seen, key=_detail) for version, seen in listed.items()},
             results={version: _gravest(seen) for version, seen in results.items()},
             neighbours=frozenset().union(*(source.neighbours for source in sources)),
-            controlled={pair: max(seen, key=repr) for pair, seen in controlled.items()},
+            with_causes={pair: max(seen, key=repr) for pair, seen in with_causes.items()},
             also_failing=frozenset().union(*(source.also_failing for source in sources)),
         )
 
@@ -101,7 +101,7 @@ class Knowledge:
             stays_flaky = old and old.verdict is Verdict.FLAKY and old.locks == result.locks
             if result.verdict.observed and not stays_flaky:
                 results[version] = result
-        return replace(both, results=results, controlled={**both.controlled, **newer.controlled})
+        return replace(both, results=results, with_causes={**both.with_causes, **newer.with_causes})
 
     @cached_property
     def releases(self) -> tuple[Release, ...]:
@@ -190,30 +190,30 @@ class Knowledge:
             before=versions[0],
             after=versions[-1],
             untested=tuple(versions[1:-1]),
-            control="none was run",
+            control="Its dependencies were not ruled out",
             differences=_differences(before.versions, after.versions),
             backport=is_backport(span[0], span[-1]),
             gap=not self.neighbours.issuperset(pairwise(versions)),
             runs=(max(1, runs_so_far(before)), max(1, runs_so_far(after))),
             difference=_difference(before, after, self.comparison),
         )
-        control = self.controlled.get((found.before, found.after))
-        if control is None or control.change != found.change:
+        known = self.with_causes.get((found.before, found.after))
+        if known is None or known.change != found.change:
             return found
         return replace(
             found,
-            untested=tuple(sorted({*found.untested, *control.untested}, key=_in_order)),
-            cause=control.cause,
-            control=control.control,
-            differences=control.differences,
-            finding=control.finding,
-            gap=control.gap,
-            difference=control.difference,
+            untested=tuple(sorted({*found.untested, *known.untested}, key=_in_order)),
+            cause=known.cause,
+            control=known.control,
+            differences=known.differences,
+            finding=known.finding,
+            gap=known.gap,
+            difference=known.difference,
         )
 
 
 def follows(boundary: Boundary, package: str) -> bool:
-    """False only where a control showed that other packages make the difference."""
+    """False only where runs showed that other packages make the difference."""
     return not boundary.cause or names.library(package) in map(names.library, boundary.cause)
 
 

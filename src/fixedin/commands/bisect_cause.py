@@ -1,4 +1,4 @@
-"""The control of a boundary: does the verdict follow the package, or its dependencies?"""
+"""The cause of a boundary: is it the package, or its dependencies?"""
 
 from __future__ import annotations
 
@@ -9,20 +9,12 @@ from fixedin import names
 from fixedin.commands.comparing import Mixes, side_of
 from fixedin.model import Trial
 from fixedin.outcomes import Verdict
-from fixedin.results.bisection import Boundary
+from fixedin.results.bisection import Boundary, cause_in_words
 from fixedin.running.context import Runs
-from fixedin.search.control import Finding, control
-
-_CONTROL_SAYS: dict[Finding, str] = {
-    "alone": "nothing else differs between the two",
-    "follows": "it follows {package}: {later} does the same with the companions of {earlier}",
-    "needed": "it follows {package}: {earlier} is unchanged by the companions of {later}",
-    "companions": "it follows {cause}",
-    "entangled": "inconclusive: {cause} changed together and cannot be installed apart",
-}
+from fixedin.search.cause import find_cause
 
 
-def controlled(
+def with_cause(
     runs: Runs, boundary: Boundary, package: str, trial_at: Callable[[str], Trial], repeat: int
 ) -> Boundary:
     """Returns the boundary with its cause. The later upload goes into the earlier environment."""
@@ -35,18 +27,11 @@ def controlled(
         trials = [replace(trial, reference=trials[later_passes]) for trial in trials]
     first, second = side_of(runs, trials[0]), side_of(runs, trials[1])
     mixes = Mixes(runs, first, second, Verdict.PASS if later_passes else Verdict.BUG, repeat)
-    finding, libraries = control(names.library(package), list(mixes.differences), mixes.flips)
+    finding, libraries = find_cause(names.library(package), list(mixes.differences), mixes.flips)
     changes = {}
     for difference in mixes.differences.values():
         was, now = difference.first, difference.second
         changes[difference.package] = (now, was) if boundary.backport else (was, now)
     cause = tuple(mixes.differences[library].package for library in libraries)
-    described = " and ".join(f"{name} ({changes[name][0]} -> {changes[name][1]})" for name in cause)
-    says = _CONTROL_SAYS[finding]
-    return replace(
-        boundary,
-        cause=cause,
-        control=says.format(package=package, earlier=earlier, later=later, cause=described),
-        differences=changes,
-        finding=finding,
-    )
+    found = replace(boundary, cause=cause, differences=changes, finding=finding)
+    return replace(found, control=cause_in_words(found))

@@ -1,9 +1,9 @@
-from fixedin.search.control import control
+from fixedin.search.cause import find_cause
 
 
-def test_the_control():
+def test_the_package_or_its_dependencies():
     def finding(differing, rule):
-        return control("pkg", differing, lambda subsets: [rule(each) for each in subsets])
+        return find_cause("pkg", differing, lambda subsets: [rule(each) for each in subsets])
 
     def needs_python(cause):
         return lambda s: None if "pkg" in s and "python" not in s else cause <= s

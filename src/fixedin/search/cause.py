@@ -10,7 +10,7 @@ from fixedin.search.minimise import Among, Flips, smallest
 Finding = Literal["alone", "follows", "needed", "companions", "entangled"]
 
 
-def control(package: str, differing: Sequence[str], flips: Flips) -> tuple[Finding, list[str]]:
+def find_cause(package: str, differing: Sequence[str], flips: Flips) -> tuple[Finding, list[str]]:
     """Whether a boundary follows the package, and the libraries that it does follow."""
     rest = [name for name in differing if name != package]
     if not rest:
