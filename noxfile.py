@@ -9,6 +9,7 @@ from pathlib import Path
 import nox
 
 ROOT = Path(__file__).resolve().parent
+IN_PARALLEL = ("-n", "auto", "--maxprocesses", "4")
 
 nox.options.sessions = ["lint", "tests"]
 nox.options.default_venv_backend = "venv"
@@ -83,9 +84,35 @@ def lock(session: nox.Session) -> None:
 
 @nox.session
 def tests(session: nox.Session) -> None:
-    """Run the tests, on both engines where both work."""
+    """Run the tests, on Docker and on bubblewrap where both work."""
     install(session, ".[test]")
-    session.run("pytest", *(session.posargs or ["-n", "auto", "--maxprocesses", "4"]))
+    session.run("pytest", *(session.posargs or IN_PARALLEL))
+
+
+@nox.session
+def docs(session: nox.Session) -> None:
+    """Run the README's and the tutorial's commands, and compare their answers."""
+    install(session, ".[test]")
+    session.run("pytest", "-m", "docs", "tests/docs", *session.posargs)
+
+
+@nox.session
+def lowest(session: nox.Session) -> None:
+    """Run the tests with the lowest versions that pyproject.toml allows."""
+    session.install("uv")
+    lowest_versions = ("--upgrade", "--resolution", "lowest-direct")
+    session.run("uv", "pip", "install", *lowest_versions, "--editable", ".[test]")
+    session.run("pytest", *(session.posargs or IN_PARALLEL))
+
+
+@nox.session
+def coverage(session: nox.Session) -> None:
+    """Run the tests, and say which lines of the package they ran."""
+    install(session, ".[test]")
+    session.run("coverage", "erase")
+    session.run("coverage", "run", "-m", "pytest", *(session.posargs or IN_PARALLEL))
+    session.run("coverage", "combine", "--quiet")
+    session.run("coverage", "report", "--skip-covered", "--sort=cover")
 
 
 @nox.session

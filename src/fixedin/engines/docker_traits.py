@@ -24,12 +24,15 @@ class Traits:
     @classmethod
     def read(cls, info: Mapping[str, Any], version: Mapping[str, Any]) -> Traits:
         parts = [part.get("Name", "") for part in version.get("Components") or []]
+        security = set(info.get("SecurityOptions") or ())
+        if info.get("Rootless"):  # older Podmans say so only here
+            security.add("name=rootless")
         return cls(
             version=version["Version"],
             is_podman=any("Podman" in part for part in parts),
             machine=info["Architecture"],
             memory_mb=info["MemTotal"] >> 20,
-            security=tuple(info.get("SecurityOptions") or ()),
+            security=tuple(sorted(security)),
             data_folder=info.get("DockerRootDir", ""),
             host_name=info.get("Name", ""),
         )
