@@ -15,7 +15,7 @@ from fixedin.commands.request import read_request
 from fixedin.commands.why import WhyOptions, why
 from fixedin.commands.why_places import Reported
 from fixedin.errors import Unavailable
-from fixedin.lab.script import with_header
+from fixedin.lab.header import with_header
 from fixedin.outside.github import is_address, read_issue
 from fixedin.reports.why_answer import why_markdown
 from fixedin.results.folder import json_lines

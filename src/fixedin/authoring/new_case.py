@@ -24,8 +24,9 @@ from fixedin.commands.imported import check_imports, with_checked_imports
 from fixedin.errors import BadInput, LabError
 from fixedin.lab.casefile import load_case
 from fixedin.lab.folder import Lab
+from fixedin.lab.header import with_header
 from fixedin.lab.imports import third_party
-from fixedin.lab.script import read_script, script_text, with_header
+from fixedin.lab.script import read_script, script_text
 from fixedin.lab.steps import STEP_KEYS
 from fixedin.lab.tables import plain_name
 from fixedin.running.context import Catalog

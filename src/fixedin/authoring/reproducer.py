@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from packaging.version import Version
 
 from fixedin import names
-from fixedin.lab.script import script_text, with_header
+from fixedin.lab.header import with_header
+from fixedin.lab.script import script_text
 from fixedin.model import Case, Lock, Step, Trial
 from fixedin.oracles.failures import scrubbed
 from fixedin.outcomes import Result

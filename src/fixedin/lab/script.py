@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import ast
 import io
-import json
-import re
 import tokenize
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fixedin.errors import BadInput
+from fixedin.lab.header import parse_header
 from fixedin.lab.imports import Imports, find_imports, guess_imports
 from fixedin.lab.named_paths import Paths, find_paths, guess_paths
 from fixedin.lab.notebook import SUFFIX, Notebook, read_notebook
@@ -37,7 +35,7 @@ def read_script(path: Path) -> Script:
 
 
 def _parsed(text: str, path: Path) -> Script:
-    header = _header(text, path)
+    header = parse_header(text, path)
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text)
@@ -48,20 +46,7 @@ def _parsed(text: str, path: Path) -> Script:
 
 
 def read_header(path: Path) -> Table | None:
-    return _header(script_text(path), path)
-
-
-def with_header(text: str, requires: Sequence[str], python: str | None) -> str:
-    """The script with this header in place of any that it has. The result is UTF-8."""
-    body = re.sub(r"(?ms)^[ \t]*#\s*///\s*script\s*$.*?^[ \t]*#\s*///[ \t]*$\n?", "", text, count=1)
-    shebang = re.match(r"#!.*\n", body)
-    lines = ["# /// script", *([f'# requires-python = "{python}"'] if python else [])]
-    listed = f"# dependencies = {json.dumps(list(requires))}"
-    if len(listed) > 100:
-        items = "".join(f"#     {json.dumps(requirement)},\n" for requirement in requires)
-        listed = f"# dependencies = [\n{items}# ]"
-    header = "\n".join([*lines, listed, "# ///\n"])
-    return shebang[0] + header + body[shebang.end() :] if shebang else header + body
+    return parse_header(script_text(path), path)
 
 
 def script_text(path: Path) -> str:
@@ -75,24 +60,3 @@ def script_text(path: Path) -> str:
     except (SyntaxError, UnicodeDecodeError):
         pass
     raise BadInput(f"{shown(path)}: Python cannot read this encoding. Save it as UTF-8.")
-
-
-def _header(text: str, path: Path) -> Table | None:
-    lines = [line.strip() for line in text.split("\n")]
-    starts = [n for n, line in enumerate(lines) if re.fullmatch(r"#\s*///\s*script", line)]
-    if not starts:
-        return None
-    if len(starts) > 1:
-        raise BadInput(f"{shown(path)}: line {starts[1] + 1}: a second header. Keep one.")
-    body = [""] * (starts[0] + 1)  # so that TOML errors give the script's own line numbers
-    for line in lines[starts[0] + 1 :]:
-        if re.fullmatch(r"#\s*///", line):
-            header = Table.parse("\n".join(body), path)
-            header.allow(("dependencies", "requires-python", "tool"))
-            return header
-        if line and not line.startswith("#"):
-            break
-        body.append(line[1:].removeprefix(" "))
-    raise BadInput(
-        f"{shown(path)}: line {starts[0] + 1}: the header is not closed. End it with '# ///'."
-    )
