@@ -30,13 +30,26 @@ def test_hostile_text_stays_text():
 
 def test_junit_counts():
     root = ElementTree.fromstring(matrix_junit(results("pbofuen")).encode())
-    assert root.attrib == {
-        "name": "fixedin",
-        "tests": "6",
-        "failures": "3",
-        "errors": "1",
-        "skipped": "1",
+    assert root.attrib == {"name": "fixedin", "tests": "6", "failures": "3", "errors": "1"}
+    assert root.find("testsuite").get("skipped") == "1"
+
+
+def test_junit_has_only_the_attributes_that_the_strict_schema_allows():
+    """They are from junit-10.xsd, of Jenkins's xUnit plugin."""
+    counts = {"name", "tests", "failures", "errors"}
+    allowed = {
+        "testsuites": counts | {"time"},
+        "testsuite": counts | {"time", "skipped"},
+        "testcase": {"name", "classname", "time"},
+        "failure": {"type", "message"},
+        "error": {"type", "message"},
+        "skipped": {"type", "message"},
     }
+    root = ElementTree.fromstring(matrix_junit(results("pbofuen")).encode())
+    assert {element.tag for element in root.iter()} == set(allowed)
+    for element in root.iter():
+        assert set(element.attrib) <= allowed[element.tag], element.tag
+    assert counts <= set(root.find("testsuite").attrib)
 
 
 def test_the_page_is_the_same_whatever_state_its_compiled_template_is_in(tmp_path, monkeypatch):

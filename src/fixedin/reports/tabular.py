@@ -30,6 +30,7 @@ def matrix_junit(results: Results) -> str:
                     detail.set("type", cell.verdict.value)
                     detail.text = printable(cell.result.log)
     root.attrib |= _totals(_applicable(results))
+    del root.attrib["skipped"]  # the schema of Jenkins's xUnit plugin allows it only on a suite
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
