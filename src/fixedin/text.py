@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import codecs
+import json
 import re
 import shlex
 from collections.abc import Iterable, Sequence
@@ -14,12 +14,6 @@ from fixedin.errors import BadInput
 MAX_TEXT_FILE = 1 << 20
 MAX_GENERATED_FILE = 64 << 20  # lock files, logs and notebooks
 
-_BOMS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
 _ANSI = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -41,13 +35,10 @@ def read_bytes(path: Path, limit: int = MAX_TEXT_FILE) -> bytes:
 
 
 def read_text(path: Path, limit: int = MAX_TEXT_FILE) -> str:
-    """The file's text, whatever its BOM and line ends."""
+    """Returns the text of a file in UTF-8, UTF-16 or UTF-32, with any BOM and line ends."""
     data = read_bytes(path, limit)
-    encoding = next((name for bom, name in _BOMS if data.startswith(bom)), "utf-8")
-    if encoding == "utf-8" and b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
     try:
-        return unix_lines(data.decode(encoding))
+        return unix_lines(data.decode(json.detect_encoding(data)))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise BadInput(f"{shown(path)}: line {line} is not UTF-8. Save it as UTF-8.") from None

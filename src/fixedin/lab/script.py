@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import ast
-import io
-import tokenize
 import warnings
 from dataclasses import dataclass, replace
+from importlib.util import decode_source
 from pathlib import Path
 
 from fixedin.errors import BadInput
@@ -16,7 +15,7 @@ from fixedin.lab.named_paths import Paths, find_paths, guess_paths
 from fixedin.lab.notebook import SUFFIX, Notebook, read_notebook
 from fixedin.lab.pytest_files import Tests, find_tests, guess_tests
 from fixedin.lab.tables import Table
-from fixedin.text import read_bytes, shown, unix_lines
+from fixedin.text import read_bytes, shown
 
 
 @dataclass(frozen=True)
@@ -52,11 +51,11 @@ def read_header(path: Path) -> Table | None:
 def script_text(path: Path) -> str:
     if path.suffix == SUFFIX:
         return read_notebook(path).text
-    data = read_bytes(path)
+    refusal = BadInput(f"{shown(path)}: Python cannot read this encoding. Save it as UTF-8.")
     try:
-        if b"\0" not in data:
-            encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
-            return unix_lines(data.decode(encoding))
-    except (SyntaxError, UnicodeDecodeError):
-        pass
-    raise BadInput(f"{shown(path)}: Python cannot read this encoding. Save it as UTF-8.")
+        text = decode_source(read_bytes(path))
+    except (SyntaxError, UnicodeError, LookupError):
+        raise refusal from None
+    if "\0" in text:  # Python runs no such file
+        raise refusal
+    return text
