@@ -9,6 +9,7 @@ from fixedin.errors import BadInput, LabError, Unavailable
 from fixedin.lab.folder import Lab
 from fixedin.model import EnvSpec
 from fixedin.monitor import Monitor
+from fixedin.outside.uv import Uv
 from fixedin.running.services import Options, Services
 
 
@@ -87,6 +88,22 @@ def test_an_images_own_index_needs_no_upload_times(lock, index):
     found = lock("private==1.0", "widget==1.0", index=own.url)
     own.stop()
     assert (found["private"], found["inner"], found["dep"]) == ("1.0", "1.0", "1")
+
+
+@pytest.mark.parametrize("uploaded", ["2026-01-01", None], ids=["misdated", "undated"])
+def test_torch_from_pytorchs_index_gets_the_numpy_of_its_release_day(
+    lock, index, monkeypatch, uploaded
+):
+    monkeypatch.setattr(Uv, "torch_cpu_index", lambda _: "https://localhost/whl/cpu")
+    pytorch = Index()
+    index.add("torch", "2.2.2", "2024-03-27", requires=["numpy"])
+    pytorch.add("torch", "2.2.2+cpu", uploaded, requires=["numpy"])
+    for version, day in (("1.26", "2023-09-01"), ("2.0", "2024-06-16")):
+        index.add("numpy", version, day)
+        pytorch.add("numpy", version, uploaded)
+    found = lock("torch==2.2.2+cpu", index=pytorch.url.replace("127.0.0.1", "localhost"))
+    pytorch.stop()
+    assert found == {"python": "3.12", "torch": "2.2.2+cpu", "numpy": "1.26"}
 
 
 def test_a_conflict_is_unavailable_with_uvs_reason(lock, index):

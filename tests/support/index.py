@@ -10,7 +10,8 @@ from urllib.parse import quote, unquote
 
 
 class Index:
-    def __init__(self):
+    def __init__(self, tls=None):
+        """With `tls`, a server's SSL context, it speaks HTTPS."""
         self.projects = {}
         self.files = {}
         self.requests = []
@@ -23,7 +24,9 @@ class Index:
         self.wheels_allowed.set()
         self.held_pages = {}  # package: the event that its page waits for
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler(self))
-        self.root = f"http://127.0.0.1:{self._server.server_port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.root = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
         self.url = f"{self.root}/simple"
         threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
@@ -21,18 +21,16 @@ from packaging.version import InvalidVersion, Version
 from fixedin import names
 from fixedin.errors import LabError
 from fixedin.model import Release
-from fixedin.monitor import LATE_IMPORT, Monitor, Once
+from fixedin.monitor import Monitor, Once
 from fixedin.outside import host
-from fixedin.outside.processes import redacted
+from fixedin.outside.index_pages import index_client, project_files
 from fixedin.outside.uv import IndexSettings
-from fixedin.outside.uv_settings import credentials
-from fixedin.outside.web import download, http_client
+from fixedin.outside.uv_settings import index_strategy
+from fixedin.outside.web import download
 from fixedin.sources import ARCHIVE_SUFFIXES
-from fixedin.text import one_line
 
 if TYPE_CHECKING:
-    from pypi_simple import DistributionPackage, ProjectPage
-    from requests import Response
+    from pypi_simple import DistributionPackage
 
 
 @dataclass(frozen=True)
@@ -113,16 +111,8 @@ class Index:
         return self._settings.get(None, self._read_settings)
 
     def project(self, name: str, index: str | None = None) -> dict[str, Published] | None:
-        """A package's releases, oldest first, from the first index that has it, as uv picks."""
-
-        def fetch() -> dict[str, Published] | None:
-            urls = [*(index or "").split(), *self.settings.urls]
-            for number, url in enumerate(urls):
-                if releases := self._releases(url, name):
-                    return self._with_dates(releases, name, urls[number + 1 :])
-            return None
-
-        return self._projects.get((name, index), fetch)
+        """Returns a package's releases, oldest first, from the indexes that uv would use."""
+        return self._projects.get((name, index), lambda: self._search(name, index))
 
     def published(self, name: str, version: str, index: str | None = None) -> Published | None:
         project = self.project(name, index) or {}
@@ -131,21 +121,38 @@ class Index:
         return project[found] if found and exact else None
 
     def has(self, url: str, name: str) -> bool:
-        """Whether this very index has the package. PyTorch's answers 403 for one that it lacks."""
-        return bool(_files(url, name, credentials(self.settings.from_files, url), (403, 404)))
+        """Whether this very index has the package. Mirrors of PyTorch's answer 403 if not."""
+        return bool(project_files(self.settings, url, name, absent=(403, 404)))
 
     def fetch(self, file: Archive | Wheel, target: Path, announce: bool = True) -> None:
         if file.url.startswith("file:"):
             shutil.copyfile(unquote(urlsplit(file.url).path), target)
             return
-        is_its_own = urlsplit(file.url).netloc == urlsplit(file.index).netloc
-        auth = credentials(self.settings.from_files, file.index) if is_its_own else None
+        connect = partial(index_client, self.settings, file.index, file.url)
         with self._monitor.task(f"fetching {file.name}", announce) as news:
-            download(file.url, target, self._monitor, news, auth)
+            download(file.url, target, self._monitor, news, connect)
 
-    def _releases(self, url: str, name: str) -> dict[str, Published]:
+    def _search(self, name: str, index: str | None) -> dict[str, Published] | None:
+        urls = [*(index or "").split(), *self.settings.urls]
+        found: dict[str, Published] = {}
+        for number, url in enumerate(urls):
+            releases = self._releases(url, name, is_last=number == len(urls) - 1)
+            if not releases:
+                continue
+            releases = self._with_dates(releases, name, urls[number + 1 :])
+            if index_strategy(self.settings.from_files) is None:
+                return releases
+            found = releases | found  # the earlier index gives a release that both have
+        return {version: found[version] for version in sorted(found, key=Version)} or None
+
+    def _releases(self, url: str, name: str, is_last: bool) -> dict[str, Published]:
         self._monitor.check()
-        return _published(_files(url, name, credentials(self.settings.from_files, url)), url)
+        files = project_files(self.settings, url, name)
+        # Asking uv takes a process, which the usual default index need not pay for.
+        may_be_pytorch = not is_last or any("+" in unquote(file.filename) for file in files)
+        if files and may_be_pytorch and self.settings.is_pytorch_index(url):
+            files = [replace(file, upload_time=None) for file in files]  # not release days
+        return _published(files, url)
 
     def _with_dates(
         self, releases: dict[str, Published], name: str, other_urls: list[str]
@@ -155,7 +162,7 @@ class Index:
             if has_dates(releases):
                 break
             with suppress(LabError):
-                dated = self._releases(url, name)
+                dated = self._releases(url, name, is_last=url == other_urls[-1])
                 releases = {version: _dated_by(own, dated) for version, own in releases.items()}
         return releases
 
@@ -178,52 +185,6 @@ def _dated_by(own: Published, dated: dict[str, Published]) -> Published:
 
 def _came_later(uploaded: datetime | None, by: datetime | None) -> bool:
     return bool(uploaded and by and uploaded >= by)
-
-
-def _is_package_list(page: ProjectPage, response: Response) -> bool:
-    """A proxy's login page comes with status 200 too, and has no file of any release."""
-    if page.repository_version or any(file.version for file in page.packages):
-        return True
-    body = response.text
-    words = re.sub(r"<[^>]*>", " ", body).lower()
-    return "links for" in words or (not words.strip() and "<form" not in body.lower())
-
-
-def _files(
-    url: str, name: str, auth: tuple[str, str] | None, absent: tuple[int, ...] = (404,)
-) -> list[DistributionPackage]:
-    with LATE_IMPORT:
-        import requests
-        from pypi_simple import ACCEPT_JSON_PREFERRED, ProjectPage
-
-    if not url.startswith(("http://", "https://")):
-        path = Path(unquote(urlsplit(url).path), name, "index.html")
-        if not path.parent.parent.is_dir():
-            raise LabError(f"The package index {url} does not exist.")
-        if not path.is_file():
-            return []
-        return ProjectPage.from_html(name, path.read_bytes(), path.absolute().as_uri()).packages
-    try:
-        with http_client(auth) as client:
-            headers = {"Accept": ACCEPT_JSON_PREFERRED}
-            response = client.get(f"{url.rstrip('/')}/{name}/", headers=headers, timeout=(10, 60))
-        if response.status_code in absent:
-            return []
-        response.raise_for_status()
-        page = ProjectPage.from_response(response, name)
-    except (requests.RequestException, ValueError) as error:
-        cause = re.search(r"\[Errno -?\d+\] ([^'\")]+)", str(error))
-        detail = one_line(redacted(cause[1] if cause else str(error)), 200)
-        raise LabError(
-            f"The package index {redacted(url)} did not answer for {name}: {detail}. "
-            "Check the network and your uv index settings."
-        ) from None
-    if not _is_package_list(page, response):
-        raise LabError(
-            f"The package index {redacted(url)} answered for {name} with a page that lists "
-            "no packages, as a proxy's login page would. Check the network, and log in."
-        )
-    return page.packages
 
 
 def _published(files: list[DistributionPackage], index: str) -> dict[str, Published]:

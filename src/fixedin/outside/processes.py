@@ -11,6 +11,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import IO
 
 from fixedin.errors import LabError
 from fixedin.monitor import Monitor
@@ -40,6 +41,7 @@ def call(
     timeout: float,
     env: Mapping[str, str] | None = None,
     on_line: Callable[[str], None] | None = None,
+    stdin: IO[bytes] | None = None,
 ) -> Finished:
     """Runs a program to its end. `on_line` gets each line of its stderr as it comes."""
     monitor.check()
@@ -48,7 +50,7 @@ def call(
         tempfile.TemporaryFile() as stdout,
         subprocess.Popen(
             command,
-            stdin=subprocess.DEVNULL,
+            stdin=stdin or subprocess.DEVNULL,
             stdout=stdout,
             stderr=subprocess.PIPE,
             env=env,

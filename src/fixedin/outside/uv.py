@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import sys
@@ -11,6 +12,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from typing import IO
+from urllib.parse import urlsplit
 
 import tomli_w
 from uv import find_uv_bin
@@ -61,6 +64,8 @@ class IndexSettings:
     urls: tuple[str, ...]  # in the order that uv asks them
     has_other_sources: bool  # find-links
     from_files: uv_settings.Settings
+    stored_login: Callable[[str], str | None]
+    is_pytorch_index: Callable[[str], bool]
 
 
 class Uv:
@@ -70,6 +75,7 @@ class Uv:
         self._monitor = monitor
         self._settings: Once[uv_settings.Settings] = Once()
         self._settings_file: Once[Path] = Once()
+        self._torch_cpu_index: Once[str] = Once()
 
     @property
     def settings(self) -> uv_settings.Settings:
@@ -82,7 +88,33 @@ class Uv:
             raise LabError(f"uv cannot read its settings: {_message(done)}")
         extra = re.findall(r"(?m)^--extra-index-url (\S+)", done.stdout)
         default = re.findall(r"(?m)^--index-url (\S+)", done.stdout)
-        return IndexSettings((*extra, *default), "\n--find-links " in done.stdout, self.settings)
+        return IndexSettings(
+            urls=(*extra, *default),
+            has_other_sources="\n--find-links " in done.stdout,
+            from_files=self.settings,
+            stored_login=self.stored_login,
+            is_pytorch_index=self.is_pytorch_index,
+        )
+
+    def stored_login(self, url: str) -> str | None:
+        """Returns the Authorization header that `uv auth login` stored for this address."""
+        with tempfile.TemporaryFile() as request:
+            request.write(json.dumps({"uri": url}).encode())
+            request.seek(0)
+            done = self._call(["auth", "helper", "--protocol=bazel", "get"], stdin=request)
+        if done.status:
+            return None  # the index's own refusal is then reported
+        values: list[str] = json.loads(done.stdout)["headers"].get("Authorization", [])
+        return values[0] if values else None
+
+    def is_pytorch_index(self, url: str) -> bool:
+        """uv knows PyTorch's indexes by their domain."""
+        try:
+            known = urlsplit(self.torch_cpu_index()).hostname or ""
+        except LabError:
+            return False  # as with `no-index`, where uv asks no index at all
+        host = urlsplit(url).hostname or ""
+        return host.split(".")[-2:] == known.split(".")[-2:]
 
     def resolve(self, query: Query) -> Resolution:
         """The wheels that satisfy the query. Raises Unavailable, with uv's reason, if none do."""
@@ -144,6 +176,9 @@ class Uv:
             raise Unavailable(f"{listed} cannot be installed: {_message(done)}")
 
     def torch_cpu_index(self) -> str:
+        return self._torch_cpu_index.get(None, self._ask_for_torch_cpu_index)
+
+    def _ask_for_torch_cpu_index(self) -> str:
         """uv knows the address, and tells it only in its log of a request, here an offline one."""
         with tempfile.TemporaryDirectory(dir=self._scratch()) as folder:
             listing = Path(folder, "requirements.in")
@@ -197,12 +232,13 @@ class Uv:
         arguments: list[str],
         on_line: Callable[[str], None] | None = None,
         timeout: float = 3600,
+        stdin: IO[bytes] | None = None,
     ) -> Finished:
         env = uv_settings.variables()
         env |= {"UV_PYTHON_DOWNLOADS": "never", "UV_CACHE_DIR": str(self.cache), "UV_NO_WRAP": "1"}
         command = [_PROGRAM, *arguments, "--color", "never"]
         command += ["--config-file", str(self._settings_file.get(None, self._write_settings))]
-        return call(command, self._monitor, env=env, on_line=on_line, timeout=timeout)
+        return call(command, self._monitor, env=env, on_line=on_line, timeout=timeout, stdin=stdin)
 
     def _write_settings(self) -> Path:
         path = self._scratch() / "uv.toml"  # only this user can enter that folder

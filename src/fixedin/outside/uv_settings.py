@@ -17,6 +17,7 @@ from fixedin.lab.tables import Table
 
 Settings = dict[str, Any]
 
+_TRUE = ("1", "true", "t", "yes", "y", "on")
 _LOCATIONS = ("index-url", "extra-index-url", "find-links")
 _KEYS = {
     *_LOCATIONS,
@@ -71,12 +72,65 @@ def credentials(settings: Settings, url: str) -> tuple[str, str] | None:
     return None
 
 
+def ignored_statuses(settings: Settings, url: str) -> list[int] | None:
+    """Returns the index's `ignore-error-codes`, or None if it has no such setting."""
+    for entry in settings.get("index", []):
+        if _location(entry.get("url", "")) == _location(url) and "ignore-error-codes" in entry:
+            return list(entry["ignore-error-codes"])
+    return None
+
+
+def index_strategy(settings: Settings) -> str | None:
+    """Returns None for uv's default, which takes a package from the first index that has it."""
+    from_files = settings.get("pip", {}).get("index-strategy") or settings.get("index-strategy")
+    strategy: str = os.environ.get("UV_INDEX_STRATEGY") or from_files or ""
+    return strategy if strategy.startswith("unsafe-") else None
+
+
+def uses_system_certificates(settings: Settings) -> bool:
+    for variable in ("UV_SYSTEM_CERTS", "UV_NATIVE_TLS"):
+        if value := os.environ.get(variable):
+            return value.lower() in _TRUE
+    return bool(settings.get("system-certs", settings.get("native-tls")))
+
+
+def is_insecure_host(settings: Settings, url: str) -> bool:
+    """Whether `allow-insecure-host` turns off the check of this address's certificate."""
+    hosts = os.environ.get("UV_INSECURE_HOST", "").split()
+    hosts += settings.get("allow-insecure-host", [])
+    return any(_is_host_of(host, url) for host in hosts if isinstance(host, str))
+
+
+def _is_host_of(host: str, url: str) -> bool:
+    """`host` is `*`, a name, a name with a port, or a URL."""
+    if host == "*":
+        return True
+    allowed = urlsplit(host if "://" in host else f"//{host}")
+    asked = urlsplit(url)
+    return (
+        allowed.hostname == asked.hostname
+        and allowed.scheme in ("", asked.scheme)
+        and allowed.port in (None, asked.port)
+    )
+
+
+def _location(url: str) -> str:
+    return without_credentials(url).rstrip("/")
+
+
+def without_credentials(url: str) -> str:
+    """A query goes too, as it may hold a token."""
+    address = urlsplit(url)
+    host = address.netloc.rpartition("@")[2]
+    return address._replace(netloc=host, query="", fragment="").geturl()
+
+
 def _tables() -> Iterator[tuple[Path, Settings]]:
     """Each settings file's folder and values, the nearest first."""
     if chosen := os.environ.get("UV_CONFIG_FILE"):
         yield Path(chosen).absolute().parent, _load(Path(chosen))
         return
-    if os.environ.get("UV_NO_CONFIG", "").lower() in ("1", "true", "yes", "on"):
+    if os.environ.get("UV_NO_CONFIG", "").lower() in _TRUE:
         return
     is_nearest = True
     for folder in (Path.cwd(), *Path.cwd().parents):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from fixedin.errors import LabError
 from fixedin.monitor import LATE_IMPORT, Monitor
 from fixedin.outside.processes import redacted
+from fixedin.outside.uv_settings import Settings
 from fixedin.text import megabytes, one_line
 
 if TYPE_CHECKING:
@@ -19,22 +20,19 @@ if TYPE_CHECKING:
 _NEWS_EVERY = 50 << 20
 
 
-def http_client(auth: tuple[str, str] | None = None) -> requests.Session:
+def http_client(
+    settings: Settings | None = None, stored_login: Callable[[str], str | None] | None = None
+) -> requests.Session:
+    """`settings` are from uv's files. uv's variables count without them too."""
     with LATE_IMPORT:
-        import ssl
-
         import requests
-        from urllib3.util import Retry
+
+        from fixedin.outside.transport import UvTransport
 
     client = requests.Session()
-    retry = Retry(total=3, backoff_factor=0.2, status_forcelist=(429, 500, 502, 503, 504))
     for scheme in ("http://", "https://"):
-        client.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
-    client.auth = auth
+        client.mount(scheme, UvTransport(settings or {}, stored_login))
     client.cert = os.environ.get("SSL_CLIENT_CERT")
-    if os.environ.get("UV_SYSTEM_CERTS") or os.environ.get("UV_NATIVE_TLS"):
-        client.verify = ssl.get_default_verify_paths().cafile or True
-    client.verify = os.environ.get("SSL_CERT_FILE") or client.verify
     return client
 
 
@@ -43,7 +41,7 @@ def download(
     target: Path,
     monitor: Monitor,
     news: Callable[[str], None],
-    auth: tuple[str, str] | None = None,
+    connect: Callable[[], requests.Session] = http_client,
 ) -> str:
     """Saves `url` as `target`, and returns its SHA-256."""
     with LATE_IMPORT:
@@ -52,7 +50,7 @@ def download(
     digest, size = hashlib.sha256(), 0
     try:
         with (
-            http_client(auth) as client,
+            connect() as client,
             client.get(url, stream=True, timeout=(10, 60)) as response,
         ):
             response.raise_for_status()

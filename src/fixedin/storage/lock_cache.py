@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from fixedin.digests import digest_of
+from fixedin.digests import digest_of, if_set
 from fixedin.outside.index import Index
+from fixedin.outside.uv_settings import index_strategy
 from fixedin.storage.cache import Cache
 
 _RULES = 2  # raise it when the same request should lock differently; the lab's own locks stay
@@ -18,7 +19,9 @@ class LockCache:
 
     def path(self, name: str) -> Path:
         """Two indexes may hold different packages of one name, so their locks are kept apart."""
-        folder = digest_of(_RULES, self._index.settings.urls)[:10]
+        settings = self._index.settings
+        strategy = index_strategy(settings.from_files)
+        folder = digest_of(_RULES, settings.urls, *if_set(strategy=strategy))[:10]
         return self._cache.root / "locks" / folder / name
 
     def last(self, path: Path) -> Path | None:
