@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,12 @@ from fixedin.storage.sources import Sources
 from fixedin.storage.wheels import Builds
 
 _MOST_FAILED_BUILDS = 2  # each on another Python
+_NAMES_TENSORRT = re.compile(r"(?<![\w-])tensorrt")
+_TENSORRT_ADVICE = (
+    "TensorRT's wheels are on NVIDIA's own index; the default index mostly has stubs that "
+    "download them, and a build has no network. Set UV_INDEX, or an image's `index`, to the "
+    "--extra-index-url in TensorRT's installation guide."
+)
 
 
 class SourceResolver:
@@ -60,12 +67,21 @@ class SourceResolver:
             shelf = _Shelf(self._index, self._uv, self._sources, self._builds, folder)
             try:
                 return self._resolver.with_archives(shelf.resolve).lock(spec)
-            except Unavailable:
-                if shelf.failures:
-                    raise next(iter(shelf.failures.values())) from None
-                if not shelf.has_built:
+            except Unavailable as refusal:
+                if not shelf.failures and not shelf.has_built:
                     raise without_building from None
-                raise
+                first = next(iter(shelf.failures.values()), refusal)
+                raise _with_tensorrt_advice(first) from None
+
+
+def _with_tensorrt_advice(refusal: Unavailable) -> Unavailable:
+    """Most TensorRT releases are source archives that only download a wheel."""
+    if not _NAMES_TENSORRT.search(str(refusal)):
+        return refusal
+    message = f"{_TENSORRT_ADVICE} Here, {refusal}"
+    if isinstance(refusal, BuildFailed):
+        return BuildFailed(message, refusal.log, refusal.is_lasting)
+    return type(refusal)(message)
 
 
 def _without_local(spec: EnvSpec) -> EnvSpec:
