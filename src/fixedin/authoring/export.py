@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fixedin.authoring.folders import refuse_occupied, write_new
 from fixedin.authoring.reproducer import ExportedSide, reproducer_files
+from fixedin.authoring.requirement_files import index_notes
 from fixedin.commands.adjustments import Adjustments
 from fixedin.commands.comparing import run_or_fail
 from fixedin.commands.plan import all_images
@@ -35,6 +36,9 @@ class Exported:
     @property
     def notes(self) -> list[str]:
         notes = [note for side in self.sides for note in side.result.notes]
+        for side in self.sides:
+            for placed in side.trial.steps:
+                notes += index_notes(placed.spec.index)
         if len(self.sides) == 1:
             notes.append("No passing version is known. Bisect the case first, or give --passing.")
         return list(dict.fromkeys(notes))

@@ -11,12 +11,18 @@ from dataclasses import dataclass
 from packaging.version import Version
 
 from fixedin import names
+from fixedin.authoring.requirement_files import (
+    architecture_of,
+    for_any_platform,
+    for_one_platform,
+    portable_pins,
+    shareable_indexes,
+)
 from fixedin.lab.header import with_header
 from fixedin.lab.script import script_text
 from fixedin.model import Case, Lock, Step, Trial
 from fixedin.oracles.failures import scrubbed
 from fixedin.outcomes import Result
-from fixedin.outside.uv import hashed_requirements
 from fixedin.reports.bisect_answer import bisect_markdown
 from fixedin.reports.escaping import code, escaped, link
 from fixedin.results.bisection import Bisection
@@ -49,6 +55,7 @@ class Stage:
     lock: Lock
     after: str | None
     is_exact: bool  # whether the patch release of Python was asked for
+    indexes: tuple[str, ...]  # those that the image or the script names
 
     @property
     def python(self) -> str:
@@ -57,6 +64,10 @@ class Stage:
     @property
     def requirements(self) -> str:
         return f"requirements/{self.name}.txt"
+
+    @property
+    def versions(self) -> str:
+        return f"requirements/{self.name}-any-platform.txt"
 
     @property
     def command(self) -> list[str]:
@@ -75,9 +86,9 @@ class ExportedSide:
         after = None
         for number, (placed, lock) in enumerate(zip(self.trial.steps, self.locks, strict=True), 1):
             name = self.name if number == len(self.locks) else f"{self.name}-step{number}"
-            yield Stage(
-                name, placed.step, lock, after, bool(names.exact_python(placed.spec.python))
-            )
+            is_exact = bool(names.exact_python(placed.spec.python))
+            indexes = shareable_indexes(placed.spec.index)
+            yield Stage(name, placed.step, lock, after, is_exact, indexes)
             after = name
 
 
@@ -86,8 +97,10 @@ def reproducer_files(
 ) -> dict[str, str]:
     """All but the steps' own files, which go in `steps/`. The failing side comes first."""
     stages = [stage for side in sides for stage in side.stages]
-    files = {stage.requirements: hashed_requirements(stage.lock) for stage in stages}
-    files |= {"tox.ini": _tox(sides), "Dockerfile": _dockerfile(sides)}
+    files = {"tox.ini": _tox(sides), "Dockerfile": _dockerfile(sides)}
+    for stage in stages:
+        files[stage.requirements] = for_one_platform(stage.lock, stage.indexes)
+        files[stage.versions] = for_any_platform(stage.lock, stage.indexes)
     if single := _single_file(sides[0]):
         files["reproduce.py"] = single
     files["ISSUE.md"] = _issue(case, sides, bisection, "reproduce.py" in files)
@@ -122,7 +135,7 @@ def _tox(sides: Sequence[ExportedSide]) -> str:
         lines += ["", f"[testenv:{stage.name}]", f"labels = {side}"]
         lines += [f"depends = {stage.after}"] if stage.after else []
         lines += [f"base_python = python{stage.lock.minor}"]
-        lines += [f"deps = -r {stage.requirements}"] if stage.lock.packages else []
+        lines += [f"deps = -r {stage.versions}"] if stage.lock.packages else []
         lines += [f"commands = {command}"]
     return "\n".join(lines) + "\n"
 
@@ -137,7 +150,8 @@ def _dockerfile(sides: Sequence[ExportedSide]) -> str:
             tag += "-bullseye" if python == "3.6" else "-bookworm"
         lines.append(f"ARG {_base_argument(python)}=python:{tag}")
     for stage in stages:
-        lines += ["", f"FROM ${{{_base_argument(stage.python)}}} AS {stage.name}"]
+        base = f"${{{_base_argument(stage.python)}}}"
+        lines += ["", f"FROM --platform={_docker_platform(stage.lock)} {base} AS {stage.name}"]
         lines += (
             [_INSTALL_LIBGL] if any(name in stage.lock.versions for name in _NEEDS_LIBGL) else []
         )
@@ -154,6 +168,11 @@ def _dockerfile(sides: Sequence[ExportedSide]) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _docker_platform(lock: Lock) -> str:
+    """The hashes are of this platform's wheels. Another machine emulates it."""
+    return "linux/amd64" if architecture_of(lock) == "x86_64" else "linux/arm64"
+
+
 def _base_argument(minor: str) -> str:
     return f"PYTHON_{minor.replace('.', '_')}"
 
@@ -166,8 +185,8 @@ def _single_file(side: ExportedSide) -> str | None:
     text = script_text(step.source)
     if step.pytest:
         text += _RUN_PYTEST
-    pins = [f"{package.name}=={package.version}" for package in stage.lock.packages]
-    return with_header(text, pins, f"=={stage.python}" if stage.is_exact else f"=={stage.python}.*")
+    python = f"=={stage.python}" if stage.is_exact else f"=={stage.python}.*"
+    return with_header(text, portable_pins(stage.lock, "=="), python, stage.indexes)
 
 
 def _issue(
