@@ -39,7 +39,7 @@ LAYERS = [
         "results",
         "running",
     ),
-    *("axes", "reports", "commands", "authoring", "api", "cli"),
+    *("axes", "reports", "commands", "authoring", "api", "cli", "github_action"),
 ]
 
 
