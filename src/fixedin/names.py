@@ -9,7 +9,7 @@ from functools import cache
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from packaging.utils import canonicalize_name
+from packaging.utils import canonicalize_name, is_normalized_name
 from packaging.version import InvalidVersion, Version
 
 from fixedin.errors import BadInput
@@ -83,6 +83,11 @@ def canonical(name: str) -> str:
 def package_for(word: str) -> str:
     """The package that a loosely typed name means."""
     return ALIASES.get(canonical(word), canonical(word))
+
+
+def can_name_a_project(module: str) -> bool:
+    """No project's name starts with an underscore, as `_pytest` does, or goes beyond ASCII."""
+    return is_normalized_name(package_for(module))
 
 
 def package_of_module(module: str) -> str:

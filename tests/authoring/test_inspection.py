@@ -77,6 +77,13 @@ def test_which_versions_count(tmp_path, text, packages):
     assert fixedin.inspect(tmp_path / "report.md")["packages"] == packages
 
 
+@pytest.mark.parametrize("name", ["repro.py", "report.md"])
+def test_a_module_that_no_project_can_be_named_after_is_no_package(tmp_path, name):
+    code = "import _pytest.outcomes, ends_, données, six\n"
+    (tmp_path / name).write_text(code if name == "repro.py" else fence(code, "python"))
+    assert list(inspect(tmp_path / name, None, NamesakeCatalog())["packages"]) == ["six"]
+
+
 def test_code_with_a_slip_is_kept_whole_and_said_not_to_parse(tmp_path):
     (tmp_path / "report.md").write_text(fence("import numpy\nx = = 1\nnumpy.x()", "python"))
     found = fixedin.inspect(tmp_path / "report.md")

@@ -76,8 +76,11 @@ def by_owner(modules: Iterable[str]) -> dict[str, set[str]]:
         depth = 1
         while depth <= len(parts) and ".".join(parts[:depth]) in _NAMESPACES:
             depth += 1
-        if depth <= len(parts) and not names.is_standard(parts[0]):
-            taken = owners.setdefault(".".join(parts[:depth]), set())
+        owner = ".".join(parts[:depth])
+        if depth > len(parts) or names.is_standard(parts[0]):
+            continue
+        if names.can_name_a_project(owner):
+            taken = owners.setdefault(owner, set())
             taken.update(name for name in parts[depth : depth + 1] if name.isidentifier())
     return dict(sorted(owners.items()))
 

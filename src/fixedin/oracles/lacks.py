@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from fixedin import names
 from fixedin.oracles.failures import TRACEBACK, searchable
 from fixedin.outcomes import Excuse, Result
 from fixedin.text import one_line
@@ -18,6 +19,7 @@ _NO_GPU = re.compile(
     r"|CUDA driver version is insufficient|libcuda\.so|CUDA (?:is )?(?:not |un)available"
 )
 _NO_NAME = re.compile(r"NameError: name '(\w+)' is not defined")
+_NO_MODULE = re.compile(r"No module named '(\w+)'")
 _FRAME = re.compile(r'(?m)^ +File "([^"\n]+)"')
 
 
@@ -32,6 +34,8 @@ def what_is_missing(result: Result, script: str) -> list[str]:
         return [f"Code that parses: {one_line(result.reason, 200)}"]
     if name := _undefined_name(result.reason, log, script):
         return [f"The name `{name}`, which the code never defines. Add the lines that do."]
+    if module := _module_of_no_project(result.reason, log):
+        return [f"The module {module}. Put it beside the script, or name its package with --with."]
     complaints = "\n".join(line for line in log.split("\n") if _NO_FILE.search(line[:2000]))
     files = [name for name in dict.fromkeys(_FILE_NAME.findall(script)) if _is_in(name, complaints)]
     return [
@@ -42,10 +46,20 @@ def what_is_missing(result: Result, script: str) -> list[str]:
 
 def _undefined_name(reason: str, log: str, script: str) -> str | None:
     match = _NO_NAME.search(reason)
-    frames = _FRAME.findall(log.rpartition(TRACEBACK)[2])
-    is_own = bool(frames) and frames[-1].startswith(("/case/", "/work/"))
     # A release can take a name out of what `import *` gives.
-    return match[1] if match and is_own and "import *" not in script else None
+    return match[1] if match and _ends_in_own_code(log) and "import *" not in script else None
+
+
+def _module_of_no_project(reason: str, log: str) -> str | None:
+    match = _NO_MODULE.search(reason)
+    if match is None or names.can_name_a_project(match[1]) or names.is_standard(match[1]):
+        return None
+    return match[1] if _ends_in_own_code(log) else None
+
+
+def _ends_in_own_code(log: str) -> bool:
+    frames = _FRAME.findall(log.rpartition(TRACEBACK)[2])
+    return bool(frames) and frames[-1].startswith(("/case/", "/work/"))
 
 
 def _is_in(name: str, complaints: str) -> bool:
