@@ -122,6 +122,9 @@ def test_a_time_out_is_a_fact_only_if_the_signature_covers_it():
         ),
         ("OSError: no '/tmp/tmpab12cd34/model.onnx'", "OSError: no '/var/x/model.onnx'"),
         ("AssertionError: off by 0.4312345", "AssertionError: off by 0.4312399"),
+        ("ValueError: no label np.str_('far') here", "ValueError: no label 'far' here"),
+        ("AttributeError: no 'sun'. Did you mean: 'sum'?", "AttributeError: no 'sun'"),
+        ("KeyError: (np.int64(3), np.float32(0.5))", "KeyError: (3, 0.5)"),
     ],
 )
 def test_a_proposed_signature_holds_on_another_machine(here, there):

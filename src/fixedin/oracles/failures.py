@@ -34,11 +34,13 @@ _VOLATILE = [
 # What differs between machines and releases while the failure stays the same.
 _UNSTABLE = re.compile(
     r"<(?:time|address)>"
+    r"|\. (?:Did you mean: |Did you forget to import )'.*'\?$"  # newer Pythons add these
     r"|(?<!\w)(?:[A-Za-z]:)?(?:[\w.+-]*[/\\])+[\w.+-]+\.\w+(?::\d+)*:?"
     r"|(?<!\w)/(?:[\w.+-]+/)+[\w.+-]*"
     r"|\b[\w-]+\.(?:py|cc|cpp|cu|c|h|hpp):\d+:?"
     r"|\bline \d+|\b0x[0-9a-fA-F]+|\b\d+(?:\.\d+){2,}[\w-]*|\b\d+\.\d{4,}(?:e-?\d+)?|\b\d{5,}\b"
 )
+_NUMPY_SCALAR = re.compile(r"\bnp\.(?:str_|bytes_|u?int\d+|float\d+)\(([^()]*)\)")
 # The part of a C++ library's error that is not its version, source file or function's signature.
 _SUBSTANCE = [
     re.compile(r".*error: \(-\d+:[^)]*\) (.+)"),  # OpenCV
@@ -121,7 +123,8 @@ def propose_signature(line: str) -> str | None:
         if found := substance.search(line):
             line = found[1]
             break
-    pieces = [piece.strip() for piece in _UNSTABLE.split(line)]
+    parts = _NUMPY_SCALAR.split(line)  # numpy 2 prints np.int64(3), and numpy 1 prints 3
+    pieces = [piece.strip() for part in parts for piece in _UNSTABLE.split(part)]
     pieces = [piece for piece in pieces if re.search(r"\w", piece)]
     while sum(map(len, pieces)) > 200 and len(pieces) > 1:
         pieces.pop(0)
