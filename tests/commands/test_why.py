@@ -91,6 +91,21 @@ def test_a_culprit_whose_good_release_needs_an_older_dependency_is_found(lab, in
     assert found["pins"] == ["widget<1.1", "base==2.0"]
 
 
+@pytest.mark.parametrize(("middle", "broke"), [(BAD, turn("widget", "1.0", "1.1")), (GOOD, None)])
+def test_a_break_is_found_among_releases_that_need_an_older_dependency(
+    lab, index, why, middle, broke
+):
+    """As with numpy 2. With no release that fails beside the old one, nothing is named."""
+    index.add("base", "1.0", "2024-01-05", "old = 1")
+    index.add("base", "2.0", "2024-06-05")
+    index.add("widget", "1.0", "2024-02-01", f"from base import old\n{GOOD}", ["base"])
+    index.add("widget", "1.1", "2024-03-05", f"from base import old\n{middle}", ["base"])
+    index.add("widget", "1.2", "2024-06-10", BAD, ["base>=2"])
+    found = why("repro.py", "--as-of", "2024-07-01").json
+    assert found["broke"] == broke
+    assert found["pins"] == (["widget<1.1", "base==1.0"] if broke else [])
+
+
 def test_a_fix_by_a_cap_and_a_failure_of_another_kind_are_said_to_be_so(lab, index, why):
     index.add("widget", "1.0", "2024-03-01", "from base import check", ["base"])
     index.add("widget", "1.1", "2024-07-01", "from base import check", ["base<1.1"])
@@ -160,6 +175,7 @@ def test_a_failure_that_comes_and_goes_names_no_release(lab, index, why):
     [
         ("open('weights.bin')", "The file weights.bin."),
         ("print(model)", "The name `model`"),
+        ("import _helpers", "The module _helpers."),
         ("raise RuntimeError('No CUDA GPUs are available')", "A GPU."),
         ("print(1)", None),
     ],

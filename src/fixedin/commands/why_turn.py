@@ -96,9 +96,13 @@ def _together(
         others = {name: target[name] for name in cause if name != package}
         own = {**others, package: prober.failing.result.versions[package].removesuffix("+cpu")}
         (start,) = mover.run([own]) if others else [prober.failing]
+        if start.verdict is Verdict.UNAVAILABLE:
+            start = prober.failing  # an older release may still show the bug beside the others
         if start.verdict is not Verdict.BUG:
             continue
-        if edge := _edge(prober, mover, package, target[package], others, start):
+        edge = _edge(prober, mover, package, target[package], others, start)
+        # A side that lacks the others would differ in more than this package.
+        if edge and not (others and edge.sides[0] is prober.failing):
             return [edge]
     return []
 
@@ -166,7 +170,7 @@ def _if_its_own(prober: Prober, edge: Edge) -> Edge | None:
     cured, infected = prober.run([mix(failing, passing, taken), mix(passing, failing, taken)])
     if cured.verdict is Verdict.PASS or infected.verdict is edge.sides[0].verdict:
         return edge
-    if infected.verdict is not Verdict.PASS:
+    if infected.verdict is not Verdict.PASS and cured.verdict is not Verdict.BUG:
         return replace(edge, follows_those=None)
     # A release can cure by holding a dependency back. One that only brings another's cure is none.
     goes_up = Version(edge.passing) > Version(edge.failing)
