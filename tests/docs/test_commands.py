@@ -96,5 +96,5 @@ def test_the_readme_and_the_tutorial(shell, tmp_path, source):
 
 def test_the_readmes_first_try(shell):
     (first_try,) = [block for block in blocks("README.md", "sh") if "--case" in block]
-    assert "fixed in onnxruntime 1.21.0" in shell(first_try)
+    assert_shows(shell(first_try), ["fixed in onnxruntime 1.21.0"])
     assert not shell("git status --porcelain").strip()
