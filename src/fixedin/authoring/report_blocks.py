@@ -22,7 +22,8 @@ class Block:
 
 def fenced_blocks(report: str) -> list[Block]:
     # Issue forms wrap fences in <details>, which a parser of HTML blocks would swallow.
-    tokens = MarkdownIt("commonmark", {"html": False}).disable("code").parse(report)
+    parser = MarkdownIt("commonmark", {"html": False}).disable("code")
+    tokens = parser.disable("inline").parse(report)  # links are not needed, and slow to parse
     blocks = []
     lead = ""
     for token in tokens:
