@@ -41,6 +41,27 @@ def test_an_example_in_a_docstring_is_not_a_second_header():
     assert with_header(example + PLAIN, ["a"], None) == PLAIN + example
 
 
+@pytest.mark.parametrize(
+    "stored",
+    [
+        PLAIN.replace("# ", "#"),
+        PLAIN.replace("# /// script", "#  ///script"),
+        PLAIN.replace("#", "    #"),
+        PLAIN.replace("#", "\t#"),
+        PLAIN.replace("\n#", "\n\n#"),
+    ],
+)
+def test_a_header_spaced_as_0_1_0_allowed_is_read_and_replaced(stored):
+    assert parse_header(stored + "print()\n", PATH).values == {"dependencies": ["a"]}
+    assert with_header(stored + "print()\n", ["a"], None) == PLAIN + "print()\n"
+
+
+def test_another_block_right_after_the_header_is_not_part_of_it():
+    text = PLAIN + "# /// other\n# key = 1\n# ///\n"
+    assert parse_header(text, PATH).values == {"dependencies": ["a"]}
+    assert with_header(text, ["a"], None) == text
+
+
 def test_a_block_of_another_type_is_no_header():
     assert parse_header(PLAIN.replace("script", "other"), PATH) is None
 
@@ -49,10 +70,8 @@ def test_a_block_of_another_type_is_no_header():
     ("text", "said"),
     [
         (PLAIN + "\n" + PLAIN, "line 5: a second header"),
-        (PLAIN.replace("# dep", "\n# dep"), "line 1: the header is not closed"),
-        (PLAIN.replace("# dep", "#dep"), "start each line in it with '# '"),
-        (PLAIN.replace("# /// script", "#/// script"), "line 1: a header starts with exactly"),
-        ("\n  " + PLAIN, "line 2: .* with no indentation"),
+        (PLAIN.replace("# dep", "dep"), "line 1: the header is not closed"),
+        (PLAIN.removesuffix("# ///\n") + "print()\n# ///\n", "start each line in it with '#'"),
         ("\n" + PLAIN.replace('["a"]', "a"), "line 3"),
     ],
 )
