@@ -2,10 +2,11 @@ import functools
 import json
 import os
 import shutil
-import subprocess
 
 import pytest
 from hypothesis import settings
+from support import forked
+from support.downloads import Downloads
 from support.index import Index
 from support.labs import PYTHON, TestLab, missing, script
 
@@ -29,6 +30,7 @@ def own_settings(tmp_path_factory):
         # With it, each of the many commands that the tests start would compile fixedin again.
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         patch.setenv("FIXEDIN_CACHE", str(tmp_path_factory.mktemp("cache")))
+        forked.preload()
         yield
 
 
@@ -53,21 +55,27 @@ def seed(tmp_path_factory, worker_id):
     return cache, {engine: json.loads(done.out).get("reason") for engine, done in runs.items()}
 
 
+@pytest.fixture(scope="session")
+def downloads(tmp_path_factory, seed):
+    spares = tmp_path_factory.mktemp("downloads")
+    yield Downloads(seed[0], spares)
+    shutil.rmtree(spares, ignore_errors=True)
+
+
 @pytest.fixture
-def make_lab(tmp_path, seed):
-    """Labs whose caches are their own, but for hard links to the seed's downloads."""
+def make_lab(tmp_path, downloads):
+    """Labs whose caches are their own, and start with no lock, environment or record."""
     caches = []
 
     def make(name="lab"):
         cache = tmp_path / f"{name}-cache"
-        cache.mkdir()
+        downloads.lend(cache)
         caches.append(cache)
-        parts = [seed[0] / part for part in ("bases", "pythons", "tools", "notes")]
-        subprocess.run(["cp", "-al", *filter(lambda p: p.exists(), parts), cache], check=True)
         return TestLab(tmp_path / name, cache)
 
     yield make
     for cache in caches:
+        downloads.take_back(cache)
         shutil.rmtree(cache, ignore_errors=True)
 
 

@@ -64,7 +64,7 @@ def exported(lab, index, quick):
 
 def maintainers_machine(lab, index):
     """Only a Python 3.12 and an index. conda-forge's Python runs from wherever it is."""
-    python = next(lab.cache.glob("pythons/3.12*/bin"))
+    python = lab.python() / "bin"
     path = f"{python}{os.pathsep}{os.environ['PATH']}"
     own = {"PATH": path, "PIP_INDEX_URL": index.url, "UV_PYTHON_DOWNLOADS": "never"}
     return lab.env | own | {"UV_CACHE_DIR": str(lab.cache / "maintainers-uv")}
@@ -87,7 +87,7 @@ def test_an_export_runs_under_docker_build(lab, index, exported, docker_client):
     recipe += f"ENV PIP_INDEX_URL={index.url}\n"
     context = io.BytesIO()
     with tarfile.open(fileobj=context, mode="w") as archive:
-        archive.add(next(lab.cache.glob("pythons/3.12*")), "python", filter=without_bytecode)
+        archive.add(lab.python(), "python", filter=without_bytecode)
         archive.add(lab.write("Dockerfile", recipe), "Dockerfile")
     context.seek(0)
     base, _ = docker_client.images.build(fileobj=context, custom_context=True, forcerm=True)

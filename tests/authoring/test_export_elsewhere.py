@@ -68,7 +68,7 @@ def test_an_images_index_is_named_without_its_credentials(lab, index, own_index,
     own_index.authorization = None
     assert install(lab, "requirements/failing.txt") == {"widget-1.0"}
     assert install(lab, "requirements/failing-any-platform.txt") == {"widget-1.0"}
-    python = next(lab.cache.glob("pythons/3.12*/bin/python"))
+    python = lab.python() / "bin/python"
     command = [find_uv_bin(), "run", "--no-cache", "--python", python, "out/reproduce.py"]
     ran = subprocess.run(command, cwd=lab.root, env=lab.env, capture_output=True, text=True)
     assert "ValueError: the bug" in ran.stderr

@@ -10,8 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from packaging.version import Version
+
+from support import forked
 
 REPOSITORY = Path(__file__).resolve().parents[2]
+TIMEOUT = 900
 PYTHON = "3.12"  # the one that the test index's dates, in 2024, lead to
 # A step that passes where it can serve itself by either name, and knows of no other network.
 LOOPBACK_ONLY = """
@@ -70,6 +74,12 @@ class Done:
         }
 
 
+def _checked(done, status):
+    assert "fault in fixedin" not in done.err, done.err
+    assert status in (None, done.status), f"exit {done.status}\n{done.out}\n{done.err}"
+    return done
+
+
 class TestLab:
     __test__ = False
 
@@ -101,15 +111,17 @@ class TestLab:
 
     def finish(self, process, status=0):
         try:
-            out, err = process.communicate(timeout=900)
+            out, err = process.communicate(timeout=TIMEOUT)
         finally:
             process.kill()
-        assert "fault in fixedin" not in err, err
-        assert status in (None, process.returncode), f"exit {process.returncode}\n{out}\n{err}"
-        return Done(process.returncode, out, err)
+        return _checked(Done(process.returncode, out, err), status)
 
-    def __call__(self, *arguments, status=0, **options):
-        return self.finish(self.start(*arguments, **options), status)
+    def __call__(self, *arguments, status=0, env=None, prefix=()):
+        whole_env = self.env | (env or {})
+        if prefix or forked.needs_new_interpreter(whole_env):
+            return self.finish(self.start(*arguments, env=env, prefix=prefix), status)
+        ended = forked.run(list(map(str, arguments)), self.root, whole_env, TIMEOUT)
+        return _checked(Done(*ended), status)
 
     def json(self, *arguments, **options):
         return self(*arguments, "--json", **options).json
@@ -119,6 +131,11 @@ class TestLab:
         return {
             str(p.relative_to(self.root / folder)): p.read_bytes() for p in paths if p.is_file()
         }
+
+    def python(self):
+        """The folder of the last patch of PYTHON, which every lab's cache has."""
+        folders = self.cache.glob(f"pythons/{PYTHON}.*")
+        return max(folders, key=lambda folder: Version(folder.name.partition("-")[0]))
 
     def containers(self):
         """The Docker containers that labs on this cache have made and not removed."""
