@@ -246,6 +246,11 @@ def python_specifier(text: str, where: str) -> str:
     return f"==3.{match[1]}.{match[2] or '*'}"
 
 
+def python_named_by(specifier: str) -> str:
+    """Undoes `python_specifier`: `==3.9.*` gives `3.9`."""
+    return specifier.removeprefix("==").removesuffix(".*")
+
+
 def exact_python(specifier: str | None) -> str | None:
     """The patch release that a specifier asks for, if it asks for one."""
     match = re.fullmatch(r"==(3\.\d+\.\d+)", specifier or "")

@@ -35,7 +35,7 @@ class Inspection(TypedDict):
 def inspect(path: Path, python: str | None, catalog: Catalog) -> Inspection:
     """Markers are judged for `python`, or else for the file's own."""
     if python is not None:
-        python = names.python_specifier(python, "--python").strip("=.*")
+        python = names.python_named_by(names.python_specifier(python, "--python"))
     if path.is_dir() or path.name == "case.toml" or path.suffix in (".py", SUFFIX):
         return _of_case(path, python, catalog)
     if path.suffix != ".md":

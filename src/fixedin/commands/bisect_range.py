@@ -96,7 +96,7 @@ def _with_named_patches(axis: Pythons, within: str, bad: str | None) -> Pythons:
     wanted = SpecifierSet(names.specifier(within, "--range"))
     named = [*axis.reported, *(clause.version for clause in wanted if "*" not in clause.version)]
     if bad is not None:
-        named.append(names.python_specifier(bad, "--bad").strip("=.*"))
+        named.append(names.python_named_by(names.python_specifier(bad, "--bad")))
     minors = {names.minor_of(version) for version in named if names.is_patch(version)}
     inside = list(wanted.filter(release.version for release in axis.releases))
     if len(inside) == 1 and wanted.contains(f"{inside[0]}.99"):  # not so for ==3.12
@@ -109,7 +109,7 @@ def _with_named_patches(axis: Pythons, within: str, bad: str | None) -> Pythons:
 def meant_release(context: Context, package: str, typed: str, known: list[str], option: str) -> str:
     wanted = typed
     if package == PYTHON:
-        wanted = names.python_specifier(typed, option).strip("=.*")
+        wanted = names.python_named_by(names.python_specifier(typed, option))
     meant = names.match_version(wanted, known)
     if meant is None:
         near = names.suggest_version(wanted, known)

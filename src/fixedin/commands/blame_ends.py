@@ -107,7 +107,7 @@ def _listed(
     wanted = (names.parse(text) for spec in base.specs for text in spec.requires)
     own = {package.name for spec in base.specs for package in spec.local}
     named = {requirement.name for requirement in wanted if not requirement.marker} - own
-    python = request.python.strip("=.*") if request.python else None
+    python = names.python_named_by(request.python) if request.python else None
     sides = installable(context, listings, named, python, _pythons_of(base.steps[-1].spec))
     for held in map(names.parse, request.requires):
         for side in sides if held.specifier else ():  # a range in --with holds on both sides

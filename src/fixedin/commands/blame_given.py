@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from fixedin import names
 from fixedin.commands.request import Request
 from fixedin.errors import BadInput
 from fixedin.lab.listings.listing import Listing
@@ -66,7 +67,7 @@ def _at_commit(context: Context, request: Request, commit: git.Commit, label: st
         listing.wanted = other.wanted | listing.wanted
         listing.conditional[:0] = other.conditional
     if listing.python is None and (pinned := Project.at(copy).pinned_python):
-        listing.python = pinned.strip("=.*")
+        listing.python = names.python_named_by(pinned)
     return Given(label, listing, commit=commit)
 
 
