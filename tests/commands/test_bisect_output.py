@@ -127,6 +127,7 @@ def test_a_case_file_watches_the_output(lab, index, quick):
     results = lab.files("results")
     assert b"the output changes in widget 1.2" in results["matrix.md"]
     assert b"<pre>&lt;b&gt;2</pre>" in results["index.html"]
+    lab.vary_set_order()
     lab("merge", "results", "--out", "copy")
     assert lab.files("copy") == results
     assert len(json.loads(results["bisect/value.widget.json"])["groups"]) == 2

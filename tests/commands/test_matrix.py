@@ -36,6 +36,7 @@ def test_verdicts_results_and_locks(lab, index, engine):
 
 
 def test_a_second_run_needs_no_container_and_no_index(lab, index, quick):
+    lab.vary_set_order()
     lab.widget_matrix(index)
     quick("matrix")
     before = lab.files(".")
@@ -127,6 +128,7 @@ def test_without_a_gpu_nothing_is_fetched_for_its_cells(lab, index, monkeypatch)
 
 
 def test_shards_merge_to_the_whole(lab, index, quick):
+    lab.vary_set_order()
     lab.widget_matrix(index)
     lab.write("cases/demo/export.py", script("open('model', 'w').write('weights')"))
     quick("matrix", "--out", "whole")
@@ -188,6 +190,7 @@ def test_the_verdicts_of_an_edited_workaround_are_dropped(lab, index, quick):
 
 
 def test_sweeps_of_different_ranges_merge_to_one_answer(lab, index, quick):
+    lab.vary_set_order()
     lab.widget_matrix(index, "bbpp")
     for name, versions in (("old", "<1.2"), ("new", ">=1.2")):
         lab.write(

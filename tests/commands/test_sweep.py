@@ -48,6 +48,7 @@ def test_a_grid_needs_no_lab_and_writes_nothing(lab, engine, two_packages):
 
 
 def test_an_image_file_gives_the_same_grid_and_keeps_it(lab, index, quick, two_packages):
+    lab.vary_set_order()
     lab.write("cases/repro.py", (lab.root / "repro.py").read_text())
     lab.write("images/both.toml", 'sweep = [{ package = "maker" }, { package = "reader" }]')
     assert pairs(quick("matrix").json) == GRID

@@ -98,6 +98,10 @@ class TestLab:
     def use(self, index):
         self.env["UV_DEFAULT_INDEX"] = index.url
 
+    def vary_set_order(self):
+        """For tests of equal bytes. Forked commands would all share one seed for hashes."""
+        self.env["PYTHONHASHSEED"] = "random"
+
     def start(self, *arguments, env=None, prefix=()):
         return subprocess.Popen(
             [*prefix, sys.executable, "-m", "fixedin", *map(str, arguments)],
