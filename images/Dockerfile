@@ -11,7 +11,8 @@ COPY python /opt/python
 RUN ["/opt/python/bin/python3", "-c", "import compileall, os; compileall.compile_dir(os.path.dirname(os.__file__), quiet=2); os.makedirs('/work', exist_ok=True); os.chown('/work', 1000, 1000)"]
 
 COPY env /opt/env
-RUN ["/opt/python/bin/python3", "-W", "ignore", "-c", "import compileall; compileall.compile_dir('/opt/env/lib', 99, quiet=2, workers=0)"]
+# A file that warns as it compiles gets no bytecode, so that it warns as it does when mounted.
+RUN ["/opt/python/bin/python3", "-Werror::SyntaxWarning", "-Werror:invalid:DeprecationWarning", "-c", "import compileall; compileall.compile_dir('/opt/env/lib', 99, quiet=2, workers=0)"]
 
 USER 1000:1000
 WORKDIR /work

@@ -17,6 +17,8 @@ from fixedin.errors import LabError
 from fixedin.monitor import Monitor
 from fixedin.storage.cache import Cache
 
+STRICT_IMPORT = "import warnings; warnings.simplefilter('error'); import escapes"
+
 
 @pytest.fixture
 def tags(docker_client):
@@ -42,12 +44,13 @@ def own_recipe(lab, docker_client):
 def test_baked_images_stand_alone_and_give_the_mounted_verdicts(
     lab, index, docker_client, own_recipe
 ):
-    lab.widget_matrix(index, "bop")
+    lab.widget_matrix(index, "bop", extra={"escapes.py": r'DIGIT = "\d"'})
     family = f"w{own_recipe}"
     (lab.root / "images/widget.toml").rename(lab.root / f"images/{family}.toml")
     crash = "import os; assert not os.access('/opt/env/lib', os.W_OK) | os.access('/case', os.W_OK)"
     lab.write("cases/crash.py", script(crash + "; os.abort()", "widget"))
     lab.write("cases/loopback.py", script(LOOPBACK_ONLY, "widget"))
+    lab.write("cases/warns.py", script(STRICT_IMPORT, "widget"))
     tags = [each["tag"] for each in lab.json("images", f"{family}-1.[01]")["images"]]
     assert tags == [f"fixedin/{family}-1.0:latest", f"fixedin/{family}-1.1:latest"]
     command = ["python", "-c", "import widget; print(widget.VERSION)"]
@@ -62,6 +65,7 @@ def test_baked_images_stand_alone_and_give_the_mounted_verdicts(
     assert set(mounted.cells().values()) == {"bug", "other", "pass"}
     assert (baked.cells(), baked.cells("reason")) == (mounted.cells(), mounted.cells("reason"))
     assert baked.cells()[f"loopback@{family}-1.0"] == "pass"
+    assert "invalid escape" in baked.cells("reason")[f"warns@{family}-1.0"]
     assert not any(baked.cells("cached").values())
 
 

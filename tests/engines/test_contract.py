@@ -203,6 +203,21 @@ def test_an_environment_that_is_used_again_gets_bytecode(lab, engine, index):
     assert not list(lab.cache.glob("environments/**/m120.*.pyc"))
 
 
+def test_bytecode_hides_no_warning_of_the_compiler(lab, engine, index):
+    lab.use(index)
+    modules = {f"m{n}.py": "" for n in range(120)}
+    index.add("many", "1.0", "2024-03-01", r'DIGIT = "\d"', extra=modules)
+    body = """
+        import warnings
+        for n in range(120): __import__('m%d' % n)
+        with warnings.catch_warnings(record=True) as seen: import many
+        assert not seen, 'it warns'
+    """
+    lab.write("step.py", script(body, "many==1.0"))
+    runs = [lab.json("run", "step.py", "--engine", engine, "--rerun") for _ in range(2)]
+    assert [run["reason"] for run in runs] == ["AssertionError: it warns"] * 2
+
+
 def test_shell_has_the_cell_and_the_earlier_files(lab, engine, index):
     lab.widget_matrix(index)
     command = "cat model; python -c 'import widget; print(widget.VERSION)'; exit 7"

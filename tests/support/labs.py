@@ -148,10 +148,10 @@ class TestLab:
         found = docker.from_env().api.containers(all=True, filters={"label": "fixedin.owner"})
         return [each for each in found if f":{self.cache}/" in each["Labels"]["fixedin.owner"]]
 
-    def widget_matrix(self, index, states="bbp"):
+    def widget_matrix(self, index, states="bbp", **more):
         """A two-step case with a workaround, over a family of `widget`."""
         self.use(index)
-        index.history("widget", states)
+        index.history("widget", states, **more)
         self.write("images/widget.toml", 'sweep = { package = "widget", every = "minor" }')
         self.write(
             "cases/demo/case.toml",

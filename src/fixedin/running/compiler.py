@@ -15,6 +15,8 @@ from fixedin.running.services import Services
 from fixedin.storage import pythons
 
 _MOST_LENDERS = 3
+# Bytecode would silence a file that warns as it compiles, and a second run could then differ.
+_SKIP_WHAT_WARNS = ("-Werror::SyntaxWarning", "-Werror:invalid:DeprecationWarning")
 
 
 class Compiler:
@@ -47,6 +49,7 @@ class Compiler:
                 command=(
                     f"{pythons.MOUNT}/bin/python3",
                     "-IS",
+                    *_SKIP_WHAT_WARNS,
                     "/lab/precompile.py",
                     "/case/files",
                 ),
