@@ -203,6 +203,22 @@ def test_an_environment_that_is_used_again_gets_bytecode(lab, engine, index):
     assert not list(lab.cache.glob("environments/**/m120.*.pyc"))
 
 
+def test_a_package_that_a_second_environment_shares_gets_bytecode(lab, bwrap, index):
+    lab.use(index)
+    index.history("widget", "ppp")
+    index.add("many", "1.0", "2024-01-01", extra={f"m{n}.py": "" for n in range(120)})
+    body = """
+        import os, widget
+        for n in range(120): module = __import__('m%d' % n)
+        assert 0, [os.path.exists(each.__cached__) for each in (module, widget)]
+    """
+    lab.write("step.py", script(body, "many", "widget"))
+    sweep = ["matrix", "step.py", "--sweep", "widget", "--jobs", "1", "--engine", bwrap]
+    reasons = lab(*sweep, "--json").cells("reason").values()
+    compiled = sorted(reason.removeprefix("AssertionError: ") for reason in reasons)
+    assert compiled == ["[False, False]", "[True, False]", "[True, False]"]
+
+
 def test_bytecode_hides_no_warning_of_the_compiler(lab, engine, index):
     lab.use(index)
     modules = {f"m{n}.py": "" for n in range(120)}

@@ -1,8 +1,8 @@
 """Bytecode for the files that steps really import.
 
 Steps cannot write to their packages, so without this every import compiles again. A run notes
-what it imported, and the next run in that environment has those files compiled first: an
-environment that is used once pays nothing. Those that differ in a few packages share the rest.
+what it imported, and the next run that needs those files has them compiled first: a package that
+is used once pays nothing. Environments that differ in a few packages share the rest.
 """
 
 from __future__ import annotations
@@ -39,7 +39,7 @@ def borrow(environment: Path, lender: Path) -> None:
         name = path.removeprefix(f"{environments.MOUNT}/")
         theirs, ours = lender / name, environment / name
         with suppress(OSError):
-            if name != path and theirs.samefile(ours):  # both are links to one file of uv's
+            if _is_shared(path, environment, lender):
                 tag = name.split("/")[1].replace("python3.", "cpython-3")
                 compiled = f"__pycache__/{ours.stem}.{tag}.pyc"
                 (ours.parent / "__pycache__").mkdir(exist_ok=True)
@@ -48,6 +48,22 @@ def borrow(environment: Path, lender: Path) -> None:
             elif name == path:  # of Python itself
                 borrowed.add(path)
     mark_done(environment, borrowed)
+
+
+def expect(environment: Path, earlier: Path) -> None:
+    """Wants the files that a step imported in `earlier`, where this environment has them too."""
+    imported = _read(earlier, "wanted") - _read(environment, "wanted")
+    shared = {path for path in imported if _is_shared(path, environment, earlier)}
+    _append(environment, "wanted", shared)
+
+
+def _is_shared(path: str, environment: Path, other: Path) -> bool:
+    """Whether both hold a link to one file of uv's."""
+    name = path.removeprefix(f"{environments.MOUNT}/")
+    try:
+        return name != path and (environment / name).samefile(other / name)
+    except OSError:
+        return False
 
 
 def _read(environment: Path, name: str) -> set[str]:

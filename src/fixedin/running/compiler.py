@@ -24,6 +24,7 @@ class Compiler:
         self._services = services
         self._lenders: dict[Path, list[Path]] = defaultdict(list)  # by Python
         self._has_borrowed: set[Path] = set()
+        self._last_ran: dict[tuple[str, ...], Path] = {}  # a command's environment
 
     def prepare(self, container: Container, worth_compiling: int) -> None:
         environment = container.environment
@@ -33,11 +34,17 @@ class Compiler:
                 for lender in lenders[:_MOST_LENDERS]:
                     self._has_borrowed.add(environment)
                     bytecode.borrow(environment, lender)
+            if earlier := self._last_ran.get(container.command):
+                bytecode.expect(environment, earlier)
             files = bytecode.pending(environment)
             if len(files) >= worth_compiling:
                 with suppress(LabError):  # bytecode is only speed; the step will meet any fault
                     self._compile(container, files)
                     lenders.append(environment)
+
+    def note_imports(self, container: Container) -> None:
+        bytecode.note_imports(container.environment, container.folder / "tmp")
+        self._last_ran[container.command] = container.environment
 
     def _compile(self, container: Container, files: set[str]) -> None:
         with self._services.cache.temporary() as folder:

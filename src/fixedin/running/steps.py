@@ -21,7 +21,6 @@ from fixedin.monitor import Once
 from fixedin.oracles.secrets import hidden, revealed_tests
 from fixedin.outcomes import Outcome, Stop
 from fixedin.outside import host
-from fixedin.running import bytecode
 from fixedin.running.admission import Admission, Claim
 from fixedin.running.compiler import Compiler
 from fixedin.running.overlays import overlaid
@@ -169,9 +168,9 @@ class StepRunner:
         with self.container(job) as container, self._admission.admit(claim):
             if not services.options.baked:
                 self._bytecode.prepare(container, worth_compiling)
-            stored = container.environment
+            stored = container
             if overlay := job.placed.overlay:
-                copy = overlaid(stored, overlay, services.files, container.folder / "env")
+                copy = overlaid(stored.environment, overlay, services.files, stored.folder / "env")
                 container = replace(container, environment=copy)
             self._labels.append(label)
             began = time.monotonic()
@@ -181,7 +180,7 @@ class StepRunner:
             outcome = replace(outcome, seconds=round(time.monotonic() - began, 3))
             if _met_a_full_disk(outcome, shutil.disk_usage(container.folder).free):
                 raise LabError(f"The disk filled up while {job.placed.step.script} ran.")
-            bytecode.note_imports(stored, container.folder / "tmp")
+            self._bytecode.note_imports(stored)
             if container.traced:
                 outcome = replace(outcome, trace=left_in(container.folder / "tmp" / ".trace"))
             if container.reports_tests:
