@@ -84,6 +84,22 @@ def lab(make_lab):
     return make_lab()
 
 
+@pytest.fixture(scope="module")
+def warm_cache(tmp_path_factory, downloads):
+    cache = tmp_path_factory.mktemp("warm") / "cache"
+    downloads.lend(cache)
+    yield cache
+    downloads.take_back(cache)
+    shutil.rmtree(cache, ignore_errors=True)
+
+
+@pytest.fixture
+def warm_lab(tmp_path, warm_cache):
+    """A lab that keeps the environments of the module's earlier tests, but not their records."""
+    shutil.rmtree(warm_cache / "records", ignore_errors=True)
+    return TestLab(tmp_path / "lab", warm_cache)
+
+
 @pytest.fixture
 def plain_lab(tmp_path):
     """A lab for commands that run no container."""

@@ -178,13 +178,14 @@ def plain_python(tmp_path_factory):
     venv = tmp_path_factory.mktemp("plain")
     uv = [find_uv_bin(), "--quiet", "--no-cache"]
     subprocess.run([*uv, "venv", "--python", sys.executable, venv], check=True)
-    install = ["pip", "install", "--python", venv, "pytest", "pytest-asyncio"]
+    install = ["pip", "install", "--compile", "--python", venv, "pytest", "pytest-asyncio"]
     subprocess.run([*uv, *install], check=True)
     return venv / "bin/python"
 
 
 @pytest.mark.parametrize("name", AWKWARD)
-def test_an_awkward_script_agrees_with_a_plain_venv(lab, engines, plain_python, name):
+def test_an_awkward_script_agrees_with_a_plain_venv(warm_lab, engines, plain_python, name):
+    lab = warm_lab
     command, source, *more = AWKWARD[name]
     runner, path, *options = command.split()
     files = {path: source}
