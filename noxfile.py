@@ -84,9 +84,9 @@ def lock(session: nox.Session) -> None:
 
 @nox.session
 def tests(session: nox.Session) -> None:
-    """Run the tests, on Docker and on bubblewrap where both work."""
+    """Run the tests, on Docker and on bubblewrap where both work. `-- -m slow` runs the rest."""
     install(session, ".[test]")
-    session.run("pytest", *(session.posargs or IN_PARALLEL))
+    session.run("pytest", *(session.posargs or (*IN_PARALLEL, "-m", "not slow and not docs")))
 
 
 @nox.session

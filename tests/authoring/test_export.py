@@ -19,6 +19,7 @@ def call(*command, status=0, **options):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.slow
 def test_an_installed_copy_works_in_an_odd_folder(lab, tmp_path, source):
     uv, copy = find_uv_bin(), tmp_path / "source"
     shutil.copytree(REPOSITORY / "src", copy / "src", ignore=shutil.ignore_patterns("__pycache__"))
@@ -78,6 +79,7 @@ def test_an_export_runs_under_tox(lab, index, exported):
     )
 
 
+@pytest.mark.slow
 def test_an_export_runs_under_docker_build(lab, index, exported, docker_client):
     import docker
 

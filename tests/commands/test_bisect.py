@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from support.labs import REPOSITORY, script
 
 CHECK = "import widget; widget.check()"
@@ -154,6 +155,7 @@ def test_loose_names_and_versions(lab, index, quick):
     assert "--with numpy" in quick("bisect", "repro.py", "numpy", status=2).err
 
 
+@pytest.mark.slow
 def test_a_real_boundary_that_follows_onnx(lab, quick):
     case = REPOSITORY / "cases/ort-rejects-onnx-default-ir-version.py"
     options = ["--with", "onnx", "--range", ">=1.17.1,<=1.18.0"]

@@ -97,6 +97,7 @@ def hungry(lab, index, megabytes):
         index.add("widget", f"1.{number}", "2024-03-01", f"DATA = b'x' * ({size} << 20)")
 
 
+@pytest.mark.slow
 def test_a_fourfold_growth_in_memory(lab, index, engine):
     hungry(lab, index, [50, 52, 230])
     lab.write("repro.py", script("import widget", "widget"))
@@ -141,6 +142,7 @@ def test_a_timed_run_leaves_out_pythons_start_and_the_script_sees_no_difference(
     assert lab.json("run", "repro.py", "--compare", "memory", "--engine", engine)["value"] < 100
 
 
+@pytest.mark.slow
 def test_a_case_file_watches_memory(lab, index, quick):
     hungry(lab, index, [20, 20])
     lab.write("images/widget.toml", 'sweep = { package = "widget" }')

@@ -71,6 +71,7 @@ def test_random_output_gives_no_boundary_and_says_what_varied(lab, index, compar
     assert "--compare" not in quick("bisect", "repro.py", "widget", status=1).notes
 
 
+@pytest.mark.slow
 def test_output_at_the_size_limit(lab, index, compare):
     half = "('x' * 1023 + '\\n') * 16_000"
     body = f"print({half} + str(widget.VALUE) + {half} + 'y' * (widget.VALUE // 9 << 21))"

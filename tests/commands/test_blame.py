@@ -17,6 +17,7 @@ def blame(lab, quick, good, bad, *options, status=0):
     )
 
 
+@pytest.mark.slow
 def test_numpy_2_is_the_one_cause_between_real_environments(lab, quick):
     body = "import cv2, numpy; assert cv2.flip(numpy.uint8([[1, 2]]), 1).tolist() == [[2, 1]]"
     named = ["cycler", "numpy", "opencv-python-headless", "packaging", "pyparsing", "requests"]

@@ -108,6 +108,7 @@ def test_a_matrix_as_of_a_date_checks_but_never_replaces_the_stored_one(lab, qui
     assert quick("matrix").cells() == {"demo@app-1.0": "bug"}
 
 
+@pytest.mark.slow
 def test_the_api_blames(lab, aged, engines, monkeypatch):
     monkeypatch.setattr("os.environ", lab.env)
     case = lab.root / "repro.py"

@@ -94,6 +94,7 @@ def test_other_oracles(lab, index, explain, options):
     assert explain(*options)["definitions"] == ["tax"]
 
 
+@pytest.mark.slow
 def test_a_projects_suite(lab, index, bwrap):
     lab.env["UV_INDEX"] = index.url
     publish(index, "1.1", core())
@@ -231,6 +232,7 @@ PyMODINIT_FUNC PyInit_widget(void) {{ return PyModule_Create(&module); }}
 """
 
 
+@pytest.mark.slow
 def test_compiled_code_gives_the_binary_then_guesses_then_the_built_commit(
     lab, index, explain, tmp_path
 ):

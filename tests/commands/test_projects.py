@@ -57,6 +57,7 @@ def test_run_needs_no_flags_and_writes_nothing_to_the_project(project, index, en
     assert "--extra test" in done.notes and project.files(".") == before
 
 
+@pytest.mark.slow
 def test_a_node_id_a_script_and_commands_that_show_nothing(project, index, ask):
     index.history("widget", "b")
     result = ask("run", "tests/test_app.py::test_widget[2]").json
@@ -72,6 +73,7 @@ def test_a_node_id_a_script_and_commands_that_show_nothing(project, index, ask):
     assert ask("run", "--signature", r"app\.use", "--", "pytest").json["verdict"] == "other"
 
 
+@pytest.mark.slow
 def test_bisect_names_the_tests_that_changed_and_leaves_out_the_rest(project, index, ask):
     index.history("widget", "ppbb")
     done = ask("bisect", "widget", "--", "pytest", "-x")
@@ -84,12 +86,14 @@ def test_bisect_names_the_tests_that_changed_and_leaves_out_the_rest(project, in
     assert len(list((project.cache / "wheels").iterdir())) == 1
 
 
+@pytest.mark.slow
 def test_a_window_is_found_behind_a_test_that_always_fails(project, index, ask):
     index.history("widget", "pbp")
     found = ask("bisect", "widget", "--", "python", "-m", "pytest").json
     assert [edge["change"] for edge in found["boundaries"]] == ["regressed", "fixed"]
 
 
+@pytest.mark.slow
 def test_a_test_that_fails_only_after_another_is_judged_by_the_whole_command(project, index, ask):
     for number, code in enumerate(["pass", "STATE.append(1)"]):
         index.add(
@@ -103,6 +107,7 @@ def test_a_test_that_fails_only_after_another_is_judged_by_the_whole_command(pro
     assert boundary["tests"] == ["tests/test_app.py::test_b"]
 
 
+@pytest.mark.slow
 def test_blame_finds_what_keeps_every_test_from_starting(project, index, ask):
     index.add("widget", "1.0", "2024-03-01", "def check(): pass")
     index.add("widget", "1.1", "2024-03-02")
@@ -116,6 +121,7 @@ def lock_with_uv(project, *options):
     subprocess.run([find_uv_bin(), "lock", "-q", *options], cwd=project.root, env=env, check=True)
 
 
+@pytest.mark.slow
 def test_blame_between_commits_of_a_real_uv_lock(project, index, ask):
     index.history("widget", "ppbb")
     lock_with_uv(project, "--upgrade-package", "widget==1.0")
@@ -173,6 +179,7 @@ def test_a_project_that_does_not_build_is_unavailable_with_its_log(project, ask)
     assert "the log" in ask("bisect", "widget", "--", "pytest", status=1).err
 
 
+@pytest.mark.slow
 def test_a_baked_image_reports_its_tests_too(project, index, docker_client):
     index.history("widget", "b")
     done = project("run", CHANGED[0], "--baked", "--json")
@@ -205,6 +212,7 @@ def test_a_release_that_skips_the_tests_has_not_passed(project, index, ask):
     assert (boundary["before"], boundary["untested"]) == ("1.0", ["1.1"])
 
 
+@pytest.mark.slow
 def test_a_pin_that_breaks_other_tests_says_so(project, index, ask):
     for number, code in enumerate(["def check(): pass", "def other(): pass"]):
         index.add("widget", f"1.{number}", f"2024-03-0{number + 1}", code)
@@ -213,6 +221,7 @@ def test_a_pin_that_breaks_other_tests_says_so(project, index, ask):
     assert "With the pin, other tests start to fail: tests/test_new.py::test_other" in done.notes
 
 
+@pytest.mark.slow
 def test_an_error_whose_text_varies_is_still_blamed(project, index, ask):
     for number, body in enumerate(["pass", "import os; raise KeyError('k' + os.urandom(2).hex())"]):
         index.add("widget", f"1.{number}", f"2024-03-0{number + 1}", f"def check(): {body}")
@@ -220,6 +229,7 @@ def test_an_error_whose_text_varies_is_still_blamed(project, index, ask):
     assert (found["pins"], found["signature"]) == (["widget<1.1"], None)
 
 
+@pytest.mark.slow
 def test_a_pin_that_moved_in_the_projects_own_metadata_is_a_dependencys_doing(project, index, ask):
     index.history("widget", "pbb")
     for pin in ("widget==1.0", "widget==1.2"):

@@ -156,6 +156,7 @@ def test_a_script_that_only_prints_has_its_outputs_compared(lab, index, why):
     assert "Which is right is not known" in done.notes
 
 
+@pytest.mark.slow
 def test_memory_is_compared_with_the_failing_environment(lab, index, why):
     monthly(index, "widget", [f"def check(): b'x' * ({size} << 20)" for size in (1, 200, 1)])
     found = why("repro.py", "--with", "widget==1.1", "--compare", "memory").json
@@ -197,6 +198,7 @@ def test_a_case_has_its_workarounds_run_where_it_fails(lab, index, why):
     assert [one["text"] for one in found["remedies"]] == ["avoid (Avoid it). It passed."]
 
 
+@pytest.mark.slow
 def test_a_command_is_judged_by_the_tests_that_change(lab, index, bwrap):
     monthly(index, "widget", [GOOD, BAD])
     lab.env["UV_INDEX"] = index.url

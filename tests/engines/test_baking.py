@@ -41,6 +41,7 @@ def own_recipe(lab, docker_client):
             docker_client.api.remove_image(tag)
 
 
+@pytest.mark.slow
 def test_baked_images_stand_alone_and_give_the_mounted_verdicts(
     lab, index, docker_client, own_recipe
 ):
@@ -69,6 +70,7 @@ def test_baked_images_stand_alone_and_give_the_mounted_verdicts(
     assert not any(baked.cells("cached").values())
 
 
+@pytest.mark.slow
 def test_baked_cells_need_none_of_this_machines_paths_or_logins(lab, index, relay, own_recipe):
     """The lab runs with its scratch folder in a mount namespace that the engine cannot see."""
     lab.widget_matrix(index, "bp")
@@ -107,6 +109,7 @@ def test_mounts_on_a_remote_engine_say_to_bake(lab, docker_client):
     assert "Use --baked" in result["reason"]
 
 
+@pytest.mark.slow
 def test_a_base_of_ones_own(lab, index, docker_client, tags, bwrap):
     lab.widget_matrix(index, "p")
     name = f"fixedin-test/base-{os.urandom(4).hex()}"

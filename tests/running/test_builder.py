@@ -40,6 +40,7 @@ def test_releases_with_only_a_source_archive_are_bisected(lab, index, quick):
     assert "the log" in again.json["log"]
 
 
+@pytest.mark.slow
 def test_a_dependency_with_only_an_archive_is_built_at_the_release_that_is_asked_for(
     lab, index, quick
 ):
@@ -60,6 +61,7 @@ def test_a_dependency_with_only_an_archive_is_built_at_the_release_that_is_asked
     assert quick("matrix", "--rerun").cells() == {"use@one": "pass"}
 
 
+@pytest.mark.slow
 def test_a_c_extension_builds_and_a_broken_one_gives_the_compilers_error(lab, index, engines):
     lab.env["UV_INDEX"] = index.url
     add_source(index, "widget", "1.0", "2024-03-01", {"setup.py": SETUP_PY, "widget.c": C_MODULE})

@@ -119,6 +119,7 @@ def test_a_scheduler_out_of_reach_gives_one_message(lab, bwrap, address, setting
     assert words in message
 
 
+@pytest.mark.slow
 def test_a_killed_worker_loses_no_cell(lab, index, quick, cluster, bwrap):
     lab.widget_matrix(index, "bbbppp")
     slow = "import time, widget; open('started', 'w'); time.sleep(1); widget.check()"

@@ -1,6 +1,6 @@
 """Runs the command line in a process that is forked from one with fixedin already imported.
 
-The tests start over a thousand commands, and importing is most of what a short one costs.
+The tests start a great many commands, and importing is most of what a short one costs.
 """
 
 import gc
