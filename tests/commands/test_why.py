@@ -191,6 +191,30 @@ def test_what_is_not_reproduced_is_no_all_clear(lab, index, why, body, missing):
     assert [text[: len(missing)] for text in found["missing"]] == ([missing] if missing else [])
 
 
+@pytest.mark.parametrize("conftest", ["", "from widget import absent"])
+def test_tests_that_start_nowhere_reproduce_nothing(lab, index, bwrap, conftest):
+    monthly(index, "widget", [GOOD])
+    lab.env["UV_INDEX"] = index.url
+    lab.write("requirements.txt", "widget\npytest==8.1.1\n")
+    lab.write("conftest.py", conftest)
+    options = ("--bad", "2024-04-20", "--python", "3.12", "--engine", bwrap, "--json")
+    found = lab("why", *options, "--", "pytest", status=1).json
+    assert found["outcome"] == "not-reproduced"
+    assert [attempt["verdict"] for attempt in found["tried"]] == ["other"]
+    assert found["missing"][0].startswith("Tests that run.")
+
+
+@pytest.mark.slow
+def test_tests_that_a_release_keeps_from_starting_are_the_bug(lab, index, bwrap):
+    monthly(index, "widget", [GOOD, ""])
+    lab.env["UV_INDEX"] = index.url
+    lab.write("requirements.txt", "widget\npytest==8.1.1\n")
+    lab.write("conftest.py", "from widget import check")
+    lab.write("test_it.py", "def test_it(): pass")
+    options = ("--bad", "2024-04-20", "--python", "3.12", "--engine", bwrap, "--json")
+    assert lab("why", *options, "--", "pytest").json["broke"] == turn("widget", "1.0", "1.1")
+
+
 def test_a_case_has_its_workarounds_run_where_it_fails(lab, index, why):
     lab.widget_matrix(index, "bb")
     found = why("demo").json

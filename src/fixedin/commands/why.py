@@ -107,7 +107,11 @@ def _search(
     later = forward(prober)
     fix = _turn(prober, later, found, is_fix=True)
     found.remedies += [release_remedy(prober, fix)] if fix else []
-    cause = _turn(prober, backward(prober), found, is_fix=False)
+    earlier = backward(prober)
+    if start.is_doubtful and not (later.passing or earlier.passing or start.cure):
+        _never_started(found)
+        return
+    cause = _turn(prober, earlier, found, is_fix=False)
     found.remedies += [release_remedy(prober, cause)] if cause else []
     found.remedies += [added_remedy(start.cure)] if start.cure else []
     found.remedies += workarounds(prober, request)
@@ -130,6 +134,16 @@ def _search(
         found.outcome = "not-reproduced"  # with nothing to set it against, nothing is wrong
     else:
         found.outcome = "fixed" if fix else "not-fixed" if later.is_still_there else "no-fix-found"
+
+
+def _never_started(found: Why) -> None:
+    found.outcome = "not-reproduced"
+    found.since = ""
+    found.tried[-1] = replace(found.tried[-1], verdict=Verdict.OTHER)
+    found.missing.append(
+        "Tests that run. They did not at the other dates that were tried either. "
+        "Check the folder, the command and the packages."
+    )
 
 
 def _turn(prober: Prober, stepped: Stepped, found: Why, is_fix: bool) -> Edge | None:

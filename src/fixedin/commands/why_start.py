@@ -33,6 +33,7 @@ class Start:
     probe: Probe
     tests: tuple[str, ...] = ()  # of a suite: those that fail
     cure: Probe | None = None  # it passes, with a package that the failure asks for
+    is_doubtful: bool = False  # the tests did not start, which is a bug only if they pass elsewhere
 
 
 def find_start(context: Context, places: Iterable[Place], found: Why) -> Start | None:
@@ -115,7 +116,8 @@ def _as_a_bug(context: Context, start: Start) -> Start | None:
         if not tests or (result.excuse in (Excuse.NETWORK, Excuse.LIMIT) and not tests[1:]):
             return None
         as_bug = replace(start.probe, result=replace(result, verdict=Verdict.BUG))
-        return replace(start, probe=as_bug, tests=tuple(tests))
+        is_doubtful = result.verdict is Verdict.OTHER
+        return replace(start, probe=as_bug, tests=tuple(tests), is_doubtful=is_doubtful)
     if not trial.signature and not trial.bad_output:
         if not result.verdict.failed or result.excuse not in (None, Excuse.IMPORT):
             return None
