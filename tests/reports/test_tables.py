@@ -30,6 +30,11 @@ def test_an_answer_then_its_own_columns_folded():
     ]
 
 
+def test_a_narrow_terminal_keeps_a_version_with_its_package():
+    lines = matrix_text(results("bp"), width=22).split("\n")
+    assert lines[:2] == ["demo: fixed in", "    widget 1.1"]
+
+
 def test_a_grid_is_folded_both_ways():
     made = grid("pppu", "bbpp", "bbpp")
     assert matrix_text(made).split("\n")[1:8] == [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from collections.abc import Sequence
 
@@ -19,6 +20,7 @@ from fixedin.text import clipped, one_line, printable, shell_word
 _COLOURS = {Verdict.PASS: "32", Verdict.BUG: "1;31", Verdict.OTHER: "33", Verdict.FLAKY: "35"}
 _LOG_LINES = 25
 _WIDTH = 100
+_NO_BREAK = "\N{NO-BREAK SPACE}"
 TABLE_WIDTH = 80  # where the terminal does not say
 
 
@@ -61,7 +63,8 @@ def _answer_line(results: Results, case: CaseInfo, width: int) -> str:
     """The table shows the workarounds, so the line names them only if it has room."""
     whole = f"{case.name}: {answer(results, case)}"
     line = whole if len(whole) <= width else f"{case.name}: {finding(results, case)}"
-    return wrapped(line, width=width)
+    versions_held = re.sub(r" (?=\d)", _NO_BREAK, line)
+    return wrapped(versions_held, width=width).replace(_NO_BREAK, " ")
 
 
 def changes_text(changes: Sequence[Change]) -> str:
