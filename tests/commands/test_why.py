@@ -198,10 +198,11 @@ def test_tests_that_start_nowhere_reproduce_nothing(lab, index, bwrap, conftest)
     lab.write("requirements.txt", "widget\npytest==8.1.1\n")
     lab.write("conftest.py", conftest)
     options = ("--bad", "2024-04-20", "--python", "3.12", "--engine", bwrap, "--json")
-    found = lab("why", *options, "--", "pytest", status=1).json
+    done = lab("why", *options, "--", "pytest", status=1)
+    found = done.json
     assert found["outcome"] == "not-reproduced"
     assert [attempt["verdict"] for attempt in found["tried"]] == ["other"]
-    assert found["missing"][0].startswith("Tests that run.")
+    assert found["missing"][0].startswith("Tests that run.") and "Tests that run." in done.err
 
 
 @pytest.mark.slow

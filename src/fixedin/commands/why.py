@@ -105,13 +105,12 @@ def _search(
     prober = Prober(context, start.probe, start.tests, narrowly)
     found.broke, found.fixed, found.remedies = None, None, []
     later = forward(prober)
-    fix = _turn(prober, later, found, is_fix=True)
-    found.remedies += [release_remedy(prober, fix)] if fix else []
-    earlier = backward(prober)
-    if start.is_doubtful and not (later.passing or earlier.passing or start.cure):
+    if start.is_doubtful and not (start.cure or later.passing or backward(prober).passing):
         _never_started(found)
         return
-    cause = _turn(prober, earlier, found, is_fix=False)
+    fix = _turn(prober, later, found, is_fix=True)
+    found.remedies += [release_remedy(prober, fix)] if fix else []
+    cause = _turn(prober, backward(prober), found, is_fix=False)
     found.remedies += [release_remedy(prober, cause)] if cause else []
     found.remedies += [added_remedy(start.cure)] if start.cure else []
     found.remedies += workarounds(prober, request)
@@ -138,7 +137,7 @@ def _search(
 
 def _never_started(found: Why) -> None:
     found.outcome = "not-reproduced"
-    found.since = ""
+    found.place = None
     found.tried[-1] = replace(found.tried[-1], verdict=Verdict.OTHER)
     found.missing.append(
         "Tests that run. They did not at the other dates that were tried either. "
