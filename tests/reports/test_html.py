@@ -43,7 +43,7 @@ def visit(browser, address):
     def visit(fragment="", **options):
         contexts.append(browser.new_context(offline=True, **options))
         page = contexts[-1].new_page()
-        page.on("pageerror", problems.append)
+        page.on("pageerror", lambda error: problems.append(error))
         page.on("console", lambda message: problems.append(message.text))
         page.on(
             "request", lambda request: request.url.startswith(address) or problems.append(request)
