@@ -88,6 +88,19 @@ def test_without_a_signature_any_other_failure_is(failure, source):
     assert verdict(failure(source)) == "bug"
 
 
+def test_a_c_stack_does_not_hide_that_the_crash_came_in_an_import():
+    dump = """Fatal Python error: Aborted
+
+Current thread 0x00007f4623dac740 [python] (most recent call first):
+  File "<frozen importlib._bootstrap>", line 1371 in _find_and_load
+  File "/case/load.py", line 1 in <module>
+
+Current thread's C stack trace (most recent call first):
+  Binary file "/opt/env/bin/python", at _Py_DumpStack+0x4a [0x55e13e419397]
+"""
+    assert verdict(Outcome(dump, ending="killed by SIGABRT", stop=Stop.SIGNAL)) == "other"
+
+
 def test_only_the_named_step_can_show_the_bug():
     assert verdict(Outcome("the bug", 1), "the bug", fails_in="export.py") == "other"
 

@@ -16,6 +16,7 @@ _OWN = ("/case/", "/work/")
 _TAIL = 200_000  # characters
 _PYTEST_COULD_NOT_RUN = (3, 4)  # an internal error, a usage error
 _NOT_STARTED = (126, 127)  # a shell's statuses
+_C_STACK = "C stack trace (most recent call first)"  # from 3.14 on, it follows Python's own
 _FRAME = re.compile(r'^ +File "([^"\n]+)", line \d+(?:, in (.*))?\n((?: {4}.*\n)*)', re.M)
 _IMPORT = re.compile(r"\s*(?:import|from)\s[^;\n]*\n")
 _NO_NETWORK = re.compile(
@@ -118,7 +119,8 @@ def _frames_from_the_script(outcome: Outcome) -> list[tuple[str, str, str]]:
 
 def _while_importing(outcome: Outcome) -> bool:
     if outcome.ending:
-        _, has_dump, dump = outcome.output[-_TAIL:].rpartition("most recent call first")
+        python_stacks = outcome.output[-_TAIL:].replace(_C_STACK, "")
+        _, has_dump, dump = python_stacks.rpartition("most recent call first")
         return bool(has_dump) and "importlib._bootstrap" in dump
     if re.match(r"(?:E +)?(?:ModuleNotFound|Import)Error\b", failure_line(outcome)):
         return True
