@@ -1,5 +1,6 @@
 import csv
 import io
+from dataclasses import replace
 from xml.etree import ElementTree
 
 from markdown_it import MarkdownIt
@@ -10,6 +11,13 @@ from fixedin.reports.html import matrix_html
 from fixedin.reports.markdown import matrix_markdown
 from fixedin.reports.tabular import matrix_csv, matrix_junit
 from fixedin.reports.terminal import matrix_text, run_text
+
+
+def test_a_crash_shows_the_scripts_line_and_the_librarys_frames():
+    telling = ['  File "/case/load.py", line 2 in <module>', '  Binary file "/opt/env/a.so", at f']
+    log = "\n".join([*telling, *['  Binary file "/opt/env/bin/python", at +0x1f'] * 30])
+    shown = run_text(replace(result("b"), log=log))
+    assert "\n".join(["[30 lines left out; --log shows all]", *telling]) in shown
 
 
 def test_hostile_text_stays_text():

@@ -19,6 +19,8 @@ from fixedin.text import clipped, one_line, printable, shell_word
 
 _COLOURS = {Verdict.PASS: "32", Verdict.BUG: "1;31", Verdict.OTHER: "33", Verdict.FLAKY: "35"}
 _LOG_LINES = 25
+# From Python 3.14 on, a crash ends in a C stack, which would crowd out the script's own line.
+_INTERPRETER_FRAME = '  Binary file "/opt/env/bin/python'
 _WIDTH = 100
 _NO_BREAK = "\N{NO-BREAK SPACE}"
 TABLE_WIDTH = 80  # where the terminal does not say
@@ -129,7 +131,8 @@ def _log_lines(log: str, whole: bool) -> list[str]:
     lines = printable(log).rstrip().split("\n")
     if whole:
         return [*lines, ""]
-    shown = [clipped(line, 1000) for line in lines[-_LOG_LINES:]]
+    telling = [line for line in lines if not line.startswith(_INTERPRETER_FRAME)]
+    shown = [clipped(line, 1000) for line in telling[-_LOG_LINES:]]
     if hidden := len(lines) - len(shown):
-        shown.insert(0, f"[{hidden} lines before; --log shows all]")
+        shown.insert(0, f"[{hidden} lines left out; --log shows all]")
     return [*shown, ""]
