@@ -105,12 +105,15 @@ def _search(
     prober = Prober(context, start.probe, start.tests, narrowly)
     found.broke, found.fixed, found.remedies = None, None, []
     later = forward(prober)
-    if start.is_doubtful and not (start.cure or later.passing or backward(prober).passing):
-        _never_started(found)
-        return
+    earlier = None
+    if start.is_doubtful and not start.cure and not later.passing:
+        earlier = backward(prober)
+        if not earlier.passing:
+            _never_started(found)
+            return
     fix = _turn(prober, later, found, is_fix=True)
     found.remedies += [release_remedy(prober, fix)] if fix else []
-    cause = _turn(prober, backward(prober), found, is_fix=False)
+    cause = _turn(prober, earlier or backward(prober), found, is_fix=False)
     found.remedies += [release_remedy(prober, cause)] if cause else []
     found.remedies += [added_remedy(start.cure)] if start.cure else []
     found.remedies += workarounds(prober, request)
