@@ -2,6 +2,7 @@ import functools
 import json
 import os
 import shutil
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import settings
@@ -65,18 +66,13 @@ def downloads(tmp_path_factory, seed):
 @pytest.fixture
 def make_lab(tmp_path, downloads):
     """Labs whose caches are their own, and start with no lock, environment or record."""
-    caches = []
+    with ExitStack() as caches:
 
-    def make(name="lab"):
-        cache = tmp_path / f"{name}-cache"
-        downloads.lend(cache)
-        caches.append(cache)
-        return TestLab(tmp_path / name, cache)
+        def make(name="lab"):
+            cache = caches.enter_context(downloads.lent_to(tmp_path / f"{name}-cache"))
+            return TestLab(tmp_path / name, cache)
 
-    yield make
-    for cache in caches:
-        downloads.take_back(cache)
-        shutil.rmtree(cache, ignore_errors=True)
+        yield make
 
 
 @pytest.fixture
@@ -86,11 +82,8 @@ def lab(make_lab):
 
 @pytest.fixture(scope="module")
 def warm_cache(tmp_path_factory, downloads):
-    cache = tmp_path_factory.mktemp("warm") / "cache"
-    downloads.lend(cache)
-    yield cache
-    downloads.take_back(cache)
-    shutil.rmtree(cache, ignore_errors=True)
+    with downloads.lent_to(tmp_path_factory.mktemp("warm") / "cache") as cache:
+        yield cache
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """`why` on real engines, with releases from a loopback index."""
 
+import functools
 import signal
 import threading
 
@@ -28,6 +29,14 @@ def why(lab, index, quick):
     lab.env.pop("CONDA_PREFIX", None)
     lab.write("repro.py", CHECK)
     return lambda *more, **options: quick("why", *more, "--python", "3.12", **options)
+
+
+@pytest.fixture
+def why_pytest(lab, index, bwrap):
+    """pytest itself comes from the real index."""
+    lab.env["UV_INDEX"] = index.url
+    options = ("--bad", "2024-04-20", "--python", "3.12", "--engine", bwrap, "--json")
+    return functools.partial(lab, "why", *options, "--", "pytest")
 
 
 def test_what_broke_it_what_fixed_it_the_lines_and_pins_that_ran(lab, index, why, monkeypatch):
@@ -192,13 +201,11 @@ def test_what_is_not_reproduced_is_no_all_clear(lab, index, why, body, missing):
 
 
 @pytest.mark.parametrize("conftest", ["", "from widget import absent"])
-def test_tests_that_start_nowhere_reproduce_nothing(lab, index, bwrap, conftest):
+def test_tests_that_start_nowhere_reproduce_nothing(lab, index, why_pytest, conftest):
     monthly(index, "widget", [GOOD])
-    lab.env["UV_INDEX"] = index.url
     lab.write("requirements.txt", "widget\npytest==8.1.1\n")
     lab.write("conftest.py", conftest)
-    options = ("--bad", "2024-04-20", "--python", "3.12", "--engine", bwrap, "--json")
-    done = lab("why", *options, "--", "pytest", status=1)
+    done = why_pytest(status=1)
     found = done.json
     assert found["outcome"] == "not-reproduced"
     assert [attempt["verdict"] for attempt in found["tried"]] == ["other"]
@@ -206,14 +213,12 @@ def test_tests_that_start_nowhere_reproduce_nothing(lab, index, bwrap, conftest)
 
 
 @pytest.mark.slow
-def test_tests_that_a_release_keeps_from_starting_are_the_bug(lab, index, bwrap):
+def test_tests_that_a_release_keeps_from_starting_are_the_bug(lab, index, why_pytest):
     monthly(index, "widget", [GOOD, ""])
-    lab.env["UV_INDEX"] = index.url
     lab.write("requirements.txt", "widget\npytest==8.1.1\n")
     lab.write("conftest.py", "from widget import check")
     lab.write("test_it.py", "def test_it(): pass")
-    options = ("--bad", "2024-04-20", "--python", "3.12", "--engine", bwrap, "--json")
-    assert lab("why", *options, "--", "pytest").json["broke"] == turn("widget", "1.0", "1.1")
+    assert why_pytest().json["broke"] == turn("widget", "1.0", "1.1")
 
 
 def test_a_case_has_its_workarounds_run_where_it_fails(lab, index, why):
@@ -224,13 +229,11 @@ def test_a_case_has_its_workarounds_run_where_it_fails(lab, index, why):
 
 
 @pytest.mark.slow
-def test_a_command_is_judged_by_the_tests_that_change(lab, index, bwrap):
+def test_a_command_is_judged_by_the_tests_that_change(lab, index, why_pytest):
     monthly(index, "widget", [GOOD, BAD])
-    lab.env["UV_INDEX"] = index.url
     lab.write("requirements.txt", "widget\npytest\n")
     lab.write("test_it.py", "import widget\ndef test_a(): widget.check()\ndef test_b(): assert 0\n")
-    options = ("--bad", "2024-04-20", "--python", "3.12", "--engine", bwrap, "--json")
-    done = lab("why", *options, "--", "pytest", "-x")
+    done = why_pytest("-x")
     assert done.json["broke"] == turn("widget", "1.0", "1.1")
     assert done.json["tests"] == ["test_it.py::test_a"] and "test_it.py::test_b" in done.notes
 

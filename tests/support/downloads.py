@@ -1,7 +1,9 @@
 """The base, bubblewrap and the Pythons, which each test's cache takes over from an earlier one."""
 
+import shutil
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 _HANDED_ON = ("bases", "conda", "pythons", "tools")
@@ -15,7 +17,15 @@ class Downloads:
         self._spares = spares
         self._free = []
 
-    def lend(self, cache):
+    @contextmanager
+    def lent_to(self, cache):
+        """Makes the cache, and removes it afterwards."""
+        self._lend(cache)
+        yield cache
+        self._take_back(cache)
+        shutil.rmtree(cache, ignore_errors=True)
+
+    def _lend(self, cache):
         if self._free:
             self._free.pop().rename(cache)
         else:
@@ -23,7 +33,7 @@ class Downloads:
             self._copy(["bases", "pythons", "tools"], cache, "-al")
         self._copy(["notes"], cache, "-a")
 
-    def take_back(self, cache):
+    def _take_back(self, cache):
         """A cache that its test has pruned is of no use to the next."""
         if not _entries(self._seed) <= _entries(cache):
             return
