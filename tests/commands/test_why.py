@@ -212,6 +212,14 @@ def test_tests_that_start_nowhere_reproduce_nothing(lab, index, why_pytest, conf
     assert found["missing"][0].startswith("Tests that run.") and "Tests that run." in done.err
 
 
+def test_a_test_that_starts_and_fails_on_an_import_is_reproduced(lab, index, why_pytest):
+    monthly(index, "widget", [GOOD])
+    lab.write("requirements.txt", "widget\npytest==8.1.1\n")
+    lab.write("test_it.py", "def test_a(): pass\ndef test_b(): from widget import absent\n")
+    found = why_pytest().json
+    assert (found["outcome"], found["missing"]) == ("not-fixed", [])
+
+
 @pytest.mark.slow
 def test_tests_that_a_release_keeps_from_starting_are_the_bug(lab, index, why_pytest):
     monthly(index, "widget", [GOOD, ""])

@@ -116,7 +116,7 @@ def _as_a_bug(context: Context, start: Start) -> Start | None:
         if not tests or (result.excuse in (Excuse.NETWORK, Excuse.LIMIT) and not tests[1:]):
             return None
         as_bug = replace(start.probe, result=replace(result, verdict=Verdict.BUG))
-        is_doubtful = result.verdict is Verdict.OTHER
+        is_doubtful = result.verdict is Verdict.OTHER and result.tests is None
         return replace(start, probe=as_bug, tests=tuple(tests), is_doubtful=is_doubtful)
     if not trial.signature and not trial.bad_output:
         if not result.verdict.failed or result.excuse not in (None, Excuse.IMPORT):
