@@ -130,6 +130,21 @@ def corpus(session: nox.Session) -> None:
 
 
 @nox.session
+def worlds(session: nox.Session) -> None:
+    """Check every claim of `why`, `blame` and `bisect` in simulated worlds."""
+    install(session, ".")
+    paths = {"PYTHONPATH": f"{ROOT}/src:{ROOT}/tests"}
+    session.run("python", "-m", "benchmarks.worlds", *session.posargs, env=paths)
+
+
+@nox.session
+def recorded(session: nox.Session) -> None:
+    """Ask hard questions about real packages, and record the answers."""
+    install(session, ".")
+    session.run("python", "-m", "benchmarks.recorded", *session.posargs)
+
+
+@nox.session
 def lint(session: nox.Session) -> None:
     """Run ruff on all code, and strict mypy on the package."""
     install(session, ".[lint]")

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import textwrap
+from collections import Counter
 
 import pytest
 from support.labs import REPOSITORY, missing
@@ -21,6 +22,7 @@ LAYERS = [
         "envelope",
         "digests",
         "sources",
+        "needs",
         "suites",
         "model",
         "outcomes",
@@ -39,7 +41,7 @@ LAYERS = [
         "results",
         "running",
     ),
-    *("axes", "reports", "commands", "authoring", "api", "cli", "github_action"),
+    *("reports", "request", "probing", "commands", "authoring", "api", "cli", "github_action"),
 ]
 
 
@@ -51,6 +53,16 @@ def test_imports_go_one_way():
                 for parts in (f"{node.module}.{alias.name}".split(".") for alias in node.names):
                     if parts[0] == "fixedin":
                         assert LAYERS.index(parts[1]) <= LAYERS.index(layer), (path, parts)
+
+
+def test_no_two_classes_share_a_name():
+    counts = Counter(
+        node.name
+        for path in PACKAGE.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.ClassDef)
+    )
+    assert [name for name, count in counts.items() if count > 1] == []
 
 
 def test_guest_scripts_and_steps_parse_on_the_oldest_python():

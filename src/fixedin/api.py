@@ -3,319 +3,177 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
-from datetime import date
-from functools import partial
+from collections.abc import Callable, Mapping
+from functools import partial, wraps
+from inspect import Parameter, signature
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec, Unpack, get_type_hints
 
 from fixedin.authoring import inspection
-from fixedin.authoring.asking_why import ask_why, write_answer
-from fixedin.commands import bisect as bisect_command
-from fixedin.commands import blame as blame_command
-from fixedin.commands import explain as explain_command
+from fixedin.authoring.asking_why import search_why, why_document, write_answer
 from fixedin.commands import run as run_command
-from fixedin.commands.adjustments import Adjustments, Names, as_strings, from_keywords
-from fixedin.commands.bisect import BisectOptions
 from fixedin.commands.documents import (
     bisect_document,
     blame_document,
     matrix_document,
     plan_document,
 )
-from fixedin.commands.explain import ExplainOptions
-from fixedin.commands.matrix import MatrixForecast, MatrixOptions
-from fixedin.commands.matrix_choice import OneCase, answer_matrix
-from fixedin.commands.request import read_request
-from fixedin.commands.why import WhyOptions
+from fixedin.commands.matrix.choice import OneCase, answer_matrix
+from fixedin.commands.matrix.command import MatrixForecast, MatrixOptions
+from fixedin.commands.searches import search_bisect, search_blame, search_explain
 from fixedin.envelope import enveloped
 from fixedin.errors import BadInput
 from fixedin.lab.folder import Lab
 from fixedin.monitor import Monitor
-from fixedin.reports.why_answer import why_markdown
+from fixedin.probing.stopping import Searched, SearchEnd
+from fixedin.request import option_table as table
+from fixedin.request.adjustments import Adjustments
+from fixedin.request.options import filled, flags_given, options_of
 from fixedin.results.explanation import explanation_json
 from fixedin.results.folder import output_folder
 from fixedin.results.run_json import run_json
-from fixedin.results.why import Why, why_json
 from fixedin.running.services import Options
 from fixedin.running.workbench import Workbench
 
+P = ParamSpec("P")
+Document = dict[str, Any]
 
-def run(
-    case: str | Path | None = None,
-    *,
-    lab: str | Path | None = None,
-    workaround: str | None = None,
-    image: str | None = None,
-    requires: Names = (),
-    python: str | None = None,
-    signature: str | None = None,
-    timeout: float | None = None,
-    repeat: int = 1,
-    engine: str | None = None,
-    rerun: bool = False,
-    bad_output: str | None = None,
-    torch: str | None = None,
-    as_of: str | date | None = None,
-    compare: str | None = None,
-    rtol: float | None = None,
-    atol: float | None = None,
-    factor: float | None = None,
-    reference: Names = (),
-    command: Names = (),
-    project: str | Path | None = None,
-    extras: Names = (),
-    groups: Names = (),
-    requirements: Names = (),
-    env: Names = (),
-    hf: Names = (),
-    files: Mapping[str, str | Path] | None = None,
-) -> dict[str, Any]:
+# The order of the keywords is public. Those that no function lists come last.
+_LATER_KEYWORDS = (
+    "as_of compare rtol atol factor reference command project extras groups requirements env hf"
+    " files"
+)
+
+
+def _takes(group: Any, order: str) -> Callable[[Callable[P, Document]], Callable[P, Document]]:
+    """Gives a function the group's keywords, and calls it with a value for each of them."""
+    options = options_of(group)
+    types = get_type_hints(group)
+    keywords = []
+    for name in dict.fromkeys([*order.split(), *_LATER_KEYWORDS.split(), *options]):
+        if name in options:
+            default = Parameter.empty if name in group.__required_keys__ else options[name].default
+            keywords.append(
+                Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=types[name])
+            )
+
+    def decorate(function: Callable[..., Document]) -> Callable[..., Document]:
+        *positional, _ = signature(function).parameters.values()
+        public = signature(function).replace(parameters=[*positional, *keywords])
+
+        @wraps(function)
+        def call(*arguments: object, **given: object) -> Document:
+            try:
+                bound = public.bind(*arguments, **given)
+            except TypeError as error:
+                raise TypeError(f"{function.__name__}() {error}") from None
+            bound.apply_defaults()
+            for name, option in options.items():
+                if option.convert and bound.arguments[name] is not None:
+                    bound.arguments[name] = option.convert(bound.arguments[name])
+            return function(**bound.arguments)
+
+        call.__signature__ = public  # type: ignore[attr-defined]
+        return call
+
+    return decorate
+
+
+@_takes(
+    table.RunKeywords,
+    "lab workaround image requires python signature timeout repeat engine rerun bad_output torch",
+)
+def run(case: str | Path | None = None, **given: Unpack[table.RunKeywords]) -> Document:
     """One verdict, as `fixedin run`. `requires` is its `--with`."""
-    changes = from_keywords(locals())
-    with _workbench(lab, engine, None, rerun, torch) as bench:
-        result, _ = run_command.run(bench.context, case, changes, repeat)
+    changes = filled(Adjustments, given)
+    with _workbench(given) as bench:
+        result, _ = run_command.run(bench.context, case, changes, given["repeat"])
     return _plain(bench, run_json(result))
 
 
-def matrix(
-    *,
-    lab: str | Path | None = None,
-    cases: Names = (),
-    images: Names = (),
-    check: bool = False,
-    out: str | Path | None = None,
-    repeat: int = 1,
-    engine: str | None = None,
-    jobs: int | None = None,
-    rerun: bool = False,
-    all: bool = False,
-    plan: bool = False,
-    torch: str | None = None,
-    case: str | Path | None = None,
-    sweep: Names = (),
-    workaround: str | None = None,
-    requires: Names = (),
-    python: str | None = None,
-    signature: str | None = None,
-    bad_output: str | None = None,
-    timeout: float | None = None,
-    as_of: str | date | None = None,
-    compare: str | None = None,
-    rtol: float | None = None,
-    atol: float | None = None,
-    factor: float | None = None,
-    reference: Names = (),
-    project: str | Path | None = None,
-    extras: Names = (),
-    groups: Names = (),
-    requirements: Names = (),
-    env: Names = (),
-    hf: Names = (),
-    files: Mapping[str, str | Path] | None = None,
-) -> dict[str, Any]:
+@_takes(
+    table.MatrixKeywords,
+    "lab cases images check out repeat engine jobs rerun all plan torch case sweep workaround"
+    " requires python signature bad_output timeout",
+)
+def matrix(**given: Unpack[table.MatrixKeywords]) -> Document:
     """The lab's cells that the globs choose, or `case` over `sweep`, as `fixedin matrix`."""
-    folder = None if out is None else Path(out)
-    wanted = MatrixOptions(
-        as_strings(cases),
-        as_strings(images),
-        check,
-        folder,
-        repeat,
-        all=all,
-        plan=plan,
-        as_of=None if as_of is None else str(as_of),
-    )
-    changes = from_keywords(locals())
-    if case is None and (sweep or changes != Adjustments(as_of=wanted.as_of)):
+    case = given["case"]
+    if case is None and flags_given(table.OneCaseOptions, given):
         raise BadInput("matrix(): `sweep`, and what changes a case, need `case`.")
-    if case is not None and (cases or images or check or all):
+    if case is not None and flags_given(table.WholeLabOptions, given):
         raise BadInput("matrix(): `cases`, `images`, `check` and `all` are for a lab, not `case`.")
-    one = None if case is None else OneCase(case, as_strings(sweep), changes)
-    with _workbench(lab, engine, jobs, rerun, torch, plan) as bench:
+    wanted = filled(MatrixOptions, given, out=_folder(given["out"]))
+    one = None if case is None else filled(OneCase, given, changes=filled(Adjustments, given))
+    with _workbench(given) as bench:
         done = answer_matrix(bench.context, wanted, one)
     if isinstance(done, MatrixForecast):
         return _plain(bench, plan_document(done))
     return _plain(bench, matrix_document(done))
 
 
+@_takes(
+    table.BisectKeywords,
+    "lab range bad all out workaround image requires python signature timeout repeat engine jobs"
+    " rerun bad_output torch",
+)
 def bisect(
-    case: str | Path | None,
-    package: str,
-    *,
-    lab: str | Path | None = None,
-    range: str | None = None,
-    bad: str | None = None,
-    all: bool = False,
-    out: str | Path | None = None,
-    workaround: str | None = None,
-    image: str | None = None,
-    requires: Names = (),
-    python: str | None = None,
-    signature: str | None = None,
-    timeout: float | None = None,
-    repeat: int = 1,
-    engine: str | None = None,
-    jobs: int | None = None,
-    rerun: bool = False,
-    bad_output: str | None = None,
-    torch: str | None = None,
-    as_of: str | date | None = None,
-    compare: str | None = None,
-    rtol: float | None = None,
-    atol: float | None = None,
-    factor: float | None = None,
-    command: Names = (),
-    project: str | Path | None = None,
-    extras: Names = (),
-    groups: Names = (),
-    requirements: Names = (),
-    env: Names = (),
-    hf: Names = (),
-    files: Mapping[str, str | Path] | None = None,
-) -> dict[str, Any]:
+    case: str | Path | None, package: str, **given: Unpack[table.BisectKeywords]
+) -> Document:
     """The boundaries and the pin, as `fixedin bisect`."""
-    changes = from_keywords(locals())
-    wanted = BisectOptions(package, range, bad, all, repeat)
-    folder = None if out is None else Path(out)
-    with _workbench(lab, engine, jobs, rerun, torch) as bench:
-        request = read_request(bench.context, case, changes, package)
-        found = bisect_command.bisect(bench.context, request, wanted, folder)
-    return _plain(bench, bisect_document(found))
+    with _workbench(given) as bench:
+        values = {**given, "case": case, "package": package}
+        searched = search_bisect(bench.context, filled(Adjustments, given), values)
+    return _of_a_search(bench, searched, bisect_document(searched.answer))
 
 
-def blame(
-    case: str | Path | None = None,
-    *,
-    good: str | Path | date,
-    bad: str | Path | date,
-    lab: str | Path | None = None,
-    workaround: str | None = None,
-    requires: Names = (),
-    python: str | None = None,
-    signature: str | None = None,
-    bad_output: str | None = None,
-    timeout: float | None = None,
-    engine: str | None = None,
-    jobs: int | None = None,
-    rerun: bool = False,
-    torch: str | None = None,
-    as_of: str | date | None = None,
-    compare: str | None = None,
-    rtol: float | None = None,
-    atol: float | None = None,
-    factor: float | None = None,
-    command: Names = (),
-    project: str | Path | None = None,
-    extras: Names = (),
-    groups: Names = (),
-    requirements: Names = (),
-    env: Names = (),
-    hf: Names = (),
-    files: Mapping[str, str | Path] | None = None,
-) -> dict[str, Any]:
+@_takes(
+    table.BlameKeywords,
+    "good bad lab workaround requires python signature bad_output timeout engine jobs rerun torch",
+)
+def blame(case: str | Path | None = None, **given: Unpack[table.BlameKeywords]) -> Document:
     """The cause, its release and the pins, as `fixedin blame`."""
-    changes = from_keywords(locals())
-    with _workbench(lab, engine, jobs, rerun, torch) as bench:
-        request = read_request(bench.context, case, changes)
-        found = blame_command.blame(bench.context, request, str(good), str(bad))
-    return _plain(bench, blame_document(found))
+    with _workbench(given) as bench:
+        searched = search_blame(bench.context, filled(Adjustments, given), {**given, "case": case})
+    return _of_a_search(bench, searched, blame_document(searched.answer))
 
 
+@_takes(
+    table.ExplainKeywords,
+    "lab range bad between repo build out workaround image requires python signature timeout"
+    " engine jobs rerun bad_output torch",
+)
 def explain(
-    case: str | Path | None,
-    package: str,
-    *,
-    lab: str | Path | None = None,
-    range: str | None = None,
-    bad: str | None = None,
-    between: Sequence[str] | None = None,
-    repo: str | Path | None = None,
-    build: bool = False,
-    out: str | Path | None = None,
-    workaround: str | None = None,
-    image: str | None = None,
-    requires: Names = (),
-    python: str | None = None,
-    signature: str | None = None,
-    timeout: float | None = None,
-    engine: str | None = None,
-    jobs: int | None = None,
-    rerun: bool = False,
-    bad_output: str | None = None,
-    torch: str | None = None,
-    as_of: str | date | None = None,
-    compare: str | None = None,
-    rtol: float | None = None,
-    atol: float | None = None,
-    factor: float | None = None,
-    command: Names = (),
-    project: str | Path | None = None,
-    extras: Names = (),
-    groups: Names = (),
-    requirements: Names = (),
-    env: Names = (),
-    hf: Names = (),
-    files: Mapping[str, str | Path] | None = None,
-) -> dict[str, Any]:
+    case: str | Path | None, package: str, **given: Unpack[table.ExplainKeywords]
+) -> Document:
     """The lines and the commit of each boundary, as `fixedin explain`."""
-    changes = from_keywords(locals())
-    wanted = ExplainOptions(package, between, range, bad, repo, build)
-    folder = None if out is None else Path(out)
-    with _workbench(lab, engine, jobs, rerun, torch) as bench:
-        request = read_request(bench.context, case, changes, package)
-        found = explain_command.explain(bench.context, request, wanted, folder)
-    return _plain(bench, explanation_json(found))
+    with _workbench(given) as bench:
+        values = {**given, "case": case, "package": package}
+        searched = search_explain(bench.context, filled(Adjustments, given), values)
+    return _of_a_search(bench, searched, explanation_json(searched.answer))
 
 
-def why(
-    case: str | Path | None = None,
-    *,
-    bad: str | Path | date | None = None,
-    yes: bool = False,
-    repo: str | Path | None = None,
-    build: bool = False,
-    out: str | Path | None = None,
-    lab: str | Path | None = None,
-    engine: str | None = None,
-    jobs: int | None = None,
-    rerun: bool = False,
-    torch: str | None = None,
-    workaround: str | None = None,
-    requires: Names = (),
-    python: str | None = None,
-    signature: str | None = None,
-    bad_output: str | None = None,
-    timeout: float | None = None,
-    as_of: str | date | None = None,
-    compare: str | None = None,
-    rtol: float | None = None,
-    atol: float | None = None,
-    factor: float | None = None,
-    command: Names = (),
-    project: str | Path | None = None,
-    extras: Names = (),
-    groups: Names = (),
-    requirements: Names = (),
-    env: Names = (),
-    hf: Names = (),
-    files: Mapping[str, str | Path] | None = None,
-) -> dict[str, Any]:
+@_takes(
+    table.WhyKeywords,
+    "bad yes repo build out lab engine jobs rerun torch workaround requires python signature"
+    " bad_output timeout",
+)
+def why(case: str | Path | None = None, **given: Unpack[table.WhyKeywords]) -> Document:
     """What broke it, what fixed it and the pin, as `fixedin why`. A report needs `yes`."""
-    changes = from_keywords(locals())
-    wanted = WhyOptions(None if bad is None else str(bad), repo, build)
-    found = Why()
-    output_folder(None if out is None else Path(out))
-    with _workbench(lab, engine, jobs, rerun, torch) as bench:
-        ask_why(bench.context, case, changes, wanted, partial(_consent, yes=yes), found)
+    changes = filled(Adjustments, given)
+    consent = partial(_consent, yes=given["yes"])
+    out = _folder(given["out"])
+    output_folder(out)
+    with _workbench(given) as bench:
+        searched = search_why(bench.context, changes, {**given, "case": case}, consent)
         if out is not None:
-            write_answer(found, Path(out), with_json=True)
-    return _plain(bench, why_json(found, why_markdown(found)))
+            write_answer(searched, out, with_json=True)
+    return _of_a_search(bench, searched, why_document(searched))
 
 
-def inspect(file: str | Path, *, python: str | None = None) -> dict[str, Any]:
+def inspect(file: str | Path, *, python: str | None = None) -> Document:
     """What the lab reads in a file, as `fixedin inspect`."""
-    with _workbench(None, None, None, False, None) as bench:
+    with _workbench({}) as bench:
         return _plain(bench, inspection.inspect(Path(file), python, bench.context.catalog))
 
 
@@ -324,17 +182,22 @@ def _consent(what_would_run: str, yes: bool) -> None:
         raise BadInput(f"{what_would_run}\nNothing was run. Read it, then pass yes=True.")
 
 
-def _workbench(
-    lab: str | Path | None,
-    engine: str | None,
-    jobs: int | None,
-    rerun: bool,
-    torch: str | None,
-    plan: bool = False,
-) -> Workbench:
-    return Workbench(Lab.at(lab), Options(engine, jobs, rerun, torch=torch, plan=plan), Monitor())
+def _folder(out: str | Path | None) -> Path | None:
+    return None if out is None else Path(out)
 
 
-def _plain(bench: Workbench, document: Mapping[str, object]) -> dict[str, Any]:
+def _workbench(given: Mapping[str, Any]) -> Workbench:
+    return Workbench(Lab.at(given.get("lab")), filled(Options, given), Monitor())
+
+
+def _of_a_search(
+    bench: Workbench, searched: Searched[Any], document: Mapping[str, object]
+) -> Document:
+    if searched.end is SearchEnd.INTERRUPTED:
+        raise KeyboardInterrupt  # a program stops at Ctrl-C, as it would anywhere else
+    return _plain(bench, searched.with_counts(document))
+
+
+def _plain(bench: Workbench, document: Mapping[str, object]) -> Document:
     """Lists for tuples, and nothing shared with the lab's own objects."""
     return dict(json.loads(json.dumps(enveloped(document, bench.monitor.warnings))))

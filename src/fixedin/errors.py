@@ -40,6 +40,10 @@ class LabError(FixedinError):
     exit_status = 3
 
 
+class NotAnIndex(LabError):
+    """Something else answered for the index, such as a login page. No stored answer stands in."""
+
+
 class Fixable(LabError):
     """A failure of the lab that one shell command is likely to fix."""
 

@@ -126,6 +126,22 @@ class Workaround:
 
 
 @dataclass(frozen=True)
+class GuessedPackages:
+    """The packages that a script is taken to need, from its imports."""
+
+    script: str
+    packages: tuple[str, ...]
+    installs_some: bool  # as a notebook may, with %pip
+
+    @property
+    def note(self) -> str:
+        lacks = (
+            "does not install all that it needs" if self.installs_some else "lists no dependencies"
+        )
+        return f"{self.script} {lacks}; from its imports, assuming {', '.join(self.packages)}"
+
+
+@dataclass(frozen=True)
 class Case:
     name: str
     title: str
@@ -137,7 +153,7 @@ class Case:
     limits: Limits = Limits()
     workarounds: tuple[Workaround, ...] = ()
     images: tuple[str, ...] = ("*",)
-    assumed: tuple[str, ...] = ()  # what was guessed, to be told to the user
+    assumed: tuple[GuessedPackages, ...] = ()  # to be told to the user
     bad_output: str | None = None
     optional: bool = False
     comparison: Comparison | None = None

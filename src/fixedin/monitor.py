@@ -26,6 +26,7 @@ class Monitor:
         self._guard = threading.Lock()
         self._on_stop: list[Callable[[], object]] = []
         self.warnings: list[str] = []
+        self._findings: set[str] = set()
 
     def note(self, text: str) -> None:
         """Tells the user what the lab is doing."""
@@ -37,6 +38,12 @@ class Monitor:
                 return
             self.warnings.append(text)
         self.note(text)
+
+    def found(self, text: str) -> None:
+        """Tells the user, once, of a part of the answer as soon as it is known."""
+        if text not in self._findings:
+            self._findings.add(text)
+            self.note(f"found: {text}")
 
     def finished(self, trial: Trial, result: Result, done: int, total: int) -> None:
         """A trial has its result, and is number `done` of its batch."""

@@ -74,6 +74,7 @@ _WELL_KNOWN = {
     *("jax", "keras", "numpy", "onnx", "onnxscript", "packaging", "pandas", "pytest", "requests"),
     *("scipy", "six", "tensorrt", "tf2onnx", "torchaudio", "torchvision", "transformers"),
 }
+_MOST_REMOVED_IN_A_ROW = 5
 
 
 def canonical(name: str) -> str:
@@ -156,6 +157,12 @@ def without_range(text: str) -> str:
     """The name and the extras alone."""
     extras = ",".join(sorted(parse(text).extras))
     return f"{name_of(text)}[{extras}]" if extras else name_of(text)
+
+
+def unpinned(text: str) -> str:
+    """The requirement for any version, with its extras and its marker."""
+    marker = parse(text).marker
+    return without_range(text) + (f"; {marker}" if marker else "")
 
 
 def library_of(text: str) -> str:
@@ -282,15 +289,40 @@ def match_version(wanted: str, known: Sequence[str]) -> str | None:
     return max(exact or local or longer, key=Version, default=None)
 
 
-def suggest_version(wanted: str, known: Sequence[str]) -> str:
+def suggest_version(wanted: str, known: Sequence[str], may_be_removed: bool = False) -> str:
+    """Returns sentences to end an error with. A neighbour is a fact; only a typo gets a guess."""
     if meant := match_version(wanted, known):
         return f" Did you mean '{meant}'?"
-    ordered = sorted(
-        (version for version in known if not Version(version).is_prerelease), key=Version
-    )
+    finals = [version for version in known if not Version(version).is_prerelease]
+    finals.sort(key=Version)
     try:
-        place = sum(Version(version) < Version(wanted) for version in ordered)
+        place = sum(Version(version) < Version(wanted) for version in finals)
     except InvalidVersion:
-        place = len(ordered)
-    near = ordered[max(0, place - 1) : place + 1]
-    return f" Did you mean {' or '.join(near)}?" if near else ""
+        return f" The newest is {finals[-1]}." if finals else ""
+    before, after = finals[:place][-1:], finals[place:][:1]
+    if before and _is_far_after(wanted, before[0]) and (meant := _mistyped(wanted, finals)):
+        return f" Did you mean '{meant}'?"
+    removed = " It may have been removed." if may_be_removed else ""
+    if before and after:
+        return f"{removed} The nearest are {before[0]} and {after[0]}."
+    if before:
+        return f"{removed} The newest is {before[0]}."
+    return f"{removed} The oldest is {after[0]}." if after else removed
+
+
+def _is_far_after(version: str, earlier: str) -> bool:
+    """Whether too many releases would have to be gone for `version` ever to have been one."""
+    for ours, theirs in zip(Version(version).release, Version(earlier).release, strict=False):
+        if ours != theirs:
+            return ours - theirs > _MOST_REMOVED_IN_A_ROW
+    return False
+
+
+def _mistyped(wanted: str, known: Sequence[str]) -> str | None:
+    """Returns the release that has the same digits, but for a dot or for two that are swapped."""
+    digits = wanted.replace(".", "")
+    spellings = [digits]
+    for place in range(len(digits) - 1):
+        spellings.append(digits[:place] + digits[place + 1] + digits[place] + digits[place + 2 :])
+    by_digits = {version.replace(".", ""): version for version in known}
+    return next((by_digits[spelling] for spelling in spellings if spelling in by_digits), None)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from fixedin.model import Asset
+from fixedin.needs import UnmetNeeds
 from fixedin.suites import SuiteRun
 
 STDERR_HEADING = "--- standard error ---"  # in an output whose two streams were kept apart
@@ -61,6 +62,7 @@ class Outcome:
     script_seconds: float = 0  # without the container's start and end, or a timed Python's start
     tests: SuiteRun | None = None  # where a command ran pytest
     trace: str = ""
+    unmet: UnmetNeeds = None
 
     @property
     def timed_out(self) -> bool:
@@ -99,7 +101,7 @@ class Failure:
     signature: str  # proposed
 
 
-class Excuse(StrEnum):
+class FailureKind(StrEnum):
     """Why a failure is not taken for the bug, though no signature rules it out."""
 
     IMPORT = "import"
@@ -108,6 +110,7 @@ class Excuse(StrEnum):
     NETWORK = "network"
     FILES = "files"
     TEST_SETUP = "test-setup"
+    UNMET_NEED = "unmet-need"
 
 
 @dataclass(frozen=True)
@@ -122,13 +125,20 @@ class Result:
     failures: tuple[Failure, ...] = ()
     where: str | None = None
     notes: tuple[str, ...] = ()
-    excuse: Excuse | None = None
+    excuse: FailureKind | None = None
     seconds: float = 0  # of one run
     output: str | None = None  # what a run that passed printed
     value: float | None = None  # seconds or MiB, where that is compared
     group: int | None = None  # in a bisect that compares: neighbours that are alike share one
     tests: SuiteRun | None = None
     trace: str = field(default="", repr=False)  # of its traced steps
+    unmet: UnmetNeeds = field(default=None, compare=False)  # of the last step that ran
+    repeats: tuple[Result, ...] = field(default=(), repr=False, compare=False)  # if over one
+
+    @property
+    def runs(self) -> tuple[Result, ...]:
+        """Each run by itself."""
+        return self.repeats or (self,)
 
     @property
     def locks(self) -> list[str]:

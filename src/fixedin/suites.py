@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from fixedin.needs import UnmetNeeds
+
 WHOLE_RUN = ""  # stands for every test, where none could start
 
 
@@ -20,6 +22,7 @@ class FailedTest:
     test: str  # or a file, if that could not be collected
     error: str
     output: str = ""
+    unmet: UnmetNeeds = None
 
 
 @dataclass(frozen=True)

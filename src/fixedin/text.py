@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -107,3 +107,11 @@ def listed(versions: list[str]) -> str:
 def some_of(items: Sequence[str], most: int = 3) -> str:
     rest = f" and {len(items) - most} more" if len(items) > most else ""
     return one_line(", ".join(items[:most]), 600) + rest
+
+
+def versions_in_words(versions: Mapping[str, str]) -> str:
+    return ", ".join(f"{name} {version}" for name, version in versions.items())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -151,7 +151,9 @@ def test_loose_names_and_versions(lab, index, quick):
     for word in ("cv2", "OpenCV"):
         assert quick("bisect", "repro.py", word, *options).json["pin"] == ">=4.7.0.68"
     assert quick("run", "repro.py", "--with", "cv2==4.7.0").json["verdict"] == "pass"
-    assert "Did you mean 4.7.0.68" in quick("bisect", "repro.py", "cv2", "--bad", "9", status=2).err
+    assert (
+        "The newest is 4.7.0.68" in quick("bisect", "repro.py", "cv2", "--bad", "9", status=2).err
+    )
     assert "--with numpy" in quick("bisect", "repro.py", "numpy", status=2).err
 
 

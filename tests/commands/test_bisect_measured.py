@@ -7,7 +7,7 @@ import pytest
 from support.fakes import FakeWidget
 from support.labs import script
 
-from fixedin.commands.bisect import BisectOptions, bisect
+from fixedin.commands.bisect.command import BisectOptions, bisect
 from fixedin.model import Release
 from fixedin.outcomes import Verdict
 from fixedin.reports.bisect_answer import bisect_markdown, bisect_text

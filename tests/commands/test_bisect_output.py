@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from support.labs import script
@@ -40,7 +41,10 @@ def test_releases_are_grouped_by_what_they_print(lab, index, compare):
     ]
     assert "widget: the output changed in 1.3 (2024-03-04), and in 1.4" in done.err
     assert "Difference:  line 1: '1 <object" in done.err
-    assert b"1.4 to 1.7  1 <object" in lab.files("out")["repro.widget.md"]
+    markdown = lab.files("out")["repro.widget.md"].decode()
+    assert "1.4 to 1.7  1 <object" in markdown
+    assert "| output 2 |" in markdown
+    assert not re.search(r"\bpass\b", markdown), "nothing says which output is right"
 
 
 def test_three_outputs_and_a_release_that_fails(lab, index, compare):
@@ -49,6 +53,9 @@ def test_three_outputs_and_a_release_that_fails(lab, index, compare):
     assert groups(done) == [("1.0", "1.1", "1"), ("1.2", "1.2", "2"), ("1.4", "1.5", "3")]
     assert done.json["boundaries"][1]["untested"] == ["1.3"]
     assert "ZeroDivisionError" in done.notes
+    assert "1.2 -> 1.4 (between them, 1.3 failed: ZeroDivisionError: division by zero)" in done.err
+    assert "(5 compared, in 3 groups by output; 1 failed)" in done.err
+    assert "untested" not in done.err
 
 
 def test_a_drift_inside_the_tolerance(lab, index, compare):

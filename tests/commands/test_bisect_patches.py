@@ -5,7 +5,7 @@ from packaging.version import Version
 from support.fakes import FakeWidget
 from support.labs import script
 
-from fixedin.commands.bisect import BisectOptions, bisect
+from fixedin.commands.bisect.command import BisectOptions, bisect
 from fixedin.model import Lock
 from fixedin.outcomes import Result, Verdict
 from fixedin.results.knowledge import Knowledge

@@ -12,7 +12,7 @@ from support.fakes import FakeWidget
 from support.labs import script
 from support.results import LETTERS
 
-from fixedin.commands.bisect import BisectOptions, bisect
+from fixedin.commands.bisect.command import BisectOptions, bisect
 from fixedin.model import Release
 from fixedin.outcomes import Result, Verdict
 from fixedin.results.folder import read_results, update_results
@@ -142,3 +142,14 @@ def test_only_releases_that_then_run_are_fetched_ahead(tmp_path_factory):
     bisect(*widget.request(new_lab(tmp_path_factory), "c"), BisectOptions("widget"))
     fetched = {widget.locks(trial)[0].versions["widget"] for trial in widget.fetched_ahead}
     assert fetched and fetched <= set(widget.runs)
+
+
+def test_an_answer_so_far_has_only_boundaries_that_are_confirmed(tmp_path_factory):
+    truth = {f"1.{n}": Verdict.BUG if 5 < n < 20 else Verdict.PASS for n in range(30)}
+    widget = FakeWidget([Release(version, day(n)) for n, version in enumerate(truth)], truth.get)
+    kept = []
+    question = widget.request(new_lab(tmp_path_factory), "c")
+    bisect(*question, BisectOptions("widget"), keep=kept.append)
+    assert {(found.outcome, found.pin) for found in kept} == {("interrupted", None)}
+    assert {boundary.runs for found in kept for boundary in found.boundaries} == {(11, 11)}
+    assert any(len(found.probes) > 4 and not found.boundaries for found in kept)

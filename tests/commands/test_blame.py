@@ -78,7 +78,7 @@ def test_a_mix_that_the_metadata_forbids_is_not_blamed(lab, index, quick):
     lab.write("repro.py", script("import app; assert app.VERSION == '1'", "app", "third"))
     done = blame(lab, quick, good + " app==1", bad + " app==2")
     assert [change["package"] for change in done.json["cause"]] == ["app"]
-    assert "requires core 2" in done.notes
+    assert "core moves too, and is not the cause" in done.notes
 
 
 def test_two_changes_that_each_break_it_are_both_named(lab, index, quick):

@@ -52,8 +52,8 @@ def test_blame_between_dates_goes_on_to_the_release_and_runs_its_pin(lab, quick,
         {"package": "base", "good": "1.1", "bad": "2.2", "last_good": "1.1", "first_bad": "2.0"}
     ]
     assert done.json["pins"] == ["base<2.0"]
-    assert "base 2.0 fails in another way: KeyError: 'else'" in done.notes
-    assert "bad environment, and base<2.0: pass" in done.err
+    assert "2.0 fails in another way (while importing: KeyError: 'else')" in done.notes
+    assert "with base<2.0: pass" in done.err
 
 
 def test_both_dates_get_one_python_and_with_holds_on_both(lab, index, quick, aged):

@@ -349,3 +349,42 @@ def test_bad_input(plain_lab, index, options, said):
     publish(index, "1.1", core())
     plain_lab.write("repro.py", script(USE, "widget"))
     assert said in plain_lab("explain", "repro.py", "widget", *options, status=2).err
+
+
+READS = """import os
+def price(net):
+    path = os.path.join(os.path.dirname(__file__), {!r})
+    return net + (len(open(path, 'rb').read()) if os.path.exists(path) else 9) + {}
+"""
+LATIN = b"# coding: latin-1\ndef price(net): return net + len('%b')"
+
+
+def reading(name, data, more=0):
+    files = {"widget/__init__.py": READS.format(name, more).encode(), f"widget/{name}": data}
+    return {name: data for name, data in files.items() if data is not None}
+
+
+@pytest.mark.parametrize(
+    ("broken", "fixed"),
+    [
+        ({"widget/__init__.py": LATIN % b"\xe9"}, {"widget/__init__.py": LATIN % b"\xe9\xe8"}),
+        (reading("rates.bin", b"\0\xff\1"), reading("rates.bin", b"\0\xfe")),
+        (reading("l'été 2.txt", b"a\r\nb"), reading("l'été 2.txt", b"\r\n")),
+        (reading("marker", None, 2), reading("marker", b"", 2)),
+        (reading("stale.cfg", b"x\n", -7), reading("stale.cfg", None, -7)),
+    ],
+    ids=["latin-1", "binary", "name and line ends", "added and empty", "deleted"],
+)
+def test_the_saved_patch_gives_the_bytes_that_ran(lab, index, explain, broken, fixed):
+    publish(index, "1.1", broken)
+    publish(index, "1.2", fixed)
+    found = explain("--out", "out")
+    assert (found["level"], found["applies_to"]) == ("lines", "1.1")
+    json.dumps(found, ensure_ascii=False).encode()
+    patch = lab.root / "out/repro.widget-1.1-1.2.patch"
+    says_so = any("the JSON lacks it" in sentence for sentence in found["evidence"])
+    assert found["patch"].encode() == (b"" if says_so else patch.read_bytes())
+    for name, data in broken.items():
+        lab.write(f"site/{name}", data)
+    subprocess.run(["patch", "-p1", "-i", patch], cwd=lab.root / "site", check=True)
+    assert lab.files("site") == fixed

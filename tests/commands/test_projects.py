@@ -213,12 +213,13 @@ def test_a_release_that_skips_the_tests_has_not_passed(project, index, ask):
 
 
 @pytest.mark.slow
-def test_a_pin_that_breaks_other_tests_says_so(project, index, ask):
+def test_a_pin_that_breaks_other_tests_is_not_offered(project, index, ask):
     for number, code in enumerate(["def check(): pass", "def other(): pass"]):
         index.add("widget", f"1.{number}", f"2024-03-0{number + 1}", code)
     project.write("tests/test_new.py", "import widget\ndef test_other(): widget.other()")
     done = ask("blame", "--good", "2024-03-01", "--bad", "2024-03-02", "--", "pytest")
-    assert "With the pin, other tests start to fail: tests/test_new.py::test_other" in done.notes
+    assert done.json["pins"] == []
+    assert "is no remedy: it breaks 1 other test: tests/test_new.py::test_other" in done.notes
 
 
 @pytest.mark.slow

@@ -2,6 +2,7 @@ import json
 import shlex
 
 import pytest
+from support.index import Index
 from support.labs import script
 
 import fixedin
@@ -152,3 +153,16 @@ def test_the_api_sweeps(lab, monkeypatch, two_packages, engines):
     assert pairs(fixedin.matrix(case=lab.root / "repro.py", sweep=["maker", "reader"])) == GRID
     with pytest.raises(fixedin.BadInput, match="need `case`"):
         fixedin.matrix(sweep="maker")
+
+
+def test_a_cells_command_has_every_option_that_can_change_its_verdict(lab, quick, two_packages):
+    cpu = Index()
+    cpu.add("torch", "2.2.2+cpu", None)
+    lab.env["FIXEDIN_TORCH_CPU_INDEX"] = cpu.url
+    options = "--memory 900 --as-of 2024-05-01 --torch cpu --repeat 2"
+    try:
+        done = quick("matrix", "repro.py", "--sweep", "reader>=2.2", *options.split())
+    finally:
+        cpu.stop()
+    command = f"fixedin run repro.py --with reader==2.2 {options} --rerun"
+    assert done.cells("command") == {"repro@reader-2.2": command}

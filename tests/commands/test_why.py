@@ -5,12 +5,10 @@ import signal
 import threading
 
 import pytest
+from support.asking import BAD, GOOD
 from support.labs import wait_for
 
 import fixedin
-
-CHECK = "import widget\nwidget.check()\n"
-GOOD, BAD = "def check(): pass", "def check(): raise ValueError('the bug')"
 
 
 def turn(package, before, after):
@@ -20,15 +18,6 @@ def turn(package, before, after):
 def monthly(index, name, codes, year=2024, **more):
     for number, code in enumerate(codes):
         index.add(name, f"1.{number}", f"{year}-{number + 3:02}-05", code, **more)
-
-
-@pytest.fixture
-def why(lab, index, quick):
-    lab.use(index)
-    lab.env.pop("VIRTUAL_ENV", None)
-    lab.env.pop("CONDA_PREFIX", None)
-    lab.write("repro.py", CHECK)
-    return lambda *more, **options: quick("why", *more, "--python", "3.12", **options)
 
 
 @pytest.fixture
@@ -170,14 +159,6 @@ def test_memory_is_compared_with_the_failing_environment(lab, index, why):
     monthly(index, "widget", [f"def check(): b'x' * ({size} << 20)" for size in (1, 200, 1)])
     found = why("repro.py", "--with", "widget==1.1", "--compare", "memory").json
     assert (found["broke"]["after"], found["fixed"]["after"]) == ("1.1", "1.2")
-
-
-def test_a_failure_that_comes_and_goes_names_no_release(lab, index, why):
-    coin = "import os\ndef check(): assert os.urandom(1)[0] % 2"
-    monthly(index, "widget", [coin, "def check(): assert False", coin])
-    found = why("repro.py", "--with", "widget==1.1").json
-    sides = [found["broke"], found["fixed"]]
-    assert None in sides, "a coin passes 11 times in a row once in 2,048 tries"
 
 
 @pytest.mark.parametrize(

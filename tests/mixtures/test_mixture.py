@@ -11,6 +11,7 @@ from support.projects import write_files
 from fixedin.mixtures.definitions import meaning_of
 from fixedin.mixtures.hunks import Hunks
 from fixedin.mixtures.mixture import mixture_of
+from fixedin.mixtures.patches import patch_of
 from fixedin.mixtures.trees import Installed
 from fixedin.mixtures.units import Trace, find_changes
 
@@ -30,7 +31,7 @@ def changes_of(tmp_path, before, after):
 def patched_answer(tmp_path, changes, key, end):
     """What `pkg.m.answer()` gives once `patch` has applied the mixture to that end."""
     site = shutil.copytree(changes.trees[end].site, tmp_path / f"patched{end}")
-    patch = mixture_of(changes, {key: None}, end).patch().encode()
+    patch = patch_of(mixture_of(changes, {key: None}, end).changes())
     subprocess.run(["patch", "-p1", "--binary"], cwd=site, input=patch, check=True)
     program = [sys.executable, "-c", "import pkg.m; print(pkg.m.answer())"]
     return subprocess.check_output(program, cwd=site, text=True).strip()

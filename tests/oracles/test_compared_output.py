@@ -6,6 +6,7 @@ from fixedin.oracles.output_difference import are_alike, difference
 
 EXACT = Comparison("output")
 CLOSE = Comparison("output", rtol=1e-3)
+SMALL = Comparison("output", atol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -54,6 +55,16 @@ def test_what_is_ignored_and_what_is_not(one, other, is_same):
         ("1.0 nan", "1.0001 nan", CLOSE, True),
         ("1.0", "nan", CLOSE, False),
         ("1.0", "1e999", CLOSE, False),
+        ("1234567890123456789", "1234567890123456790", SMALL, False),
+        ("1" * 5000, "1" * 4999 + "2", SMALL, False),
+        ("1234567890123456789", "1234567890123456789.000001", SMALL, True),
+        ("1.00000", "1.00001", SMALL, True),
+        ("1e999", "2e999", SMALL, False),
+        ("1e999", "1.0001e999", CLOSE, True),
+        ("1e-999", "2e-999", CLOSE, False),
+        ("1e99999999999", "1e-99999999999", SMALL, False),
+        ("1e" + "9" * 30, "2e" + "9" * 30, CLOSE, False),
+        ("inf", "-inf", CLOSE, False),
         ("1.0 2.0", "1.0", CLOSE, False),
         ("True 1.0", "False 1.0", CLOSE, False),
         ("float32", "float64", Comparison("output", rtol=0.9), False),
@@ -63,6 +74,7 @@ def test_what_is_ignored_and_what_is_not(one, other, is_same):
 def test_the_tolerance_is_for_numbers_alone(one, other, comparison, alike):
     assert are_alike(one, other, comparison) is alike
     assert are_alike(other, one, comparison) is alike
+    assert bool(difference(one, other, comparison)) is not alike
 
 
 def test_the_difference_shows_the_place_that_matters():
@@ -72,3 +84,22 @@ def test_the_difference_shows_the_place_that_matters():
     text = difference(str(numbers), str(moved), CLOSE)
     assert "1.5, 1.0" in text and text.endswith("1 of 100 numbers differ, by up to 0.5")
     assert len(text) < 300
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        "[[1]\n  [2]]",
+        "  [2]",
+        "  total: 3",
+        "  value = 0.5",
+        "result 1\n  array([1, 2])",
+        "result 1\nresult 2\n  see table.csv",
+    ],
+)
+def test_a_warning_with_no_source_line_takes_no_output_with_it(printed):
+    bare = "/opt/gone/lib.py:3: UserWarning: old\n"
+    whole = "/case/repro.py:9: UserWarning: new\n  warnings.warn('new')\n"
+    assert comparable(f"{bare}{printed}\n") == printed
+    assert comparable(f"{bare}{printed}\n{whole}") == printed
+    assert comparable(f"{bare}last\n{whole}") == "last"

@@ -159,3 +159,35 @@ def test_a_proposed_signature_holds_on_another_machine(here, there):
 def test_a_proposed_signature_matches_its_own_failure(failure, source):
     outcome = failure(source)
     assert re.search(describe(outcome).signature, searchable(outcome.text))
+
+
+@pytest.mark.parametrize(
+    "hint",
+    [
+        ". Did you mean '.checks' instead of '.check'?",
+        ". Did you mean: 'checks'? Or did you forget to import 'check'?",
+        ". Did you mean to use 'checks'?",
+        ". Maybe you meant '==' or ':=' instead of '='?",
+        ". Perhaps you forgot a comma?",
+        " (did you mean checks?)",
+        ", did you mean `checks`",
+    ],
+)
+def test_a_hint_is_no_part_of_a_signature(hint):
+    error = "AttributeError: module 'widget' has no attribute 'check'"
+    assert propose_signature(error + hint) == error
+
+
+@pytest.mark.parametrize("gap", [" ", ",", " - "])
+@pytest.mark.parametrize("count", [*range(28, 36), 400])
+def test_a_long_signature_is_made_of_whole_words(gap, count):
+    line = "ValueError: " + gap.join(f"column{'s' * (n % 5)}" for n in range(count))
+    signature = propose_signature(line)
+    assert 150 < len(signature) <= 200
+    assert re.search(rf"\b{signature}\b", line)
+    assert set(re.findall(r"\w+", signature)) <= set(re.findall(r"\w+", line))
+
+
+def test_one_long_word_is_kept_whole():
+    line = "KeyError: " + "x" * 300
+    assert propose_signature(line) == line

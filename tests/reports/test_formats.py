@@ -6,11 +6,13 @@ from xml.etree import ElementTree
 from markdown_it import MarkdownIt
 from support.results import HOSTILE, bisection, result, results
 
+from fixedin.outcomes import Failure
 from fixedin.reports.bisect_answer import bisect_markdown, bisect_text
 from fixedin.reports.html import matrix_html
 from fixedin.reports.markdown import matrix_markdown
 from fixedin.reports.tabular import matrix_csv, matrix_junit
 from fixedin.reports.terminal import matrix_text, run_text
+from fixedin.text import one_line
 
 
 def test_a_crash_shows_the_scripts_line_and_the_librarys_frames():
@@ -74,3 +76,14 @@ def test_the_page_is_the_same_whatever_state_its_compiled_template_is_in(tmp_pat
         assert matrix_html(made) == page
     monkeypatch.setenv("FIXEDIN_CACHE", str(compiled / "under-a-file"))
     assert matrix_html(made) == page
+
+
+def test_a_run_shows_a_long_error_once():
+    error = "ValueError: " + " ".join(f"word{number}" for number in range(90))
+    failure = Failure(error, "ValueError: word0")
+    failed = replace(result("b"), reason=one_line(error), failures=(failure,))
+    shown = run_text(replace(failed, log=f"Traceback (most recent call last):\n{error}\n"))
+    assert shown.count("word89") == 1
+    assert "\nbug: ValueError, as above\n" in shown
+    assert "--signature 'ValueError: word0'" in shown
+    assert run_text(replace(failed, log="another ending")).count("word89") == 1

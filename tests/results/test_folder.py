@@ -1,10 +1,14 @@
 import json
 from dataclasses import replace
 
+from support.labs import REPOSITORY
 from support.results import HOSTILE, bisection, results
 
 from fixedin.reports.publish import publish
-from fixedin.results.folder import read_results
+from fixedin.results.bisection_json import bisection_json
+from fixedin.results.explanation import explanation_json
+from fixedin.results.folder import bisection_name, json_lines, read_results
+from fixedin.results.matrix_json import matrix_json
 
 
 def test_report_and_merge_commands(plain_lab):
@@ -39,3 +43,18 @@ def test_results_are_read_back_whole(tmp_path):
     assert read_results(tmp_path).bisections[0] == replace(
         fix, probes=tuple(replace(p, result=replace(p.result, log="")) for p in fix.probes)
     )
+
+
+def test_the_committed_results_are_written_back_byte_for_byte():
+    """This holds every stored key and its place, so a new field cannot be stored unnoticed."""
+    folder = REPOSITORY / "results"
+    stored = read_results(folder)
+    documents = {"matrix.json": matrix_json(stored)}
+    for found in stored.bisections:
+        documents[f"bisect/{bisection_name(found, 'json')}"] = bisection_json(found)
+    for found in stored.explanations:
+        documents[f"explain/{found.case}.{found.package}.json"] = explanation_json(found)
+    assert stored.bisections and stored.explanations
+    for name, document in documents.items():
+        assert json_lines(document) == (folder / name).read_bytes(), name
+        assert json.loads(json_lines(document)) == document, name

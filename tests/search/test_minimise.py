@@ -19,14 +19,14 @@ def test_a_single_cause_is_found_among_mixes_that_will_not_run():
     assert smallest(Among("abcdef", flips)) == ["c"]
 
 
-@given(st.integers(1, 12), st.randoms(use_true_random=False), st.sampled_from([0, 200]))
-def test_the_answer_flips_and_needs_every_member_whatever_else_is_broken(size, chance, proof):
+@given(st.integers(1, 12), st.randoms(use_true_random=False))
+def test_the_answer_flips_and_needs_every_member_whatever_else_is_broken(size, chance):
     members = [f"m{n}" for n in range(size)]
     outcomes = {frozenset(): False, frozenset(members): True}
 
     def flips(subsets):
         return [outcomes.setdefault(each, chance.choice([True, False, None])) for each in subsets]
 
-    found = frozenset(smallest(Among(members, flips), proof))
+    found = frozenset(smallest(Among(members, flips)))
     assert outcomes[found] is True
     assert all(outcomes[found - {member}] is not True for member in found)

@@ -145,3 +145,21 @@ def test_a_named_indexs_credentials_are_used_and_never_shown(lock, index, monkey
     with pytest.raises(LabError) as refusal:
         lock("widget==1.1")
     assert "hunter" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("pin", "advice"),
+    [
+        ("0.4.12", "It may have been removed. The nearest are 0.4.11 and 0.4.13."),
+        ("0.3.14", "It may have been removed. The oldest is 0.4.11."),
+        ("1.26.5", "It may have been removed. The newest is 1.26.4."),
+        ("1.62.4", "Did you mean '1.26.4'?"),
+        ("1.264", "Did you mean '1.26.4'?"),
+    ],
+)
+def test_only_a_typo_gets_a_guess_at_the_release(lock, index, pin, advice):
+    for version in ("0.4.11", "0.4.13", "0.4.21", "1.26.4"):
+        index.add("widget", version, "2024-01-01")
+    with pytest.raises(BadInput) as raised:
+        lock(f"widget=={pin}")
+    assert str(raised.value).endswith(f"widget has no release {pin} on the index. {advice}")

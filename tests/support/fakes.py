@@ -1,14 +1,14 @@
 """A runner and a catalog that need no engine and no index, for tests of the commands' logic."""
 
 from fixedin import names
-from fixedin.commands.adjustments import Adjustments
-from fixedin.commands.request import read_request
 from fixedin.lab.folder import Lab
 from fixedin.model import Lock, Locked
 from fixedin.monitor import Monitor
 from fixedin.oracles.judging import combine
 from fixedin.oracles.protocol import Judgement
 from fixedin.outcomes import Result, StepReport, Verdict
+from fixedin.request.adjustments import Adjustments
+from fixedin.request.request import read_request
 from fixedin.running.context import Context
 
 

@@ -20,6 +20,8 @@ class Index:
         self.only_html = False
         self.authorization = None
         self.login_page = None  # when set, the HTML that answers everything
+        self.needs_login = lambda path, agent: True  # or only the requests that this accepts
+        self.page_caching = "no-cache"
         self.wheels_allowed = threading.Event()
         self.wheels_allowed.set()
         self.held_pages = {}  # package: the event that its page waits for
@@ -97,9 +99,10 @@ def _handler(index):
             index.requests.append(self.path)
             kind, _, name = unquote(self.path).strip("/").partition("/")
             status, body, media = index.absent_status, b"", "application/octet-stream"
+            is_login = index.login_page and index.needs_login(self.path, self.headers["User-Agent"])
             if index.status:
                 status = index.status
-            elif index.login_page:
+            elif is_login:
                 status, body, media = 200, index.login_page.encode(), "text/html"
             elif index.authorization not in (None, self.headers["Authorization"]):
                 status = 401
@@ -117,7 +120,8 @@ def _handler(index):
             self.send_response(status)
             self.send_header("Content-Type", media)
             self.send_header("Content-Length", str(len(body)))
-            self.send_header("Cache-Control", "no-cache" if kind == "simple" else "max-age=9999")
+            caching = index.page_caching if kind == "simple" else "max-age=9999"
+            self.send_header("Cache-Control", "no-store" if is_login else caching)
             self.end_headers()
             if self.command == "GET":
                 self.wfile.write(body)

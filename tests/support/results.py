@@ -2,7 +2,8 @@
 
 from fixedin.model import Release
 from fixedin.outcomes import Result, StepReport, Verdict
-from fixedin.results.bisection import Bisection, Boundary, Probe
+from fixedin.results.bisection import Bisection, ReleaseResult
+from fixedin.results.boundary import Boundary
 from fixedin.results.knowledge import Knowledge
 from fixedin.results.matrix import CaseInfo, Cell, Coordinate, ImageInfo, Results, RowInfo
 
@@ -54,7 +55,11 @@ def bisection(probes, *boundaries, text="the bug", unprobed=()):
     """`probes` maps versions to letters. Boundary: (change, before, after[, untested, cause])."""
     made = tuple(
         Boundary(
-            *each, *((), ("widget",))[len(each) - 3 :], "The cause is widget", {"dep": ("1", "2")}
+            *each,
+            *((), ("widget",))[len(each) - 3 :],
+            "The cause is widget",
+            {"dep": ("1", "2")},
+            package="widget",
         )
         for each in boundaries
     )
@@ -65,7 +70,10 @@ def bisection(probes, *boundaries, text="the bug", unprobed=()):
         "not-reproduced",
         None,
         made,
-        tuple(Probe(version, result(letter, version, text)) for version, letter in probes.items()),
+        tuple(
+            ReleaseResult(version, result(letter, version, text))
+            for version, letter in probes.items()
+        ),
         tuple(Release(version, f"{2000 + n}-01-01") for n, version in enumerate(versions)),
         title=text,
         digest="d",

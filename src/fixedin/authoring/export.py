@@ -9,20 +9,20 @@ from pathlib import Path
 from fixedin.authoring.folders import refuse_occupied, write_new
 from fixedin.authoring.reproducer import ExportedSide, reproducer_files
 from fixedin.authoring.requirement_files import index_notes
-from fixedin.commands.adjustments import Adjustments
-from fixedin.commands.comparing import run_or_fail
-from fixedin.commands.plan import all_images
-from fixedin.commands.request import (
+from fixedin.errors import BadInput, FixedinError
+from fixedin.model import Asset
+from fixedin.outcomes import Result, Verdict
+from fixedin.probing.prober import Prober
+from fixedin.reports.explain_answer import explain_markdown
+from fixedin.request.adjustments import Adjustments
+from fixedin.request.images import all_images
+from fixedin.request.request import (
     Request,
     is_as_stored,
     read_request,
     stored_results,
 )
-from fixedin.errors import BadInput, FixedinError
-from fixedin.model import Asset
-from fixedin.outcomes import Result, Verdict
-from fixedin.reports.explain_answer import explain_markdown
-from fixedin.results.histories import History, columns_of, histories
+from fixedin.results.histories import CaseHistory, columns_of, histories
 from fixedin.results.matrix import Cell
 from fixedin.running.context import Context
 
@@ -104,7 +104,7 @@ def _first_with(
     """The first candidate that gives the verdict, and the last result that was seen."""
     result = Result(Verdict.NOT_APPLICABLE)
     for candidate in candidates:
-        (result,) = run_or_fail(context.runs, [candidate.trial])
+        (result,) = Prober(context).results([candidate.trial])
         if result.verdict is verdict:
             return candidate, result
     return None, result
@@ -122,7 +122,7 @@ def _no_side(name: str, result: Result, advice: str) -> FixedinError:
 
 
 def _failing(
-    context: Context, request: Request, pasts: list[History], cells: list[Cell]
+    context: Context, request: Request, pasts: list[CaseHistory], cells: list[Cell]
 ) -> Iterator[Request]:
     """The side of a bisected boundary; else the case as it stands; else a failing cell."""
     for past in pasts:
@@ -139,7 +139,7 @@ def _failing(
             yield _at(request, past.known.package, version)
 
 
-def _passing(request: Request, failing: Request, pasts: list[History]) -> Iterator[Request]:
+def _passing(request: Request, failing: Request, pasts: list[CaseHistory]) -> Iterator[Request]:
     """The passing side of the newest boundary, else a workaround."""
     for past in pasts:
         if past.known.pin:

@@ -9,15 +9,15 @@ from typing import TypedDict
 
 from fixedin import names
 from fixedin.authoring.new_case import from_report
-from fixedin.commands.imported import with_checked_imports
 from fixedin.errors import BadInput
 from fixedin.lab.casefile import load_case
 from fixedin.lab.listings.listing import Listing
 from fixedin.lab.listings.reading import read_any_listing
-from fixedin.lab.notebook import SUFFIX
 from fixedin.lab.script import read_script, script_text
 from fixedin.oracles.failures import propose_signature
 from fixedin.outside import host
+from fixedin.request.imported import with_checked_imports
+from fixedin.request.kinds import InputKind, kind_of
 from fixedin.running.context import Catalog
 from fixedin.text import read_text, shown
 
@@ -36,9 +36,10 @@ def inspect(path: Path, python: str | None, catalog: Catalog) -> Inspection:
     """Markers are judged for `python`, or else for the file's own."""
     if python is not None:
         python = names.python_named_by(names.python_specifier(python, "--python"))
-    if path.is_dir() or path.name == "case.toml" or path.suffix in (".py", SUFFIX):
+    kind = kind_of(path)
+    if path.is_dir() or kind is InputKind.CASE_FILE or kind.is_code:
         return _of_case(path, python, catalog)
-    if path.suffix != ".md":
+    if kind is not InputKind.REPORT:
         listing = read_any_listing(path)
         if not _is_mostly_prose(listing):
             return _of_listing(listing, python)
@@ -46,9 +47,8 @@ def inspect(path: Path, python: str | None, catalog: Catalog) -> Inspection:
 
 
 def _is_mostly_prose(listing: Listing) -> bool:
-    unread = sum(note.startswith("did not understand") for note in listing.notes)
     read = len(listing.wanted) + len(listing.conditional)
-    return listing.kind == "requirements" and (unread > read or not (read or listing.asked))
+    return listing.kind == "requirements" and (listing.unread > read or not (read or listing.asked))
 
 
 def _of_listing(listing: Listing, python: str | None) -> Inspection:
@@ -86,7 +86,8 @@ def _of_case(path: Path, python: str | None, catalog: Catalog) -> Inspection:
         or names.applies(names.parse(text), names.in_full(python), host.architecture())
     ]
     kind = "notebook" if notebook else "script" if case.source == path else "case"
-    found = _found(kind, _versions(requires), own_python, [*case.assumed, *step.notes])
+    notes = [guess.note for guess in case.assumed]
+    found = _found(kind, _versions(requires), own_python, [*notes, *step.notes])
     saved = propose_signature(notebook.error) if notebook and notebook.error else None
     found["missing"] = sorted({module for _, module in missing})
     return {**found, "code": script_text(step.source), "signature": case.signature or saved}

@@ -20,15 +20,15 @@ from fixedin.authoring.report_facts import (
     stated_versions,
     version_in_error,
 )
-from fixedin.commands.imported import check_imports, with_checked_imports
 from fixedin.errors import BadInput, LabError
-from fixedin.lab.casefile import load_case
 from fixedin.lab.folder import Lab
 from fixedin.lab.header import with_header
 from fixedin.lab.imports import third_party
 from fixedin.lab.script import read_script, script_text
 from fixedin.lab.steps import STEP_KEYS
 from fixedin.lab.tables import plain_name
+from fixedin.request.imported import check_imports, with_checked_imports
+from fixedin.request.named_case import case_at
 from fixedin.running.context import Catalog
 from fixedin.text import one_line, without_ansi
 
@@ -76,7 +76,7 @@ def blank() -> Draft:
 
 def from_script(path: Path, catalog: Catalog) -> Draft:
     """The script with the files that it uses. One without dependencies gets them as guessed."""
-    case, missing = with_checked_imports(catalog, load_case(path))
+    case, missing = with_checked_imports(catalog, case_at(path))
     steps = [step for row in case.rows for step in (row or case).steps]
     files: dict[str, str | bytes] = {}
     for step in steps:

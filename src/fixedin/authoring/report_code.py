@@ -7,7 +7,6 @@ import builtins
 import os
 import re
 import textwrap
-import warnings
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -18,6 +17,7 @@ from fixedin.errors import BadInput
 from fixedin.lab.listings.listing import Listing
 from fixedin.lab.listings.pip_commands import read_installs
 from fixedin.lab.magics import Magics
+from fixedin.lab.syntax import PARSE_ERRORS, parse_quietly
 
 _IMPORT = re.compile(r"^[ \t]*(?:import \w|from [\w.]+ import )", re.M)
 _FETCHES = re.compile(
@@ -196,20 +196,15 @@ def _is_statement(text: str) -> bool:
 
 def _parsed(text: str) -> ast.Module | None:
     try:
-        return _parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return parse_quietly(text)
+    except PARSE_ERRORS:
         return None
-
-
-def _parse(text: str) -> ast.Module:
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(text)
 
 
 def _shortcomings(code: str) -> list[str]:
     todo = []
     try:
-        if unknown := _undefined(_parse(code)):
+        if unknown := _undefined(parse_quietly(code)):
             todo.append(f"The code uses names that it never defines: {', '.join(unknown)}.")
     except IndentationError:
         todo.append("The code has lost its indentation. Restore it.")

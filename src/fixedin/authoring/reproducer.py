@@ -24,10 +24,10 @@ from fixedin.model import Case, Lock, Step, Trial
 from fixedin.oracles.failures import scrubbed
 from fixedin.outcomes import Result
 from fixedin.reports.bisect_answer import bisect_markdown
-from fixedin.reports.escaping import code, escaped, link
+from fixedin.reports.escaping import code, code_block, escaped, link, table_row
 from fixedin.results.bisection import Bisection
 from fixedin.running.steps import command_of
-from fixedin.text import printable
+from fixedin.text import printable, versions_in_words
 
 _LOG_LINES = 30
 # virtualenv drops old Pythons. Below these releases it still makes their environments.
@@ -202,9 +202,8 @@ def _issue(
     lines += ["| | step | versions | result |", "|---|---|---|---|"]
     for side in sides:
         for step in side.result.steps:
-            versions = ", ".join(f"{name} {version}" for name, version in step.versions.items())
-            row = [side.name, step.step, versions, step.status or "not run"]
-            lines.append("| " + " | ".join(map(escaped, row)) + " |")
+            versions = versions_in_words(step.versions)
+            lines.append(table_row([side.name, step.step, versions, step.status or "not run"]))
     lines += ["", "No passing version is known."] if len(sides) == 1 else []
     pythons = sorted({lock.minor for side in sides for lock in side.locks}, key=Version)
     commands = [f"tox -m {side.name}  # needs python{', python'.join(pythons)}" for side in sides]
@@ -214,7 +213,6 @@ def _issue(
         lines += ["", f"It needs these variables set: {', '.join(map(code, variables))}."]
     lines += ["", "## To reproduce", "", "In this folder, any of:", "", "```sh", *commands, "```"]
     log = "\n".join(scrubbed(printable(failing.result.log)).rstrip().split("\n")[-_LOG_LINES:])
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", log)), default=0))
-    lines += ["", "## Output", "", f"{fence}text", log, fence]
+    lines += ["", "## Output", "", *code_block([log], "text")]
     lines += ["", "## Which releases", "", bisect_markdown(bisection)] if bisection else [""]
     return "\n".join(lines)

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from fixedin.cli import options
 from fixedin.cli.options import Arguments, Commands
+from fixedin.request import option_table as table
+from fixedin.text import one_line, printable, read_text, shell_word, shown, versions_in_words
 
 
 def register(commands: Commands) -> None:
@@ -45,6 +47,7 @@ def register(commands: Commands) -> None:
         "fixedin export repro.py --with numpy==1.17.2 --passing numpy==1.17.3 --out for-upstream",
     )
     options.add_case(parser)
+    options.add(parser, table.CaseOptions, table.ImageOption)
     parser.add_argument(
         "--passing",
         action="append",
@@ -53,14 +56,12 @@ def register(commands: Commands) -> None:
         help="the version that passes (default: from the stored results, or a workaround)",
     )
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: CASE-reproducer")
-    options.add_engine(parser)
-    options.add_as_of(parser)
+    options.add(parser, table.EngineOptions, table.JobsOption, table.AsOfOption)
     options.add_json(parser)
 
 
 def _init(arguments: Arguments) -> int:
     from fixedin.authoring.new_lab import start_lab
-    from fixedin.text import shell_word
 
     folder = arguments.folder or arguments.lab or "."
     written = start_lab(Path(folder))
@@ -72,7 +73,6 @@ def _init(arguments: Arguments) -> int:
 def _inspect(arguments: Arguments) -> int:
     from fixedin.authoring.inspection import inspect
     from fixedin.reports.terminal import note_lines
-    from fixedin.text import one_line, printable
 
     with options.workbench(arguments) as bench:
         found = inspect(arguments.file, arguments.python, bench.context.catalog)
@@ -91,7 +91,6 @@ def _inspect(arguments: Arguments) -> int:
 def _new(arguments: Arguments) -> int:
     from fixedin.authoring import new_case
     from fixedin.reports.terminal import wrapped
-    from fixedin.text import one_line, read_text, shell_word, shown
 
     with options.workbench(arguments) as bench:
         folder = new_case.case_folder(bench.lab, arguments.case)
@@ -144,7 +143,7 @@ def _export(arguments: Arguments) -> int:
     lines = [f"Wrote {done.folder}. Its ISSUE.md is the text to post, and says how to run it."]
     for side in done.sides:
         step = side.result.steps[side.trial.focus]
-        versions = ", ".join(f"{name} {version}" for name, version in step.versions.items())
+        versions = versions_in_words(step.versions)
         lines.append(f"  {side.name}: {side.trial.label} ({versions})")
     lines += note_lines(done.notes)
     sides = {side.name: side.result.versions for side in done.sides}

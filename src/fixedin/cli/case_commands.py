@@ -5,6 +5,7 @@ from __future__ import annotations
 from fixedin.cli import options
 from fixedin.cli.options import Arguments, Commands
 from fixedin.errors import LabError
+from fixedin.request import option_table as table
 
 
 def register(commands: Commands) -> None:
@@ -16,10 +17,8 @@ def register(commands: Commands) -> None:
         "fixedin run -- pytest -x",
     )
     options.add_case(parser, optional=True)
-    options.add_compare(parser)
-    options.add_repeat(parser)
     parser.add_argument("--log", action="store_true", help="show the whole log")
-    options.add_running(parser)
+    options.add_running(parser, table.RunKeywords, table.JobsOption)
 
     parser = commands.add(
         "shell",
@@ -30,9 +29,9 @@ def register(commands: Commands) -> None:
     options.add_case(parser)
     parser.add_argument("--step", metavar="SCRIPT", help="default: the last step in the image")
     parser.add_argument("-c", "--command", help="run this instead, and exit with its status")
-    options.add_engine(parser)
-    options.add_as_of(parser)
-    options.add_torch(parser)
+    options.add(
+        parser, table.CaseOptions, table.ImageOption, table.RunningOptions, table.JobsOption
+    )
 
 
 def _run(arguments: Arguments) -> int:
@@ -49,8 +48,8 @@ def _run(arguments: Arguments) -> int:
 
 
 def _shell(arguments: Arguments) -> int:
-    from fixedin.commands.request import read_request
     from fixedin.commands.run import open_shell
+    from fixedin.request.request import read_request
 
     with options.workbench(arguments) as bench:
         request = read_request(bench.context, arguments.case, options.adjustments(arguments))

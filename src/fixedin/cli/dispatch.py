@@ -25,6 +25,7 @@ from fixedin.cli import (
 from fixedin.cli.options import Commands, Parser
 from fixedin.envelope import enveloped
 from fixedin.errors import BadInput, BuildFailed, FixedinError, Interrupted, LabError
+from fixedin.request.kinds import InputKind, kind_of
 from fixedin.text import clipped, printable, suggestion
 
 _TAKE_A_COMMAND = ("run", "bisect", "blame", "explain", "why")
@@ -104,10 +105,12 @@ def _unanswered(command: str, message: str) -> dict[str, object]:
         "matrix": {"cells": []},
         "run": {"verdict": "error", "reason": message, "cached": False, "log": ""},
         "bisect": {"package": None, "outcome": None, "pin": None, "boundaries": [], "probes": []},
-        "why": {"outcome": None, "broke": None, "fixed": None, "pins": []},
+        "why": {"outcome": None, "broke": None, "fixed": None, "breaks": [], "pins": []},
         "explain": {"package": None, "boundaries": []},
-        "blame": {"cause": [], "pins": [], "tests": [], "own_code": False},
+        "blame": {"cause": [], "breaks": [], "pins": [], "tests": [], "own_code": False},
     }
+    for search in ("why", "bisect", "blame", "explain"):
+        empty[search]["complete"] = False
     empty["run"] |= {"versions": {}, "steps": []}
     return {**empty.get(command, {}), "error": message}
 
@@ -147,10 +150,10 @@ def _split_command(argv: list[str]) -> tuple[list[str], list[str]]:
 
 def _names_a_case(word: str) -> bool:
     places = (f"{word}/case.toml", f"cases/{word}/case.toml", f"cases/{word}.py")
-    is_script = word.endswith((".py", ".ipynb", ".md")) and not (
-        word.startswith("./") and os.access(word, os.X_OK)
-    )
-    return is_script or any(map(os.path.exists, places))
+    kind = kind_of(word)
+    is_program = word.startswith("./") and os.access(word, os.X_OK)
+    is_input = (kind.is_code or kind is InputKind.REPORT) and not is_program
+    return is_input or any(map(os.path.exists, places))
 
 
 def _parse(argv: list[str]) -> argparse.Namespace:

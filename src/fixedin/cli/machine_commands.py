@@ -7,6 +7,7 @@ import re
 from fixedin.cli import options
 from fixedin.cli.options import Arguments, Commands
 from fixedin.errors import BadInput, LabError
+from fixedin.text import megabytes, one_line
 
 
 def register(commands: Commands) -> None:
@@ -31,8 +32,8 @@ def register(commands: Commands) -> None:
 
 
 def _list(arguments: Arguments) -> int:
-    from fixedin.commands.plan import all_images
     from fixedin.reports.terminal import wrapped
+    from fixedin.request.images import all_images
     from fixedin.results.matrix import CaseInfo, ImageInfo, Results
     from fixedin.results.matrix_json import matrix_json
 
@@ -66,7 +67,6 @@ def _list(arguments: Arguments) -> int:
 def _doctor(arguments: Arguments) -> int:
     from fixedin.commands.doctor import can_run, examine
     from fixedin.commands.documents import doctor_document
-    from fixedin.text import one_line
 
     with options.workbench(arguments) as bench:
         checks = examine(bench.services, arguments.gpu)
@@ -84,7 +84,6 @@ def _doctor(arguments: Arguments) -> int:
 
 def _cache(arguments: Arguments) -> int:
     from fixedin.storage.pruning import prune, sizes
-    from fixedin.text import megabytes
 
     limit = None if arguments.prune is None else _size(arguments.prune)
     with options.workbench(arguments) as bench:

@@ -8,32 +8,12 @@ from typing import TYPE_CHECKING
 from fixedin.cli import options
 from fixedin.cli.options import Arguments, Commands
 from fixedin.errors import BadInput, LabError
+from fixedin.request import option_table as table
+from fixedin.request.options import filled, flags_given, options_of
+from fixedin.text import shown
 
 if TYPE_CHECKING:
-    from fixedin.commands.matrix import MatrixDone, MatrixForecast
-
-
-_FOR_A_LAB = {
-    "--case": "case_globs",
-    "--image": "image_globs",
-    "--all": "all",
-    "--check": "check",
-    "--shard": "shard",
-}
-_FOR_ONE_CASE = {
-    "--sweep": "sweep",
-    "--workaround": "workaround",
-    "--with": "requires",
-    "--python": "python",
-    "--signature": "signature",
-    "--bad-output": "bad_output",
-    "--timeout": "timeout",
-    "--memory": "memory",
-    "--file": "file",
-    "--project": "project",
-    **options.LIST_FLAGS,
-    **{f"--{name}": name for name in ("compare", "rtol", "atol", "factor", "reference")},
-}
+    from fixedin.commands.matrix.command import MatrixDone, MatrixForecast
 
 
 def register(commands: Commands) -> None:
@@ -44,36 +24,11 @@ def register(commands: Commands) -> None:
         "fixedin matrix --case 'ort-*' --image 'onnxruntime-1.1[89]'\n"
         "fixedin matrix repro.py --sweep 'onnx>=1.15' --sweep 'onnxruntime>=1.17'",
     )
-    for name in ("case", "image"):
-        parser.add_argument(
-            f"--{name}",
-            dest=f"{name}_globs",
-            action="append",
-            default=[],
-            metavar="GLOB",
-            help=f"only these {name}s, optional or not",
-        )
-    parser.add_argument("--all", action="store_true", help="the optional cases and images too")
-    parser.add_argument(
-        "--plan", action="store_true", help="run nothing; say what it would download and need"
-    )
-    parser.add_argument(
-        "--check", action="store_true", help="write nothing; exit 1 if a stored verdict differs"
-    )
-    parser.add_argument("--out", type=Path, metavar="DIR", help="instead of results/")
+    options.add_running(parser, table.MatrixKeywords, less=options_of(table.OneCaseOptions))
     parser.add_argument("--shard", metavar="I/N", help="only part I of N; `merge` joins them")
-    options.add_repeat(parser)
-    options.add_running(parser)
     alone = parser.add_argument_group("one case, with no lab")
-    alone.add_argument(
-        "--sweep",
-        action="append",
-        default=[],
-        metavar="REQ",
-        help="a column for each minor of this package; give two for a grid",
-    )
-    options.add_case(alone, image=False, optional=True)
-    options.add_compare(alone)
+    options.add_case(alone, optional=True)
+    options.add(alone, table.OneCaseOptions)
 
     parser = commands.add(
         "lock", _lock, "make the missing locks, and remove the unused", "fixedin lock --upgrade"
@@ -81,9 +36,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--upgrade", action="store_true", help="lock everything again, with any new releases"
     )
-    options.add_as_of(parser)
-    options.add_torch(parser)
-    options.add_jobs(parser)
+    options.add(parser, table.ResolveOptions, table.JobsOption)
     options.add_json(parser)
 
     parser = commands.add(
@@ -94,31 +47,19 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument("globs", nargs="*", metavar="GLOB", help="only these images")
     parser.set_defaults(baked=True)
-    options.add_as_of(parser)
-    options.add_torch(parser)
-    options.add_jobs(parser)
+    options.add(parser, table.ResolveOptions, table.JobsOption)
     options.add_json(parser)
 
 
 def _matrix(arguments: Arguments) -> int:
-    from fixedin.commands.matrix import MatrixForecast, MatrixOptions
-    from fixedin.commands.matrix_choice import OneCase, answer_matrix
+    from fixedin.commands.matrix.choice import OneCase, answer_matrix
+    from fixedin.commands.matrix.command import MatrixForecast, MatrixOptions
 
     _check_matrix_options(arguments)
-    wanted = MatrixOptions(
-        cases=arguments.case_globs,
-        images=arguments.image_globs,
-        check=arguments.check,
-        out=arguments.out,
-        repeat=arguments.repeat,
-        shard=arguments.shard,
-        all=arguments.all,
-        plan=arguments.plan,
-        as_of=arguments.as_of,
-    )
+    wanted = filled(MatrixOptions, vars(arguments))
     one = None
     if arguments.case is not None:
-        one = OneCase(arguments.case, arguments.sweep, options.adjustments(arguments))
+        one = filled(OneCase, vars(arguments), changes=options.adjustments(arguments))
     with options.workbench(arguments) as bench:
         done = answer_matrix(bench.context, wanted, one)
     if isinstance(done, MatrixForecast):
@@ -127,17 +68,17 @@ def _matrix(arguments: Arguments) -> int:
 
 
 def _check_matrix_options(arguments: Arguments) -> None:
-    def given(flags: dict[str, str]) -> list[str]:
-        return [flag for flag, name in flags.items() if getattr(arguments, name)]
-
-    if arguments.case is None and (flags := given(_FOR_ONE_CASE)):
+    if arguments.case is None and (flags := flags_given(table.OneCaseOptions, vars(arguments))):
         raise BadInput(f"{flags[0]}: needs a case, as in `fixedin matrix repro.py --sweep numpy`.")
     if arguments.case is not None and not arguments.sweep:
         raise BadInput(
             f"'{arguments.case}' needs --sweep and a package. "
             f"To run it in the lab's images, use --case {Path(arguments.case).stem}."
         )
-    if arguments.case is not None and (flags := given(_FOR_A_LAB)):
+    flags = flags_given(table.WholeLabOptions, vars(arguments))
+    if arguments.shard:
+        flags.append("--shard")
+    if arguments.case is not None and flags:
         raise BadInput(f"{flags[0]}: is for a lab's matrix. Leave it out with --sweep.")
 
 
@@ -156,7 +97,6 @@ def _show_matrix(arguments: Arguments, done: MatrixDone) -> int:
     from fixedin.commands.documents import matrix_document
     from fixedin.outcomes import Verdict
     from fixedin.reports.terminal import TABLE_WIDTH, changes_text, matrix_text, note_lines
-    from fixedin.text import shown
 
     document = matrix_document(done)
     width = options.terminal_width(arguments)
@@ -175,7 +115,7 @@ def _show_matrix(arguments: Arguments, done: MatrixDone) -> int:
 
 def _lock(arguments: Arguments) -> int:
     from fixedin.commands.documents import lock_document
-    from fixedin.commands.locking import lock_lab
+    from fixedin.commands.matrix.locking import lock_lab
     from fixedin.reports.terminal import wrapped
 
     with options.workbench(arguments) as bench:
@@ -190,8 +130,8 @@ def _lock(arguments: Arguments) -> int:
 
 
 def _images(arguments: Arguments) -> int:
-    from fixedin.commands.bake import bake_images
     from fixedin.commands.documents import images_document
+    from fixedin.commands.matrix.bake import bake_images
     from fixedin.reports.terminal import wrapped
     from fixedin.running.services import TaggedImages
 

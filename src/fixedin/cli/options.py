@@ -6,26 +6,19 @@ import argparse
 import json
 import os
 import sys
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, NoReturn
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from fixedin.envelope import enveloped
 from fixedin.errors import BadInput
+from fixedin.request.options import Option, filled, options_of
 
 if TYPE_CHECKING:
-    from fixedin.commands.adjustments import Adjustments
+    from fixedin.request.adjustments import Adjustments
     from fixedin.running.workbench import Workbench
 
 Arguments = argparse.Namespace
-
-_LISTS = (
-    ("--extra", "extras", "NAME", "install this extra of the project"),
-    ("--group", "groups", "NAME", "install this dependency group of the project"),
-    ("--requirements", "requirements", "FILE", "install this file; or hold a lock file's versions"),
-    ("--env", "env", "NAME[=VALUE]", "set this variable for the steps; its value is not stored"),
-    ("--hf", "hf", "REPO[@REVISION]", "fetch this Hugging Face model, for the steps to read"),
-)
-LIST_FLAGS = {flag: name for flag, name, _, _ in _LISTS}
 
 
 class Parser(argparse.ArgumentParser):
@@ -64,71 +57,38 @@ def add_json(parser: Parser) -> None:
     parser.add_argument("--json", action="store_true", help="one JSON document on stdout")
 
 
-def add_jobs(parser: Parser) -> None:
-    parser.add_argument(
-        "-j", "--jobs", type=int, metavar="N", help="steps at once (default: one a core)"
-    )
+def add(parser: argparse._ActionsContainer, *groups: Any, less: Collection[str] = ()) -> None:
+    """Adds the flags of these groups of the table."""
+    for group in groups:
+        for name, option in options_of(group).items():
+            if option.flags and name not in less:
+                is_required = name in group.__required_keys__
+                parser.add_argument(
+                    *option.flags, dest=name, required=is_required, **_settings(option)
+                )
 
 
-def add_engine(parser: Parser) -> None:
-    parser.add_argument(
-        "--engine", choices=("docker", "podman", "bwrap"), help="default: the first that works"
-    )
-    add_jobs(parser)
-    parser.add_argument("--rerun", action="store_true", help="ignore stored runs")
+def _settings(option: Option) -> dict[str, Any]:
+    if option.default is False:
+        return {"help": option.help, "action": "store_true"}
+    settings = {"help": option.help, "type": option.parse, "choices": option.choices}
+    if option.is_repeated:
+        return settings | {"action": "append", "default": [], "metavar": option.value_names[0]}
+    if len(option.value_names) > 1:
+        return settings | {"nargs": len(option.value_names), "metavar": option.value_names}
+    return settings | {"default": option.default, "metavar": "".join(option.value_names) or None}
 
 
-def add_torch(parser: Parser) -> None:
-    parser.add_argument(
-        "--torch", choices=("cpu",), help="take torch from PyTorch's CPU index: a tenth of the size"
-    )
-
-
-def add_as_of(parser: Parser) -> None:
-    parser.add_argument(
-        "--as-of", metavar="WHEN", help="resolve what is not pinned as of this date, or today"
-    )
-
-
-def add_compare(parser: argparse._ActionsContainer, reference: bool = True) -> None:
-    parser.add_argument(
-        "--compare", metavar="output|time|memory", help="a difference in this is the bug"
-    )
-    parser.add_argument("--rtol", metavar="R", help="relative tolerance for printed numbers")
-    parser.add_argument("--atol", metavar="A", help="absolute tolerance for printed numbers")
-    parser.add_argument(
-        "--factor", metavar="F", help="the ratio of time or memory that counts (default: 1.5)"
-    )
-    if reference:
-        parser.add_argument(
-            "--reference",
-            action="append",
-            default=[],
-            metavar="REQ",
-            help="compare with this release (default: as the header pins it)",
-        )
-
-
-def add_running(parser: Parser) -> None:
-    add_engine(parser)
-    add_as_of(parser)
-    add_torch(parser)
+def add_running(parser: Parser, *groups: type, less: Collection[str] = ()) -> None:
+    """Adds the groups, and what only the command line offers to a command that runs cases."""
+    add(parser, *groups, less=less)
     parser.add_argument("--baked", action="store_true", help="run in baked Docker images")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     add_json(parser)
 
 
-def add_repeat(parser: Parser) -> None:
-    parser.add_argument(
-        "--repeat", type=int, default=1, metavar="N", help="run N times, to find flaky results"
-    )
-
-
 def add_case(
-    parser: argparse._ActionsContainer,
-    image: bool = True,
-    optional: bool = False,
-    or_else: str | None = None,
+    parser: argparse._ActionsContainer, optional: bool = False, or_else: str | None = None
 ) -> None:
     kinds = "a script, a notebook, a pytest node id, a case's folder, or a name under cases/"
     case = parser.add_argument(
@@ -138,38 +98,6 @@ def add_case(
         help=f"{kinds}; or {or_else}" if or_else else kinds,
     )
     case.completer = _case_names  # type: ignore[attr-defined]
-    parser.add_argument("--workaround", metavar="NAME", help="that row of the case")
-    if image:
-        parser.add_argument("--image", metavar="NAME", help="run in this image")
-    parser.add_argument(
-        "--with",
-        dest="requires",
-        action="append",
-        default=[],
-        metavar="REQ",
-        help="add or replace a dependency, e.g. numpy==1.26.4, a wheel, a folder or git+URL@REF",
-    )
-    parser.add_argument("--python", metavar="X.Y[.Z]", help="run on this Python")
-    parser.add_argument("--signature", metavar="RE", help="only this failure is the bug")
-    parser.add_argument(
-        "--bad-output", metavar="RE", help="output that matches is the bug, even with exit 0"
-    )
-    parser.add_argument(
-        "--timeout", type=float, metavar="S", help="time limit for each step, in seconds"
-    )
-    parser.add_argument("--memory", type=int, metavar="MIB", help="memory limit for each step")
-    parser.add_argument(
-        "--file",
-        action="append",
-        default=[],
-        metavar="[NAME=]PATH",
-        help="put this file or folder in the steps' working folder",
-    )
-    parser.add_argument("--project", metavar="DIR", help="run in a copy of this project")
-    for flag, name, metavar, about in _LISTS:
-        parser.add_argument(
-            flag, dest=name, action="append", default=[], metavar=metavar, help=about
-        )
 
 
 def workbench(arguments: Arguments) -> Workbench:
@@ -178,26 +106,14 @@ def workbench(arguments: Arguments) -> Workbench:
     from fixedin.running.services import Options
     from fixedin.running.workbench import Workbench
 
-    chosen = Options(
-        engine=getattr(arguments, "engine", None),
-        jobs=getattr(arguments, "jobs", None),
-        rerun=getattr(arguments, "rerun", False),
-        baked=getattr(arguments, "baked", False),
-        scheduler=getattr(arguments, "scheduler", None),
-        upgrade=getattr(arguments, "upgrade", False),
-        torch=getattr(arguments, "torch", None),
-        plan=getattr(arguments, "plan", False),
-    )
     monitor = progress()
     arguments.warnings = monitor.warnings  # for `emit`
-    return Workbench(Lab.at(arguments.lab), chosen, monitor)
+    return Workbench(Lab.at(arguments.lab), filled(Options, vars(arguments)), monitor)
 
 
 def adjustments(arguments: Arguments) -> Adjustments:
-    from pathlib import Path
-
-    from fixedin.commands.adjustments import Adjustments
     from fixedin.lab.assets import tidy
+    from fixedin.request.adjustments import Adjustments
 
     compare = getattr(arguments, "compare", None)
     if compare in ("time", "memory") and (arguments.baked or arguments.scheduler):
@@ -205,35 +121,28 @@ def adjustments(arguments: Arguments) -> Adjustments:
             f"--compare {compare}: needs this machine. Leave out --baked and --scheduler."
         )
     files = {}
-    for text in arguments.file:
+    for text in arguments.files:
         name, _, path = text.partition("=") if "=" in text else (tidy(Path(text)).name, "", text)
         if not name or not path:
             raise BadInput(f"--file: '{text}' is not NAME=PATH. Write e.g. photo.jpg=~/cat.jpg.")
         files[name] = Path(path).expanduser()
-    return Adjustments(
-        workaround=arguments.workaround,
-        image=getattr(arguments, "image", None),
-        requires=arguments.requires,
-        python=arguments.python,
-        signature=arguments.signature,
-        timeout=arguments.timeout,
-        memory_mb=arguments.memory,
-        files=files,
-        bad_output=arguments.bad_output,
-        as_of=arguments.as_of,
-        compare=compare,
-        rtol=getattr(arguments, "rtol", None),
-        atol=getattr(arguments, "atol", None),
-        factor=getattr(arguments, "factor", None),
-        reference=getattr(arguments, "reference", ()),
-        command=arguments.command_words,
-        project=arguments.project,
-        **{name: getattr(arguments, name) for name in LIST_FLAGS.values()},
-    )
+    return filled(Adjustments, vars(arguments), files=files, command=arguments.command_words)
 
 
-def emit(arguments: Arguments, document: Mapping[str, object], text: str) -> None:
-    """With --json, the document on stdout and the words on stderr."""
+def emit(
+    arguments: Arguments,
+    document: Mapping[str, object],
+    text: str,
+    already_said: Collection[str] = (),
+) -> None:
+    """With --json, the document on stdout and the words on stderr.
+
+    Each warning is repeated with the words, since it may change what they mean.
+    """
+    from fixedin.reports.terminal import note_lines
+
+    unsaid = [warning for warning in arguments.warnings if warning not in already_said]
+    text = "\n".join([text, *note_lines(unsaid)])
     if arguments.json:
         print(text, file=sys.stderr)
         print(json.dumps(enveloped(document, arguments.warnings)))

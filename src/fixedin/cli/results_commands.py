@@ -7,6 +7,7 @@ from pathlib import Path
 
 from fixedin.cli import options
 from fixedin.cli.options import Arguments, Commands
+from fixedin.text import shown
 
 _FILES = {"html": "index.html", "md": "matrix.md", "junit": "junit.xml", "csv": "matrix.csv"}
 _SPELLINGS = {"markdown": "md", "xml": "junit"}
@@ -49,7 +50,7 @@ def register(commands: Commands) -> None:
 
 
 def _report(arguments: Arguments) -> int:
-    from fixedin.commands.matrix import unchecked_note
+    from fixedin.commands.matrix.command import unchecked_note
     from fixedin.lab.folder import Lab
     from fixedin.reports import html, markdown, tabular
     from fixedin.reports.terminal import changes_text
@@ -89,10 +90,9 @@ def _report(arguments: Arguments) -> int:
 
 def _merge(arguments: Arguments) -> int:
     from fixedin.commands.documents import merge_document
-    from fixedin.commands.merge import merge
+    from fixedin.commands.matrix.merge import merge
     from fixedin.lab.folder import Lab
     from fixedin.reports.terminal import wrapped
-    from fixedin.text import shown
 
     out = arguments.out or Lab.at(arguments.lab).results
     results, conflicts = merge(arguments.sources, out)

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+import os
+import sys
+from typing import TYPE_CHECKING, Any
 
 from fixedin.cli import options
 from fixedin.cli.options import Arguments, Commands
 from fixedin.errors import BadInput
+from fixedin.request.option_table import BisectKeywords, BlameKeywords, ExplainKeywords
+
+if TYPE_CHECKING:
+    from fixedin.probing.stopping import Searched
 
 
 def register(commands: Commands) -> None:
@@ -20,13 +26,7 @@ def register(commands: Commands) -> None:
     # Were CASE always optional, `CASE --all PACKAGE` would give its word to PACKAGE.
     options.add_case(parser, optional=commands.has_command)
     parser.add_argument("package", metavar="PACKAGE", help="one that a step names, or python")
-    parser.add_argument("--range", metavar="SPECIFIER", help="only these releases")
-    parser.add_argument("--bad", metavar="VERSION", help="a release known to have the bug")
-    parser.add_argument("--all", action="store_true", help="run every release; infer nothing")
-    parser.add_argument("--out", type=Path, metavar="DIR", help="write Markdown and JSON here")
-    options.add_compare(parser, reference=False)
-    options.add_repeat(parser)
-    options.add_running(parser)
+    options.add_running(parser, BisectKeywords)
 
     parser = commands.add(
         "blame",
@@ -36,17 +36,8 @@ def register(commands: Commands) -> None:
         "fixedin blame repro.py --with flask==2.2.3 --good 2023-06-01 --bad today\n"
         "fixedin blame --good v1.2 --bad HEAD -- pytest",
     )
-    options.add_case(parser, image=False, optional=True)
-    options.add_compare(parser, reference=False)
-    formats = "a lock file, pip freeze or the like; a git revision; a date, or today"
-    for name, what in (("good", "works"), ("bad", "fails")):
-        parser.add_argument(
-            f"--{name}",
-            required=True,
-            metavar="FILE|REVISION|DATE",
-            help=f"where it {what}: {formats}",
-        )
-    options.add_running(parser)
+    options.add_case(parser, optional=True)
+    options.add_running(parser, BlameKeywords)
 
     parser = commands.add(
         "explain",
@@ -57,70 +48,62 @@ def register(commands: Commands) -> None:
     )
     options.add_case(parser, optional=commands.has_command)
     parser.add_argument("package", metavar="PACKAGE", help="one that a step names")
-    parser.add_argument(
-        "--between", nargs=2, metavar=("BEFORE", "AFTER"), help="default: each boundary of a bisect"
-    )
-    parser.add_argument("--range", metavar="SPECIFIER", help="bisect only these releases")
-    parser.add_argument("--bad", metavar="VERSION", help="a release known to have the bug")
-    parser.add_argument(
-        "--repo", metavar="PATH|URL|auto", help="find the commit in this repository"
-    )
-    parser.add_argument("--build", action="store_true", help="build commits, to test compiled code")
-    parser.add_argument("--out", type=Path, metavar="DIR", help="write patches, Markdown and JSON")
-    options.add_compare(parser, reference=False)
-    options.add_running(parser)
+    options.add_running(parser, ExplainKeywords)
 
 
 def _explain(arguments: Arguments) -> int:
-    from fixedin.commands.explain import ExplainOptions, explain
-    from fixedin.commands.request import read_request
+    from fixedin.commands.searches import search_explain
     from fixedin.reports.explain_answer import explain_text
     from fixedin.results.explanation import explanation_json
 
     if arguments.baked or arguments.scheduler:
         raise BadInput("explain: mixes files on this machine. Leave out --baked and --scheduler.")
-    wanted = ExplainOptions(
-        arguments.package,
-        arguments.between,
-        arguments.range,
-        arguments.bad,
-        arguments.repo,
-        arguments.build,
-    )
     with options.workbench(arguments) as bench:
-        changes = options.adjustments(arguments)
-        request = read_request(bench.context, arguments.case, changes, arguments.package)
-        found = explain(bench.context, request, wanted, arguments.out)
-    text = explain_text(found, options.wants_colour(arguments))
-    options.emit(arguments, explanation_json(found), text)
-    return 0
+        searched = search_explain(bench.context, options.adjustments(arguments), vars(arguments))
+    found = searched.answer
+    text = (
+        explain_text(found, options.wants_colour(arguments))
+        or "Stopped before a boundary was found."
+    )
+    options.emit(arguments, searched.with_counts(explanation_json(found)), text)
+    return status_of(searched, is_answered=bool(found.boundaries))
 
 
 def _bisect(arguments: Arguments) -> int:
-    from fixedin.commands.bisect import BisectOptions, bisect
     from fixedin.commands.documents import bisect_document
-    from fixedin.commands.request import read_request
+    from fixedin.commands.searches import search_bisect
     from fixedin.reports.bisect_answer import bisect_text
 
-    wanted = BisectOptions(
-        arguments.package, arguments.range, arguments.bad, arguments.all, arguments.repeat
-    )
     with options.workbench(arguments) as bench:
-        changes = options.adjustments(arguments)
-        request = read_request(bench.context, arguments.case, changes, arguments.package)
-        found = bisect(bench.context, request, wanted, arguments.out)
-    options.emit(arguments, bisect_document(found), bisect_text(found))
-    return 1 if found.outcome == "not-reproduced" else 0
+        searched = search_bisect(bench.context, options.adjustments(arguments), vars(arguments))
+    found = searched.answer
+    options.emit(arguments, searched.with_counts(bisect_document(found)), bisect_text(found))
+    is_answered = (
+        found.outcome != "not-reproduced" if searched.is_complete else bool(found.boundaries)
+    )
+    return status_of(searched, is_answered)
 
 
 def _blame(arguments: Arguments) -> int:
     from fixedin.cli.blame_text import blame_text
-    from fixedin.commands.blame import blame
     from fixedin.commands.documents import blame_document
-    from fixedin.commands.request import read_request
+    from fixedin.commands.searches import search_blame
 
     with options.workbench(arguments) as bench:
-        request = read_request(bench.context, arguments.case, options.adjustments(arguments))
-        found = blame(bench.context, request, arguments.good, arguments.bad)
-    options.emit(arguments, blame_document(found), blame_text(found))
-    return 0
+        searched = search_blame(bench.context, options.adjustments(arguments), vars(arguments))
+    found = searched.answer
+    options.emit(arguments, searched.with_counts(blame_document(found)), blame_text(found))
+    return status_of(searched, is_answered=bool(found.causes) or found.is_own_code)
+
+
+def status_of(searched: Searched[Any], is_answered: bool) -> int:
+    """Call it once the answer is printed: after an early stop, the process ends here."""
+    from fixedin.probing.stopping import SearchEnd
+
+    status = 0 if is_answered else 1
+    if searched.end is SearchEnd.INTERRUPTED:
+        raise KeyboardInterrupt
+    if searched.end is SearchEnd.OUT_OF_TIME:
+        sys.stdout.flush()
+        os._exit(status)  # containers are gone; a thread stuck on the network need not end
+    return status

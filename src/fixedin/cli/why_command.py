@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import sys
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fixedin.cli import options
 from fixedin.cli.options import Arguments, Commands
-from fixedin.errors import BadInput, FixedinError, Interrupted
+from fixedin.cli.search_commands import status_of
+from fixedin.errors import BadInput, FixedinError
+from fixedin.request.option_table import WhyKeywords
 
 if TYPE_CHECKING:
+    from fixedin.probing.stopping import Searched
     from fixedin.results.why import Why
 
 _WIDEST = 120
@@ -26,41 +28,25 @@ def register(commands: Commands) -> None:
         "fixedin why https://github.com/OWNER/REPO/issues/1\n"
         "fixedin why -- pytest -x",
     )
-    options.add_case(parser, image=False, optional=True, or_else="a report's file or address")
-    parser.add_argument(
-        "--bad",
-        metavar="FILE|REVISION|DATE",
-        help="where it fails: a lock file, pip freeze or the like; a git revision; a date",
-    )
-    parser.add_argument("--yes", action="store_true", help="run a report's code without asking")
-    parser.add_argument("--repo", metavar="PATH|URL|auto", help="find the commit there")
-    parser.add_argument("--build", action="store_true", help="build commits, to test compiled code")
-    parser.add_argument("--out", type=Path, metavar="DIR", help="write the Markdown and JSON here")
-    options.add_compare(parser, reference=False)
-    options.add_running(parser)
+    options.add_case(parser, optional=True, or_else="a report's file or address")
+    options.add_running(parser, WhyKeywords)
 
 
 def _why(arguments: Arguments) -> int:
-    from fixedin.authoring.asking_why import ask_why
-    from fixedin.commands.why import WhyOptions
+    from fixedin.authoring.asking_why import search_why
     from fixedin.results.folder import output_folder
-    from fixedin.results.why import Why
 
     output_folder(arguments.out)
     has_lines = not (arguments.baked or arguments.scheduler)
-    wanted = WhyOptions(arguments.bad, arguments.repo, arguments.build, has_lines)
     consent = partial(_ask, is_agreed=arguments.yes)
-    found = Why()
-    try:
-        with options.workbench(arguments) as bench:
-            changes = options.adjustments(arguments)
-            ask_why(bench.context, arguments.case, changes, wanted, consent, found)
-    except (KeyboardInterrupt, Interrupted):
-        if found.tried:
-            _tell(arguments, found)
-        raise
-    _tell(arguments, found)
-    return 1 if found.outcome == "not-reproduced" else 0
+    with options.workbench(arguments) as bench:
+        changes = options.adjustments(arguments)
+        searched = search_why(bench.context, changes, vars(arguments), consent, has_lines)
+    _tell(arguments, searched)
+    found = searched.answer
+    if found.outcome == "interrupted":
+        return status_of(searched, is_answered=bool(found.breaks or found.fixes))
+    return status_of(searched, is_answered=found.outcome != "not-reproduced")
 
 
 def _ask(what_would_run: str, is_agreed: bool) -> None:
@@ -74,19 +60,18 @@ def _ask(what_would_run: str, is_agreed: bool) -> None:
         raise FixedinError("Nothing was run.")
 
 
-def _tell(arguments: Arguments, found: Why) -> None:
-    from fixedin.authoring.asking_why import write_answer
-    from fixedin.reports.why_answer import why_markdown, why_text
-    from fixedin.results.why import why_json
+def _tell(arguments: Arguments, searched: Searched[Why]) -> None:
+    from fixedin.authoring.asking_why import why_document, write_answer
+    from fixedin.reports.why_answer import why_text
     from fixedin.storage.cache import cache_root
     from fixedin.text import shown
 
     width = min(options.terminal_width(arguments) or _WIDEST, _WIDEST)
-    text = why_text(found, options.wants_colour(arguments), width)
+    text = why_text(searched.answer, options.wants_colour(arguments), width)
     folder = arguments.out or cache_root() / "answers"
     try:
-        path = write_answer(found, folder, with_json=arguments.out is not None)
+        path = write_answer(searched, folder, with_json=arguments.out is not None)
         text += f"\nMarkdown for an issue: {shown(path)}"
     except OSError as problem:
         text += f"\nThe Markdown could not be written to {shown(folder)}: {problem.strerror}."
-    options.emit(arguments, why_json(found, why_markdown(found)), text)
+    options.emit(arguments, why_document(searched), text, already_said=searched.answer.notes)

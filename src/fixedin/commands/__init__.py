@@ -1,1 +1,1 @@
-"""One module for each command that the lab answers."""
+"""One module or folder for each command that the lab answers."""

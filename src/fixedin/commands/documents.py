@@ -2,160 +2,44 @@
 
 from __future__ import annotations
 
-from typing import TypedDict
+from dataclasses import asdict
 
-from fixedin.commands.bake import Baked
-from fixedin.commands.blame import Blame
-from fixedin.commands.blame_release import Culprit
+from fixedin.commands.blame.answer import Blame
 from fixedin.commands.doctor import Check, can_run
-from fixedin.commands.locking import LockChanges
-from fixedin.commands.matrix import MatrixDone, MatrixForecast
+from fixedin.commands.matrix.bake import Baked
+from fixedin.commands.matrix.command import MatrixDone, MatrixForecast
+from fixedin.commands.matrix.locking import LockChanges
+from fixedin.probing.causes import Cause
+from fixedin.probing.mixes import Difference
 from fixedin.reports.bisect_answer import distinct_failures
 from fixedin.reports.rules import rules
 from fixedin.results.bisection import Bisection
-from fixedin.results.bisection_json import (
-    BisectionJson,
-    BoundaryJson,
-    bisection_json,
-    boundary_json,
-)
+from fixedin.results.bisection_json import bisection_json, boundary_json
 from fixedin.results.grids import Grid, grids
-from fixedin.results.histories import History, histories
+from fixedin.results.histories import CaseHistory, histories
+from fixedin.results.layout import Json
 from fixedin.results.matrix import ImageInfo, Results
-from fixedin.results.matrix_json import (
-    ChangeJson,
-    ConflictJson,
-    MatrixJson,
-    change_json,
-    conflict_json,
-    matrix_json,
-)
+from fixedin.results.matrix_json import change_json, conflict_json, matrix_json
 from fixedin.results.merging import Conflict
-from fixedin.results.run_json import FailureJson, failure_json
-from fixedin.search.mixes import Difference
+from fixedin.results.run_json import failure_json
+from fixedin.results.why import break_json
 
 
-class RuleJson(TypedDict):
-    case: str
-    workaround: str | None
-    family: str
-    text: str
-
-
-class PlannedCellJson(TypedDict):
-    case: str
-    workaround: str | None
-    image: str
-    coordinates: dict[str, str]
-    cached: bool
-    unavailable: str | None
-
-
-class PlanDocument(TypedDict):
-    cells: list[PlannedCellJson]
-    download_bytes: int
-    disk_bytes: int
-    free_bytes: int
-    notes: list[str]
-
-
-class AnswerJson(TypedDict):
-    case: str
-    package: str
-    outcome: str
-    pin: str | None
-    boundaries: list[BoundaryJson]
-
-
-class MatrixDocument(MatrixJson):
-    answers: list[AnswerJson]
-    rules: list[RuleJson]
-
-
-class CheckDocument(MatrixDocument):
-    changes: list[ChangeJson]
-
-
-class MergeDocument(MatrixDocument):
-    conflicts: list[ConflictJson]
-
-
-class BisectDocument(BisectionJson):
-    failures: list[FailureJson]
-
-
-class DifferenceJson(TypedDict):
-    package: str
-    good: str | None
-    bad: str | None
-
-
-class CulpritJson(DifferenceJson):
-    last_good: str | None
-    first_bad: str | None
-
-
-class BlameDocument(TypedDict):
-    cause: list[CulpritJson]
-    pins: list[str]
-    cause_sets: list[list[str]]
-    differences: list[DifferenceJson]
-    signature: str | None
-    reason: str
-    tests: list[str]
-    own_code: bool
-    notes: list[str]
-
-
-class LockDocument(TypedDict):
-    added: list[str]
-    changed: list[str]
-    removed: list[str]
-    unchanged: int
-    unavailable: dict[str, str]
-    notes: list[str]
-
-
-class BakedJson(TypedDict):
-    image: str
-    tag: str | None
-    reason: str
-    versions: dict[str, str]
-
-
-class ImagesDocument(TypedDict):
-    images: list[BakedJson]
-    notes: list[str]
-
-
-class CheckJson(TypedDict):
-    name: str
-    ok: bool
-    detail: str
-    fix: str | None
-
-
-class DoctorDocument(TypedDict):
-    ok: bool
-    checks: list[CheckJson]
-    notes: list[str]
-
-
-def matrix_document(done: MatrixDone) -> MatrixDocument | CheckDocument:
+def matrix_document(done: MatrixDone) -> Json:
     document = _with_answers(done.results, done.notes)
     if done.changes is None:
         return document
-    return CheckDocument(**document, changes=[change_json(change) for change in done.changes])
+    return {**document, "changes": list(map(change_json, done.changes))}
 
 
-def merge_document(results: Results, conflicts: list[Conflict]) -> MergeDocument:
+def merge_document(results: Results, conflicts: list[Conflict]) -> Json:
     document = _with_answers(results, [conflict.text for conflict in conflicts])
     return {**document, "conflicts": list(map(conflict_json, conflicts))}
 
 
-def _with_answers(results: Results, notes: list[str]) -> MatrixDocument:
-    answers: list[AnswerJson] = []
-    sentences: list[RuleJson] = []
+def _with_answers(results: Results, notes: list[str]) -> Json:
+    answers: list[Json] = []
+    sentences: list[Json] = []
     for case in results.cases:
         answers += [_answer_json(case.name, history) for history in histories(results, case)]
         for grid in grids(results, case):
@@ -165,13 +49,13 @@ def _with_answers(results: Results, notes: list[str]) -> MatrixDocument:
     return {**document, "answers": answers, "rules": sentences, "notes": notes}
 
 
-def _rule_json(case: str, grid: Grid, text: str) -> RuleJson:
+def _rule_json(case: str, grid: Grid, text: str) -> Json:
     return {"case": case, "workaround": grid.workaround, "family": grid.family, "text": text}
 
 
-def plan_document(found: MatrixForecast) -> PlanDocument:
+def plan_document(found: MatrixForecast) -> Json:
     images = {image.name: ImageInfo.of(image) for image in found.plan.images}
-    cells: list[PlannedCellJson] = []
+    cells: list[Json] = []
     for (case, row, image), known in zip(found.plan.trials, found.forecast.known, strict=True):
         cells.append(
             {
@@ -192,7 +76,7 @@ def plan_document(found: MatrixForecast) -> PlanDocument:
     }
 
 
-def _answer_json(case: str, history: History) -> AnswerJson:
+def _answer_json(case: str, history: CaseHistory) -> Json:
     return {
         "case": case,
         "package": history.known.package,
@@ -202,63 +86,49 @@ def _answer_json(case: str, history: History) -> AnswerJson:
     }
 
 
-def bisect_document(found: Bisection) -> BisectDocument:
+def bisect_document(found: Bisection) -> Json:
     failures = [failure_json(failure) for failure, _ in distinct_failures(found)]
     return {**bisection_json(found), "failures": failures}
 
 
-def blame_document(found: Blame) -> BlameDocument:
+def blame_document(found: Blame) -> Json:
     return {
-        "cause": list(map(_culprit_json, found.cause)),
+        "cause": [
+            _culprit_json(change, found.releases.get(change.package)) for change in found.cause
+        ],
+        "breaks": list(map(break_json, found.breaks)),
         "pins": found.pins,
-        "cause_sets": [[culprit.change.package for culprit in cause] for cause in found.causes],
+        "cause_sets": [[change.package for change in cause] for cause in found.causes],
         "differences": list(map(_difference_json, found.compared)),
         "signature": found.signature,
         "reason": found.reason,
-        "tests": found.tests,
+        "tests": list(found.tests),
         "own_code": found.is_own_code,
-        "notes": found.notes,
+        "notes": list(dict.fromkeys(found.notes)),
     }
 
 
-def lock_document(done: LockChanges) -> LockDocument:
-    return {
-        "added": done.added,
-        "changed": done.changed,
-        "removed": done.removed,
-        "unchanged": done.unchanged,
-        "unavailable": done.unavailable,
-        "notes": done.notes,
-    }
+def lock_document(done: LockChanges) -> Json:
+    return {**asdict(done), "notes": done.notes}
 
 
-def images_document(images: list[Baked]) -> ImagesDocument:
+def images_document(images: list[Baked]) -> Json:
     notes = [f"{baked.image}: unavailable: {baked.reason}" for baked in images if not baked.tag]
-    return {"images": list(map(_baked_json, images)), "notes": notes}
+    return {"images": list(map(asdict, images)), "notes": notes}
 
 
-def doctor_document(checks: list[Check]) -> DoctorDocument:
+def doctor_document(checks: list[Check]) -> Json:
     notes = [f"{check.name}: {check.detail}" for check in checks if not check.ok]
-    return {"ok": can_run(checks), "checks": list(map(_check_json, checks)), "notes": notes}
+    return {"ok": can_run(checks), "checks": list(map(asdict, checks)), "notes": notes}
 
 
-def _difference_json(difference: Difference) -> DifferenceJson:
+def _difference_json(difference: Difference) -> Json:
     return {"package": difference.package, "good": difference.first, "bad": difference.second}
 
 
-def _culprit_json(culprit: Culprit) -> CulpritJson:
-    change = _difference_json(culprit.change)
-    return {**change, "last_good": culprit.last_good, "first_bad": culprit.first_bad}
-
-
-def _baked_json(baked: Baked) -> BakedJson:
+def _culprit_json(change: Difference, release: Cause | None) -> Json:
     return {
-        "image": baked.image,
-        "tag": baked.tag,
-        "reason": baked.reason,
-        "versions": baked.versions,
+        **_difference_json(change),
+        "last_good": release.bracket.passing if release else None,
+        "first_bad": release.bracket.failing if release else None,
     }
-
-
-def _check_json(check: Check) -> CheckJson:
-    return {"name": check.name, "ok": check.ok, "detail": check.detail, "fix": check.fix}

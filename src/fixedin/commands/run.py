@@ -7,14 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from fixedin import names
-from fixedin.commands.adjustments import Adjustments
-from fixedin.commands.missing import try_adding
-from fixedin.commands.project_case import unused_lock
-from fixedin.commands.request import Request, check_repeat, read_request
-from fixedin.errors import BadInput, Unavailable
+from fixedin.errors import BadInput, LabError, Unavailable
 from fixedin.model import Comparison, Trial
 from fixedin.monitor import Monitor
 from fixedin.outcomes import Result, Verdict
+from fixedin.probing.missing import lacks, try_adding
+from fixedin.request.adjustments import Adjustments
+from fixedin.request.project_case import unused_lock
+from fixedin.request.request import Request, check_repeat, read_request
 from fixedin.running.context import Context
 from fixedin.running.runner import result_of
 from fixedin.running.steps import command_of
@@ -51,8 +51,11 @@ def _run(context: Context, request: Request, repeat: int) -> Result:
 
 
 def _advice(context: Context, trial: Trial, result: Result) -> list[str]:
-    if tried := try_adding(context, trial, result, "It"):
-        return [tried.note]
+    try:
+        if tried := try_adding(context, trial, result, "It"):
+            return [tried.note]
+    except LabError as problem:  # the verdict stands without the advice
+        return [f"It needs {lacks(result)}, and that could not be tried: {problem}"]
     if trial.reference and trial.reference.steps == trial.steps:
         return ["It was compared with itself. Name another release with --with or --reference."]
     if result.verdict is not Verdict.PASS:

@@ -6,8 +6,7 @@ import os
 import socket
 import sys
 import tarfile
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -22,6 +21,7 @@ from fixedin.engines.protocol import GRACE_SECONDS, SHM_BYTES, Capture, Containe
 from fixedin.errors import Fixable, LabError, Unavailable
 from fixedin.monitor import Monitor, Once
 from fixedin.outcomes import Outcome
+from fixedin.outside.processes import after
 from fixedin.storage.base import HOSTNAME, Bases
 from fixedin.storage.cache import Cache, is_alive
 from fixedin.text import one_line
@@ -202,7 +202,7 @@ class Daemon:
             with suppress(OSError, *_FAILURES):
                 stream.close()
 
-        with _after(job.limits.timeout + GRACE_SECONDS, abandon), self._monitor.on_stop(abandon):
+        with after(job.limits.timeout + GRACE_SECONDS, abandon), self._monitor.on_stop(abandon):
             try:
                 self.api.start(created)
                 self._monitor.check()
@@ -241,14 +241,3 @@ class Daemon:
     def _remove(self, created: str) -> None:
         with suppress(*_FAILURES):  # if the engine has stopped, the next lab removes it
             self.api.remove_container(created, force=True, v=True)
-
-
-@contextmanager
-def _after(seconds: float, action: Callable[[], None]) -> Iterator[None]:
-    timer = threading.Timer(seconds, action)
-    timer.daemon = True
-    timer.start()
-    try:
-        yield
-    finally:
-        timer.cancel()

@@ -53,6 +53,7 @@ class Container:
     timed: bool = False
     traced: bool = False
     reports_tests: bool = False
+    notes_lookups: bool = False
     given: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # more variables
     compilers: Path | None = None
     most_files: int = MAX_FILES
@@ -111,6 +112,8 @@ class Container:
         if self.reports_tests:
             add("PYTHONPATH", "/lab/testing", ":")
             add("PYTEST_ADDOPTS", "-p fixedin_tests", " ")
+        if self.notes_lookups:  # first on the path, since it starts any other sitecustomize.py
+            add("PYTHONPATH", "/lab/lookups", ":")
         return variables
 
 

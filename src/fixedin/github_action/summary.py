@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from fixedin.reports.escaping import code_block, escaped
+from fixedin.reports.escaping import code_block, escaped, table_row
 from fixedin.text import clipped, printable
 
 Document = dict[str, Any]
@@ -75,9 +75,7 @@ def _place(cell: Document) -> list[str]:
 def _table(head: list[str], rows: list[list[str]]) -> list[str]:
     if not rows:
         return []
-    lines = [""]
-    for row in (head, ["---"] * len(head), *rows[:_MOST_ROWS]):
-        lines.append("| " + " | ".join(map(escaped, row)) + " |")
+    lines = ["", *map(table_row, [head, ["---"] * len(head), *rows[:_MOST_ROWS]])]
     if len(rows) > _MOST_ROWS:
         lines += ["", f"The job's log has {len(rows) - _MOST_ROWS} more."]
     return lines

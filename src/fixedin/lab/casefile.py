@@ -7,7 +7,6 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from fixedin import names
 from fixedin.errors import BadInput
 from fixedin.lab.assets import folder_files, tidy
 from fixedin.lab.questions import as_of, comparison_of
@@ -38,8 +37,6 @@ def load_case(path: Path, given: tuple[Asset, ...] = (), wanted: Collection[str]
         path = path.parent
     if path.is_dir():
         return _folder_case(path, given, wanted)
-    if path.suffix in (".toml", ".md"):
-        raise BadInput(f"{shown(path)}: not a case. Name a script, a notebook or a case's folder.")
     path = path.resolve() if path.is_symlink() else path
     table = _own_table(path)
     is_in_a_lab = tidy(path).parent.name == "cases"
@@ -167,13 +164,10 @@ def _case(name: str, table: Table, folders: list[CaseFolder], lines: list[str]) 
         ),
         workarounds=workarounds,
         images=tuple(table.strings("images") or ["*"]),
-        assumed=tuple(note for folder in folders for note in folder.assumed),
+        assumed=tuple(guess for folder in folders for guess in folder.assumed),
         optional=bool(table.get("optional", bool)),
         comparison=_comparison(table),
-        reference=tuple(
-            names.requirement(text, table.where("reference"))
-            for text in table.strings("reference") or []
-        ),
+        reference=tuple(table.requirements("reference")),
         as_of=as_of(table.values["as_of"], table.where("as_of"))
         if "as_of" in table.values
         else None,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -11,10 +11,8 @@ from fixedin.errors import BadInput
 from fixedin.lab.casefile import load_case
 from fixedin.lab.imagefile import load_image
 from fixedin.lab.tables import plain_name
-from fixedin.model import Asset, Case, Image
+from fixedin.model import Case, Image
 from fixedin.text import shown, suggestion
-
-_SCRIPTS = (".py", ".ipynb")
 
 
 @dataclass(frozen=True)
@@ -54,19 +52,6 @@ class Lab:
                 "or start one with `fixedin init`."
             )
         return [load_case(paths[name]) for name in select(list(paths), globs, "--case")]
-
-    def case(
-        self, word: str | Path, given: tuple[Asset, ...] = (), wanted: Collection[str] = ()
-    ) -> Case:
-        """The case that a user means: a name under `cases/`, or a path."""
-        # A script may be run from any folder, whose cases/ need not be a lab's.
-        paths = {} if Path(word).suffix in _SCRIPTS and Path(word).is_file() else self.case_paths()
-        path = paths.get(str(word), Path(word))
-        if not path.exists():
-            nearby = (str(script) for script in path.parent.glob("*.py"))
-            near = suggestion(str(word), [*paths, *nearby])
-            raise BadInput(f"'{word}' is neither a case of this lab nor a file.{near}")
-        return load_case(path, given, wanted)
 
     def owns(self, case: Case) -> bool:
         places = (f"{case.name}.py", f"{case.name}/case.toml")

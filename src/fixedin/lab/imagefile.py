@@ -16,9 +16,8 @@ _EVERY = ("minor", "release")
 def load_image(path: Path) -> Image:
     table = Table.load(path)
     table.allow(_KEYS)
-    where = table.where("packages")
-    requires = [names.requirement(text, where) for text in table.strings("packages") or []]
-    names.one_build_each(requires, where)
+    requires = table.requirements("packages")
+    names.one_build_each(requires, table.where("packages"))
     sweeps = _sweeps(table)
     if not sweeps and not requires:
         raise table.bad("packages", 'missing. Add e.g. packages = ["numpy==1.26.4"], or a sweep.')
@@ -106,7 +105,7 @@ def _ranges(table: Table, key: str) -> str:
 
 
 def _bare_names(table: Table, key: str) -> tuple[str, ...]:
-    packages = [names.requirement(text, table.where(key)) for text in table.strings(key) or []]
+    packages = table.requirements(key)
     for package in packages:
         if package != names.name_of(package):
             raise table.bad(key, f"must be bare names. Write '{names.name_of(package)}'.")

@@ -14,6 +14,7 @@ from fixedin import names
 from fixedin.errors import BadInput
 from fixedin.lab.listings.listing import Listing
 from fixedin.lab.magics import Magics
+from fixedin.lab.syntax import PARSE_ERRORS, parse_quietly
 from fixedin.monitor import LATE_IMPORT
 from fixedin.text import MAX_GENERATED_FILE, one_line, read_text, shown, unix_lines
 
@@ -109,12 +110,11 @@ def _document(path: Path) -> Any:
 def _as_run_by_a_kernel(code: str) -> str:
     """A kernel shows the last expression, and allows `await` outside a function."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(code)
+        tree = parse_quietly(code)
     except IndentationError:
         dedented = textwrap.dedent(code)
         return code if dedented == code else _as_run_by_a_kernel(dedented)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except PARSE_ERRORS:
         return code  # it may be newer than the host's Python
     last = tree.body[-1] if tree.body else None
     if isinstance(last, ast.Expr):

@@ -48,7 +48,7 @@ class Choice:
 
 
 @dataclass
-class Needs:
+class ProjectNeeds:
     requires: list[Requirement] = field(default_factory=list)
     constraints: list[Requirement] = field(default_factory=list)
     places: list[str] = field(default_factory=list)  # folders, files and repositories
@@ -82,10 +82,10 @@ def _named(project: Project, package: Package, words: tuple[str, ...]) -> Choice
     return Choice(files=tuple(name for name in candidates if (project.folder / name).is_file())[:1])
 
 
-def needs_of(project: Project, package: Package, choice: Choice, machine: str) -> Needs:
+def needs_of(project: Project, package: Package, choice: Choice, machine: str) -> ProjectNeeds:
     _check_names("--extra", choice.extras, package.extras)
     _check_names("--group", choice.groups, tuple(project.groups))
-    needs = Needs()
+    needs = ProjectNeeds()
     extras = set(choice.extras)
     for group in map(names.canonical, choice.groups):
         where = project.settings.where(f"the group {group}")
@@ -104,16 +104,14 @@ def needs_of(project: Project, package: Package, choice: Choice, machine: str) -
     )
 
 
-def _add_file(needs: Needs, project: Project, name: str) -> set[str]:
+def _add_file(needs: ProjectNeeds, project: Project, name: str) -> set[str]:
     """Returns the extras that a line such as `-e .[full]` names."""
     path = project.folder / name if (project.folder / name).exists() else Path(name)
     listing = read_any_listing(path, name)
     needs.requires += listing.asked
     needs.constraints += listing.constraints
     if listing.asked or listing.located:
-        needs.notes += [
-            f"{name}: {note}" for note in listing.notes if not note.startswith("dropped")
-        ]
+        needs.notes += [f"{name}: {note}" for note in listing.notes if note not in listing.dropped]
     else:  # a lock file says which versions, and the project which packages
         pins = [Requirement(package + pin) for package, pin in listing.wanted.items()]
         needs.constraints += [*pins, *listing.conditional]

@@ -35,7 +35,7 @@ class _ImportFolder:
     working: Path | None = None  # the working folder that a relative entry starts from
 
 
-class Reach:
+class FileCollector:
     """Follows one script. Paths are absolute ones of the host."""
 
     def __init__(

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import ast
-import warnings
 from dataclasses import dataclass, replace
 from importlib.util import decode_source
 from pathlib import Path
@@ -14,6 +12,7 @@ from fixedin.lab.imports import Imports, find_imports, guess_imports
 from fixedin.lab.named_paths import Paths, find_paths, guess_paths
 from fixedin.lab.notebook import SUFFIX, Notebook, read_notebook
 from fixedin.lab.pytest_files import Tests, find_tests, guess_tests
+from fixedin.lab.syntax import PARSE_ERRORS, parse_quietly
 from fixedin.lab.tables import Table
 from fixedin.text import read_bytes, shown
 
@@ -36,10 +35,9 @@ def read_script(path: Path) -> Script:
 def _parsed(text: str, path: Path) -> Script:
     header = parse_header(text, path)
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text)
+        tree = parse_quietly(text)
         return Script(header, find_imports(tree), find_paths(tree), find_tests(tree, path.name))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except PARSE_ERRORS:
         # It may be newer than the host's Python, so only the container can refuse it.
         return Script(header, guess_imports(text), guess_paths(text), guess_tests(text))
 

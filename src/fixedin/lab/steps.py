@@ -15,12 +15,12 @@ from fixedin.lab.assets import file_asset, is_inside, text_asset, tidy
 from fixedin.lab.imports import third_party
 from fixedin.lab.notebook import SUFFIX, Notebook
 from fixedin.lab.pytest_files import Tests
-from fixedin.lab.reach import Reach
+from fixedin.lab.reach import FileCollector
 from fixedin.lab.script import read_script
 from fixedin.lab.surroundings import Surroundings
 from fixedin.lab.tables import Table, inner_path
 from fixedin.lab.uv_table import read_uv_table
-from fixedin.model import Asset, Step
+from fixedin.model import Asset, GuessedPackages, Step
 from fixedin.text import read_bytes, shown, suggestion
 
 STEP_KEYS = ("gpu", "hold")
@@ -63,7 +63,7 @@ class CaseFolder:
         wanted: Collection[str],
     ) -> None:
         """`wanted` are the packages that the command line names."""
-        self.assumed: list[str] = []
+        self.assumed: list[GuessedPackages] = []
         self._around = around
         self._shared = {path: path for path in shared}
         self._given = {asset.name: asset for asset in given}
@@ -82,7 +82,7 @@ class CaseFolder:
         by_pytest = line.says_pytest or (script.tests.by_pytest and not script.notebook)
         named = listed or (script.notebook.requires if script.notebook else ())
         installed = self._wanted | set(map(names.library_of, named))
-        reach = Reach(self._around, self._read, installed)
+        reach = FileCollector(self._around, self._read, installed)
         reach.follow(path, line.args, by_pytest)
         _refuse_shadows(reach, installed, path, is_listed=listed is not None)
         notebook = script.notebook
@@ -136,7 +136,7 @@ class CaseFolder:
             raise BadInput(f"{shown(path)}: is empty, and so would pass. Write the step.")
         return path
 
-    def _guessed(self, name: str, reach: Reach, notebook: Notebook | None) -> list[str]:
+    def _guessed(self, name: str, reach: FileCollector, notebook: Notebook | None) -> list[str]:
         installed = notebook.requires if notebook else ()
         written = notebook.writes if notebook else frozenset()
         modules = []
@@ -149,10 +149,9 @@ class CaseFolder:
         for package in third_party(reach.optional):
             if names.library(package) in self._wanted and package not in requires:
                 requires.append(package)
-        lacks = "does not install all that it needs" if installed else "lists no dependencies"
-        note = f"{name} {lacks}; from its imports, assuming {', '.join(requires)}"
-        if requires and note not in self.assumed:
-            self.assumed.append(note)
+        guess = GuessedPackages(name, tuple(requires), installs_some=bool(installed))
+        if requires and guess not in self.assumed:
+            self.assumed.append(guess)
         named = set(map(names.library_of, installed))
         return [*installed, *(name for name in requires if names.library(name) not in named)]
 
@@ -177,16 +176,16 @@ def _as_script(step: Step, notebook: Notebook) -> Step:
 
 
 def _listed_dependencies(header: Table) -> list[str] | None:
-    listed = header.strings("dependencies")
-    if listed is None:
+    if "dependencies" not in header.values:
         return None
-    where = header.where("dependencies")
-    requires = [names.requirement(text, where) for text in listed]
-    names.one_build_each(requires, where)
+    requires = header.requirements("dependencies")
+    names.one_build_each(requires, header.where("dependencies"))
     return requires
 
 
-def _refuse_shadows(reach: Reach, installed: set[str], script: Path, is_listed: bool) -> None:
+def _refuse_shadows(
+    reach: FileCollector, installed: set[str], script: Path, is_listed: bool
+) -> None:
     """Python would import the local file in every release, so each would give one verdict."""
     for module, path in reach.local.items():
         shadowed = [package for package in sorted(installed) if names.may_install(package, module)]
@@ -200,7 +199,7 @@ def _refuse_shadows(reach: Reach, installed: set[str], script: Path, is_listed: 
             )
 
 
-def _optional_notes(script: str, reach: Reach, requires: list[str]) -> list[str]:
+def _optional_notes(script: str, reach: FileCollector, requires: list[str]) -> list[str]:
     return [
         f"{script} imports {package} only if it is there, so it was not installed. "
         f"To install it, add --with {package}."
@@ -222,7 +221,7 @@ def _for_pytest(
     return [*requires, *(added - named)], args
 
 
-def _empty_folders(reach: Reach) -> tuple[str, ...]:
+def _empty_folders(reach: FileCollector) -> tuple[str, ...]:
     filled = {str(parent) for name in reach.seeds for parent in Path(name).parents}
     return tuple(sorted(reach.folders - filled))
 

@@ -3,6 +3,15 @@
 from __future__ import annotations
 
 import ast
+import warnings
+
+PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
+
+
+def parse_quietly(text: str) -> ast.Module:
+    """The code is the user's, so its warnings are not shown."""
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(text)
 
 
 def last_name(node: ast.AST) -> str:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
+from fixedin import names
 from fixedin.errors import BadInput
 from fixedin.text import read_text, shown, suggestion
 
@@ -78,6 +79,10 @@ class Table:
         if items and not all(isinstance(item, str) for item in items):
             raise self.bad(key, "every item must be text in quotes.")
         return items
+
+    def requirements(self, key: str) -> list[str]:
+        """Returns each requirement in its normal spelling, and none if the key is absent."""
+        return [names.requirement(text, self.where(key)) for text in self.strings(key) or []]
 
     def number(self, key: str, default: float, most: float, least: float = 0) -> float:
         value = self.values.get(key, default)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from datetime import UTC, date, datetime, timedelta
 
-from fixedin import names
 from fixedin.lab.tables import Table
 from fixedin.model import UvTable
 
@@ -26,15 +25,10 @@ def read_uv_table(table: Table) -> tuple[UvTable, list[str]]:
     settings = UvTable(
         as_of=_as_of(table),
         index=" ".join(_indexes(table)) or None,
-        overrides=_requirements(table, "override-dependencies"),
-        constraints=_requirements(table, "constraint-dependencies"),
+        overrides=tuple(sorted(table.requirements("override-dependencies"))),
+        constraints=tuple(sorted(table.requirements("constraint-dependencies"))),
     )
     return settings, notes
-
-
-def _requirements(table: Table, key: str) -> tuple[str, ...]:
-    listed = table.strings(key) or []
-    return tuple(sorted(names.requirement(text, table.where(key)) for text in listed))
 
 
 def _indexes(table: Table) -> list[str]:

@@ -1,15 +1,14 @@
-"""A mixture's files, from the units and hunks that are chosen for it, and its patch."""
+"""A mixture's files, from the units and hunks that are chosen for it."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from difflib import unified_diff
 
-from fixedin.mixtures.definitions import lines_of
 from fixedin.mixtures.graft import Graft, Place
 from fixedin.mixtures.hunks import Hunks
+from fixedin.mixtures.patches import FileChange
 from fixedin.mixtures.trees import Tree, is_binary
 from fixedin.mixtures.units import Changes, Unit
 
@@ -33,16 +32,18 @@ class Mixture:
     def files(self) -> list[str]:
         return sorted({*self.edited, *self.copied})
 
-    def patch(self, reverse: bool = False) -> str:
-        """From the base to the mixture, for `patch -p1` in site-packages. Binaries are left out."""
-        parts: list[str] = []
+    def changes(self) -> list[FileChange]:
+        """From the base to the mixture. Compiled files are left out."""
+        changes = []
         for file in self.files:
-            if not is_binary(file):
-                old = self.base.read(file) if file in self.base.files else None
-                source = self.copied.get(file)
-                new = self.donor.read(source) if source else self.edited.get(file)
-                parts += _diff(file, *((new, old) if reverse else (old, new)))
-        return "".join(parts)
+            if is_binary(file):
+                continue
+            old = self.base.read(file) if file in self.base.files else None
+            source = self.copied.get(file)
+            new = self.donor.read(source) if source else self.edited.get(file)
+            if old != new:
+                changes.append(FileChange(file, old, new))
+        return changes
 
 
 def mixture_of(changes: Changes, choice: Choice, end: int) -> Mixture:
@@ -85,16 +86,3 @@ def _helpers(changes: Changes, end: int) -> dict[str, list[tuple[Place, str]]]:
         if own and other and is_new and "." in unit.name and not word.startswith("__"):
             helpers[word].append(((own, other), unit.name))
     return helpers
-
-
-def _diff(file: str, old: bytes | None, new: bytes | None) -> Iterator[str]:
-    try:
-        before, after = (lines_of((content or b"").decode()) for content in (old, new))
-    except UnicodeDecodeError:
-        return
-    ends = (
-        "/dev/null" if old is None else f"a/{file}",
-        "/dev/null" if new is None else f"b/{file}",
-    )
-    for line in unified_diff(before, after, *ends):
-        yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"

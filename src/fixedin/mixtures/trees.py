@@ -45,7 +45,8 @@ class Installed(Tree):
         for folder in site.glob("*.dist-info"):
             if names.canonical(folder.name.partition("-")[0]) == package:
                 self.metadata = (folder / "METADATA").read_bytes()
-                rows = csv.reader((folder / "RECORD").read_text(errors="replace").splitlines())
+                record = (folder / "RECORD").read_text(encoding="utf-8", errors="replace")
+                rows = csv.reader(record.splitlines())
                 listed += [row[0] for row in rows if row]
         files = {name for name in listed if _is_the_packages(name) and (site / name).is_file()}
         super().__init__(files, lambda name: (site / name).read_bytes())

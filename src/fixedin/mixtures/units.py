@@ -219,6 +219,12 @@ def _binaries(trees: tuple[Installed, Installed], traces: Sequence[Trace]) -> It
 
 def _data_files(trees: tuple[Installed, Installed]) -> list[Unit]:
     """A trace does not show which were read."""
-    shared = sorted(set(trees[0].files) & set(trees[1].files))
-    files = (file for file in shared if not _NEVER_READ.search(file) and not is_binary(file))
-    return [Unit((file, file)) for file in files if _differ(trees, file, file)][:_MOST_DATA_FILES]
+    before, after = (set(filter(_is_data, tree.files)) for tree in trees)
+    units = [Unit((file, file)) for file in sorted(before & after) if _differ(trees, file, file)]
+    units += [Unit((file, None)) for file in sorted(before - after)]
+    units += [Unit((None, file)) for file in sorted(after - before)]
+    return units[:_MOST_DATA_FILES]
+
+
+def _is_data(file: str) -> bool:
+    return not _NEVER_READ.search(file) and not is_binary(file)

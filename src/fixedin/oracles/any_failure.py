@@ -8,11 +8,11 @@ from fixedin.model import Step
 from fixedin.oracles.excuses import labs_doing, never_started
 from fixedin.oracles.failures import TRACEBACK, describe, failure_line
 from fixedin.oracles.protocol import Judgement
-from fixedin.outcomes import Excuse, Outcome, Verdict
+from fixedin.outcomes import FailureKind, Outcome, Verdict
 from fixedin.text import one_line
 
 # For the other excuses no signature is proposed: it would turn the lab's doing into a verdict.
-_MAY_BE_THE_BUG = (Excuse.IMPORT, Excuse.SYNTAX, Excuse.LIMIT)
+_MAY_BE_THE_BUG = (FailureKind.IMPORT, FailureKind.SYNTAX, FailureKind.LIMIT)
 _UNITTEST_FAILED = re.compile(r"^FAILED \((?:failures|errors)=", re.M)
 
 

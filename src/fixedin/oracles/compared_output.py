@@ -11,10 +11,18 @@ from fixedin.oracles.signature import other_failure
 from fixedin.outcomes import STDERR_HEADING, Outcome, Verdict
 from fixedin.text import one_line, unix_lines, without_ansi
 
+_HEADING = r"\S+:\d+: \w*Warning: "
+# Python follows a warning with its source line, if it finds one. What does not look like code
+# that could warn is the script's own output: to keep a line is safer than to lose one.
+_SOURCE_LINE = (
+    r"  (?=[A-Za-z_@])(?:(?:import|from|class|def|with|for|if|return|assert) "
+    r"|.*?(?:\w[(\[]|[A-Za-z_]\.[A-Za-z_]|\w [-+*/@%]{1,2}=? [A-Za-z_])).*\n"
+)
+_WARNING_CALL = r"  (?=\S)(?:import |from \S+ import |[\w.]*warn\w*\().*\n"
+_MORE_MESSAGE = rf"(?:(?!  \S|{_HEADING}).*\n){{1,40}}"
 _WARNINGS = re.compile(
-    # Python's, whose message may have many lines before the source line that ends it.
-    r"^/\S+\.py:\d+: \w*Warning: (?:.*\n){1,40}?  \S.*\n"
-    r"|^\S+:\d+: \w*Warning: .*\n"
+    rf"^/{_HEADING}.*\n(?:{_SOURCE_LINE}|{_MORE_MESSAGE}{_WARNING_CALL})"
+    rf"|^{_HEADING}.*\n"
     r"|^(?:WARNING|WARN|Warning|\[WARNING\]|\[ WARN:[^]\n]*\])[: ].*\n"  # logging, absl, OpenCV
     r"|^[\d-]{10} [\d:.,]+(?: \[W:|: [IW] |[ -]+WARNING\b).*\n"  # onnxruntime, TensorFlow
     r"|^\[?[IW]\d{3,4} [\d:.]+ .*\n",  # glog, torch

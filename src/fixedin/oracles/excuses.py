@@ -7,10 +7,13 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from fixedin import names
 from fixedin.model import Step
+from fixedin.needs import NeedKind, UnmetNeed
 from fixedin.oracles.failures import TRACEBACK, failure_line, searchable
-from fixedin.outcomes import Excuse, Outcome, Stop
-from fixedin.text import one_line, unix_lines, without_ansi
+from fixedin.oracles.unmet import Evidence, unmet_needs
+from fixedin.outcomes import FailureKind, Outcome, Stop
+from fixedin.text import one_line, shell_word, some_of, unix_lines, without_ansi
 
 _OWN = ("/case/", "/work/")
 _TAIL = 200_000  # characters
@@ -37,11 +40,27 @@ _LIMIT_ADVICE = {
     Stop.PROCESSES: "met the lab's limit on processes. Start fewer",
     Stop.DISK: "met the lab's limit on files. Write less",
 }
+_FROM_A_BASE = "Give a package that has it with --with, or use an image whose `base` has it"
+_UNMET = {
+    NeedKind.PROGRAM: ("the program {}", _FROM_A_BASE),
+    NeedKind.LIBRARY: ("the system library {}", _FROM_A_BASE),
+    NeedKind.VARIABLE: ("the environment variable {}", "Give it with --env {}"),
+    NeedKind.HOME_FILE: (
+        "the file {}",
+        "A step's home folder is empty. Give the file with --file, and read it from the working "
+        "folder",
+    ),
+    NeedKind.INPUT: (
+        "standard input",
+        "A step gets none. Put the input in the script, or in a file that it reads",
+    ),
+    NeedKind.EXTRA: ("the extra {}", "Install it with --with {}"),
+}
 
 
 @dataclass(frozen=True)
 class Excused:
-    kind: Excuse
+    kind: FailureKind
     words: str = ""
     notes: tuple[str, ...] = ()
 
@@ -53,40 +72,63 @@ def labs_doing(step: Step, outcome: Outcome) -> Excused | None:
     """Finds a failure that the container, and not the script's packages, may have caused."""
     if outcome.stop in _LIMIT_ADVICE:
         note = f"{step.script} {_LIMIT_ADVICE[outcome.stop]}; or, if that is the bug, "
-        return Excused(Excuse.LIMIT, notes=(note + "name it in the signature.",))
-    text = searchable(outcome.output[-_TAIL:])
-    if _NO_NETWORK.search(text):
+        return Excused(FailureKind.LIMIT, notes=(note + "name it in the signature.",))
+    if needs_the_network(outcome.output):
         note = f"{step.script} tried to connect, and steps have no network. "
         advice = "Download its data first, and give it with --file or under [files]."
-        return Excused(Excuse.NETWORK, "steps have no network", (note + advice,))
+        return Excused(FailureKind.NETWORK, "steps have no network", (note + advice,))
     line = failure_line(outcome)
     if step.is_command and outcome.exit_code in _NOT_STARTED:
         note = "The container lacks a program of the command. Add its package with --with."
-        return Excused(Excuse.TEST_SETUP, "the command could not start", (note,))
+        return Excused(FailureKind.TEST_SETUP, "the command could not start", (note,))
+    if needs := _unmet(step, outcome):
+        notes = [f"{step.script} needs {thing_of(one)}. {advice_for(one)}" for one in needs]
+        lacking = some_of([thing_of(need) for need in needs])
+        return Excused(FailureKind.UNMET_NEED, f"the container lacks {lacking}", tuple(notes))
     if "Read-only file system" in line:
         note = f"{step.script} can write only to its working folder and to /tmp."
-        return Excused(Excuse.FILES, "the step's own folder is read-only", (note,))
+        return Excused(FailureKind.FILES, "the step's own folder is read-only", (note,))
     if name := _left_out(step, line):
         note = f"{step.script} needs {one_line(name)}, which was left out of its container. "
         advice = "Name it in a string in the script, or give it with --file."
-        return Excused(Excuse.FILES, "a file was left out", (note + advice,))
+        return Excused(FailureKind.FILES, "a file was left out", (note + advice,))
     return None
 
 
 def never_started(step: Step, outcome: Outcome) -> Excused | None:
     """Finds a failure that came before the script could check anything."""
     if _while_importing(outcome):
-        return Excused(Excuse.IMPORT, "while importing")
+        return Excused(FailureKind.IMPORT, "while importing")
     if _does_not_parse(outcome):
-        return Excused(Excuse.SYNTAX, "the script does not parse")
+        return Excused(FailureKind.SYNTAX, "the script does not parse")
     if step.pytest:
         if lack := _NO_TEST_SETUP.search(outcome.output[-_TAIL:]):
             note = f"pytest lacks something that {step.script} needs. Add its plugin with --with."
-            return Excused(Excuse.TEST_SETUP, lack[1] or lack[2], (note,))
+            return Excused(FailureKind.TEST_SETUP, lack[1] or lack[2], (note,))
         met_no_test = step.is_command and outcome.tests is None and outcome.stop is None
         if met_no_test or outcome.exit_code in _PYTEST_COULD_NOT_RUN:
-            return Excused(Excuse.TEST_SETUP, "pytest could not run the tests")
+            return Excused(FailureKind.TEST_SETUP, "pytest could not run the tests")
     return None
+
+
+def needs_the_network(output: str) -> bool:
+    return _NO_NETWORK.search(searchable(output[-_TAIL:])) is not None
+
+
+def thing_of(need: UnmetNeed) -> str:
+    return _UNMET[need.kind][0].format(one_line(need.name, 200))
+
+
+def advice_for(need: UnmetNeed) -> str:
+    advice = _UNMET[need.kind][1].format(shell_word(one_line(need.name, 200)))
+    return f"{advice}; if its lack is the bug, use --signature."
+
+
+def _unmet(step: Step, outcome: Outcome) -> tuple[UnmetNeed, ...]:
+    if outcome.unmet is not None or outcome.stop:
+        return outcome.unmet or ()
+    packages = [names.name_of(requirement) for requirement in step.requires]
+    return unmet_needs(outcome.output, Evidence(packages, outcome.exit_code))
 
 
 def _left_out(step: Step, line: str) -> str | None:

@@ -34,12 +34,17 @@ _VOLATILE = [
 # What differs between machines and releases while the failure stays the same.
 _UNSTABLE = re.compile(
     r"<(?:time|address)>"
-    r"|\. (?:Did you mean: |Did you forget to import )'.*'\?$"  # newer Pythons add these
     r"|(?<!\w)(?:[A-Za-z]:)?(?:[\w.+-]*[/\\])+[\w.+-]+\.\w+(?::\d+)*:?"
     r"|(?<!\w)/(?:[\w.+-]+/)+[\w.+-]*"
     r"|\b[\w-]+\.(?:py|cc|cpp|cu|c|h|hpp):\d+:?"
     r"|\bline \d+|\b0x[0-9a-fA-F]+|\b\d+(?:\.\d+){2,}[\w-]*|\b\d+\.\d{4,}(?:e-?\d+)?|\b\d{5,}\b"
 )
+# Each Python adds hints of its own, and what they suggest changes with the release.
+_HINT = re.compile(
+    r"(?i)[.,;:]?\s+[(\[]?(?:did you (?:mean|forget)|(?:maybe|perhaps) you (?:meant?|forgot))\b.*"
+)
+_LONGEST_LINE = 2000  # characters
+_LONGEST_SIGNATURE = 200
 _NUMPY_SCALAR = re.compile(r"\bnp\.(?:str_|bytes_|u?int\d+|float\d+)\(([^()]*)\)")
 # The part of a C++ library's error that is not its version, source file or function's signature.
 _SUBSTANCE = [
@@ -50,11 +55,16 @@ _SUBSTANCE = [
 ]
 _NAME = r"[A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?"
 _NO_MODULE = re.compile(r"No module named '([A-Za-z](?:\w*[A-Za-z0-9])?)'", re.ASCII)
+_INSTALL = r"(?:pip3? install|uv add|poetry add) +(?:(?:-U|-q|--upgrade|--user) +)*['\"`]*"
+_PROSE = r"(?:an?|and|as|from|it|or|the|them|this|to|with)(?![\w-])"  # "pip install as follows"
 _ASKS_FOR = [
     _NO_MODULE,
     re.compile(rf"Missing optional dependency '({_NAME})'", re.ASCII),  # pandas
-    re.compile(rf"pip3? install (?:-U |--upgrade )?['\"`]?({_NAME})", re.ASCII),
+    re.compile(rf"{_INSTALL}(?!{_PROSE})({_NAME})(?![\w.-]*[+:]\S)", re.ASCII),
 ]
+_EXTRA = re.compile(rf"{_INSTALL}({_NAME})\\?\[({_NAME}(?:, ?{_NAME})*)\\?\]", re.ASCII)
+# pytest's account of a comparison may quote any text.
+_COMPARISON = re.compile(r"AssertionError: (?:assert |Regex pattern)")
 
 
 def searchable(text: str) -> str:
@@ -118,7 +128,8 @@ def describe(outcome: Outcome) -> Failure | None:
 
 def propose_signature(line: str) -> str | None:
     """A signature for an error line, less its paths, line numbers, versions and addresses."""
-    line = scrubbed(line.strip())[:2000].replace("<temporary>", "tmp")
+    line = _first_words(scrubbed(line.strip()), _LONGEST_LINE).replace("<temporary>", "tmp")
+    line = _HINT.sub("", line)
     for substance in _SUBSTANCE:
         if found := substance.search(line):
             line = found[1]
@@ -126,9 +137,26 @@ def propose_signature(line: str) -> str | None:
     parts = _NUMPY_SCALAR.split(line)  # numpy 2 prints np.int64(3), and numpy 1 prints 3
     pieces = [piece.strip() for part in parts for piece in _UNSTABLE.split(part)]
     pieces = [piece for piece in pieces if re.search(r"\w", piece)]
-    while sum(map(len, pieces)) > 200 and len(pieces) > 1:
+    while sum(map(len, pieces)) > _LONGEST_SIGNATURE and len(pieces) > 1:
         pieces.pop(0)
-    return ".*".join(escape_signature(piece[-200:].strip()) for piece in pieces) or None
+    pieces = [_last_words(piece, _LONGEST_SIGNATURE) for piece in pieces]
+    return ".*".join(map(escape_signature, pieces)) or None
+
+
+def _first_words(text: str, most: int) -> str:
+    """Cuts at a space, or where a word ends if no space is near."""
+    if len(text) <= most:
+        return text
+    for whole_words in (rf".{{{most // 2},}}\w(?=\s)", r".*\w(?=\W)"):
+        if start := re.match(whole_words, text[: most + 1], re.S):
+            return start[0]
+    return text[:most]
+
+
+def _last_words(text: str, most: int) -> str:
+    if re.search(rf"\w{{{most}}}\W*$", text):  # no whole word would fit
+        return text
+    return _first_words(text[::-1], most)[::-1]
 
 
 def missing_module(reason: str) -> str | None:
@@ -137,12 +165,18 @@ def missing_module(reason: str) -> str | None:
     return match[1] if match else None
 
 
+def extra_asked_for(error: str) -> str | None:
+    """The package with extras, such as `dask[dataframe]`, that an error says to install."""
+    extra = None if _COMPARISON.match(error) else _EXTRA.search(error)
+    return f"{names.canonical(extra[1])}[{extra[2].replace(' ', '')}]" if extra else None
+
+
 def missing_requirement(reason: str, installed: Collection[str]) -> str | None:
     """The extra or the package that an error asks for, if nothing installed has it."""
-    if extra := re.search(
-        rf"pip3? install\W+({_NAME})\[({_NAME}(?:,{_NAME})*)\]", reason, re.ASCII
-    ):
-        return f"{names.canonical(extra[1])}[{extra[2]}]"
+    if _COMPARISON.match(reason):
+        return None
+    if extra := extra_asked_for(reason):
+        return extra
     for pattern in _ASKS_FOR:
         if match := pattern.search(reason):
             package = names.package_for(match[1])

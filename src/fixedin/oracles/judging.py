@@ -95,6 +95,7 @@ def combine(results: Sequence[Result], comparison: Comparison | None = None) -> 
         notes=tuple(dict.fromkeys(notes)),
         seconds=min(result.seconds for result in results),
         tests=in_common(suites) if len(suites) == len(results) else None,
+        repeats=tuple(results) if len(results) > 1 else (),
     )
     if len(counts) == 1:
         varied = _variation(results, comparison) if comparison else None

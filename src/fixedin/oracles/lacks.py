@@ -1,12 +1,16 @@
-"""What a script lacks that no release can bring: a file, a name, a GPU or the network."""
+"""What a script lacks that no release can bring: a file, a program, a GPU and so on."""
 
 from __future__ import annotations
 
 import re
 
 from fixedin import names
+from fixedin.needs import UnmetNeed
+from fixedin.oracles.excuses import advice_for, needs_the_network, thing_of
 from fixedin.oracles.failures import TRACEBACK, searchable
-from fixedin.outcomes import Excuse, Result
+from fixedin.oracles.unmet import Evidence, needs_of_test, unmet_needs
+from fixedin.outcomes import FailureKind, Result
+from fixedin.suites import FailedTest
 from fixedin.text import one_line
 
 _NO_FILE = re.compile(
@@ -21,16 +25,21 @@ _NO_GPU = re.compile(
 _NO_NAME = re.compile(r"NameError: name '(\w+)' is not defined")
 _NO_MODULE = re.compile(r"No module named '(\w+)'")
 _FRAME = re.compile(r'(?m)^ +File "([^"\n]+)"')
+_STEP_HEADING = re.compile(r"(?m)^--- .* \(.*\bpython \d.*\)\n")
+_GPU = "A GPU. With one, put gpu = true under [tool.fixedin] in the script's header."
+_NETWORK = "The network. Download the data first, and give it with --file or --hf."
 
 
 def what_is_missing(result: Result, script: str) -> list[str]:
     """Sentences, each with what to do."""
     log = searchable(result.log[-200_000:])
     if _NO_GPU.search(result.reason):
-        return ["A GPU. With one, put gpu = true under [tool.fixedin] in the script's header."]
-    if result.excuse is Excuse.NETWORK:
-        return ["The network. Download the data first, and give it with --file or --hf."]
-    if result.excuse is Excuse.SYNTAX:
+        return [_GPU]
+    if result.excuse is FailureKind.NETWORK:
+        return [_NETWORK]
+    if sentences := _of_the_container(result):
+        return sentences
+    if result.excuse is FailureKind.SYNTAX:
         return [f"Code that parses: {one_line(result.reason, 200)}"]
     if name := _undefined_name(result.reason, log, script):
         return [f"The name `{name}`, which the code never defines. Add the lines that do."]
@@ -44,20 +53,50 @@ def what_is_missing(result: Result, script: str) -> list[str]:
     ]
 
 
+def missing_in_test(failure: FailedTest) -> list[str]:
+    """Sentences, each with what to do. Empty for a real failure."""
+    if _NO_GPU.search(failure.error.partition("\n")[0]):
+        return [_GPU]
+    if needs_the_network(failure.error):
+        return [_NETWORK]
+    return [_sentence(need) for need in needs_of_test(failure)]
+
+
+def last_log(result: Result) -> str:
+    """What the last step that ran printed."""
+    return _STEP_HEADING.split(result.log)[-1] or result.reason
+
+
+def _of_the_container(result: Result) -> list[str]:
+    if result.tests and result.tests.failed:
+        of_each = [missing_in_test(failure) for failure in result.tests.failed]
+        sentences = [sentence for sentences in of_each for sentence in sentences]
+        return list(dict.fromkeys(sentences)) if all(of_each) else []
+    needs = result.unmet
+    if needs is None and result.verdict.failed:
+        needs = unmet_needs(last_log(result), Evidence(result.versions))
+    return [_sentence(need) for need in needs or ()]
+
+
+def _sentence(need: UnmetNeed) -> str:
+    thing = thing_of(need)
+    return f"{thing[0].upper()}{thing[1:]}. {advice_for(need)}"
+
+
 def _undefined_name(reason: str, log: str, script: str) -> str | None:
     match = _NO_NAME.search(reason)
     # A release can take a name out of what `import *` gives.
-    return match[1] if match and _ends_in_own_code(log) and "import *" not in script else None
+    return match[1] if match and ends_in_own_code(log) and "import *" not in script else None
 
 
 def _module_of_no_project(reason: str, log: str) -> str | None:
     match = _NO_MODULE.search(reason)
     if match is None or names.can_name_a_project(match[1]) or names.is_standard(match[1]):
         return None
-    return match[1] if _ends_in_own_code(log) else None
+    return match[1] if ends_in_own_code(log) else None
 
 
-def _ends_in_own_code(log: str) -> bool:
+def ends_in_own_code(log: str) -> bool:
     frames = _FRAME.findall(log.rpartition(TRACEBACK)[2])
     return bool(frames) and frames[-1].startswith(("/case/", "/work/"))
 

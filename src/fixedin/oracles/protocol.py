@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from fixedin.model import Step
-from fixedin.outcomes import Excuse, Failure, Outcome, Verdict
+from fixedin.outcomes import Failure, FailureKind, Outcome, Verdict
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Judgement:
     verdict: Verdict
     reason: str = ""
     notes: tuple[str, ...] = ()
-    excuse: Excuse | None = None
+    excuse: FailureKind | None = None
     failure: Failure | None = None  # with a proposed signature, where none was given
     output: str | None = None
     value: float | None = None

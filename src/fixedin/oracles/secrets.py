@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 from fixedin.model import Step
+from fixedin.needs import UnmetNeeds
 from fixedin.outcomes import Outcome
 from fixedin.suites import FailedTest, SuiteRun
 
@@ -36,11 +37,21 @@ def _replaced(outcome: Outcome, pairs: list[tuple[str, str]]) -> Outcome:
     if not pairs:
         return outcome
     change = _changer(dict(pairs))
+
+    def in_needs(needs: UnmetNeeds) -> UnmetNeeds:
+        return needs and tuple(replace(need, name=change(need.name)) for need in needs)
+
+    def in_test(one: FailedTest) -> FailedTest:
+        texts = change(one.test), change(one.error), change(one.output)
+        return FailedTest(*texts, in_needs(one.unmet))
+
     tests = outcome.tests
     if tests:
-        failed = [FailedTest(*map(change, astuple(failure))) for failure in tests.failed]
-        tests = replace(tests, passed=frozenset(map(change, tests.passed)), failed=tuple(failed))
-    return replace(outcome, output=change(outcome.output), tests=tests)
+        failed = tuple(map(in_test, tests.failed))
+        tests = replace(tests, passed=frozenset(map(change, tests.passed)), failed=failed)
+    return replace(
+        outcome, output=change(outcome.output), tests=tests, unmet=in_needs(outcome.unmet)
+    )
 
 
 def _changer(replacements: dict[str, str]) -> Callable[[str], str]:

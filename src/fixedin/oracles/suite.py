@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from fixedin.model import Step
@@ -11,12 +10,12 @@ from fixedin.oracles.failures import TRACEBACK, describe, searchable
 from fixedin.oracles.patterns import first_match
 from fixedin.oracles.protocol import Judgement, Oracle
 from fixedin.oracles.signature import Signature, other_failure
-from fixedin.outcomes import Excuse, Outcome, Verdict
+from fixedin.oracles.unmet import needs_of_test
+from fixedin.outcomes import FailureKind, Outcome, Verdict
 from fixedin.suites import FailedTest, SuiteRun
 from fixedin.text import some_of
 
 _MOST_JUDGED = 200  # distinct errors
-_MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,11 @@ class Suite:
     def _judged(self, step: Step, outcome: Outcome) -> Judgement:
         """Where tests are known to pass somewhere, what keeps them from starting is the bug."""
         judgement = self.each.judge(step, outcome)
-        if self.watched and judgement.excuse in (Excuse.IMPORT, Excuse.SYNTAX, Excuse.TEST_SETUP):
+        if self.watched and judgement.excuse in (
+            FailureKind.IMPORT,
+            FailureKind.SYNTAX,
+            FailureKind.TEST_SETUP,
+        ):
             failure = describe(outcome) if isinstance(self.each, AnyFailure) else None
             if failure:
                 return Judgement(Verdict.BUG, failure.line, failure=failure)
@@ -74,8 +77,8 @@ class Suite:
         distinct = {self._evidence(failure): failure for failure in reversed(failures)}
         as_script = replace(step, is_command=False)
         judgements = []
-        for text, failure in list(distinct.items())[::-1][:_MOST_JUDGED]:
-            judgement = self._judged(as_script, Outcome(text, exit_code=1))
+        for outcome, failure in list(distinct.items())[::-1][:_MOST_JUDGED]:
+            judgement = self._judged(as_script, outcome)
             others = f" and {len(failures) - 1} more" if failures[1:] else ""
             judgement = replace(judgement, reason=f"{judgement.reason} (in {failure.test}{others})")
             if judgement.verdict is Verdict.BUG:
@@ -83,21 +86,14 @@ class Suite:
             judgements.append(judgement)
         return judgements[0]
 
-    def _evidence(self, failure: FailedTest) -> str:
+    def _evidence(self, failure: FailedTest) -> Outcome:
         """As a script's failure would read. pytest's own output quotes the test's source."""
-        return _with_output(failure) if isinstance(self.each, Signature) else _error(failure)
+        text = _with_output(failure) if isinstance(self.each, Signature) else _error(failure)
+        return Outcome(text, exit_code=1, unmet=needs_of_test(failure))
 
 
 def shows(signature: str, failure: FailedTest) -> bool:
     return first_match(signature, searchable(_with_output(failure))) is not None
-
-
-def signature_of(failures: Iterable[FailedTest]) -> str | None:
-    """A pattern for any of their errors."""
-    errors = dict.fromkeys(map(_error, failures))
-    described = [describe(Outcome(text, exit_code=1)) for text in list(errors)[:_MOST_JUDGED]]
-    signatures = dict.fromkeys(failure.signature for failure in described if failure)
-    return "|".join(signatures) if all(described) and 0 < len(signatures) <= _MOST_NAMED else None
 
 
 def _error(failure: FailedTest) -> str:

@@ -14,7 +14,7 @@ from packaging.version import InvalidVersion, Version
 
 from fixedin.errors import BadInput, Unavailable
 from fixedin.monitor import Monitor
-from fixedin.outside.processes import call, redacted
+from fixedin.outside.processes import Finished, call, check_disk, redacted
 from fixedin.text import one_line
 
 _GIT = ("git", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
@@ -104,8 +104,7 @@ def fetch(url: str, revision: str, folder: Path, monitor: Monitor) -> Commit:
         (["--tags", "--", url, "+refs/heads/*:refs/heads/*"], revision),
     ]
     for arguments, name in attempts:
-        command = [*_GIT, "-C", str(folder), "fetch", "--quiet", *arguments]
-        done = call(command, monitor, timeout=3600, env=_variables())
+        done = _fetch(folder, arguments, monitor)
         if done.status == 0 and (commit := commit_of(folder, name)):
             if re.fullmatch(r"v?\d+(?:\.\d+)+\w*", revision):  # for `version_at`
                 ask(folder, "update-ref", f"refs/tags/{revision}", commit.sha)
@@ -120,10 +119,16 @@ def mirror(url: str, folder: Path, monitor: Monitor) -> None:
     """Makes `folder` a bare repository with all branches and tags, or brings it up to date."""
     if ask(folder, "init", "--bare", "--quiet", "--template=") is None:
         raise Unavailable("git is not installed")
-    command = [*_GIT, "-C", str(folder), "fetch", "--quiet", "--tags", "--force", "--", url]
-    done = call([*command, "+refs/heads/*:refs/heads/*"], monitor, timeout=3600, env=_variables())
+    done = _fetch(folder, ["--tags", "--force", "--", url, "+refs/heads/*:refs/heads/*"], monitor)
     if done.status:
         raise Unavailable(f"cannot fetch {redacted(url)}: {one_line(done.stderr, 200)}")
+
+
+def _fetch(folder: Path, arguments: list[str], monitor: Monitor) -> Finished:
+    command = [*_GIT, "-C", str(folder), "fetch", "--quiet", *arguments]
+    done = call(command, monitor, timeout=3600, env=_variables())
+    check_disk(done)
+    return done
 
 
 def _variables() -> dict[str, str]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import shutil
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cache, cached_property, partial
@@ -19,11 +18,11 @@ from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import InvalidVersion, Version
 
 from fixedin import names
-from fixedin.errors import LabError
+from fixedin.errors import LabError, NotAnIndex
 from fixedin.model import Release
 from fixedin.monitor import Monitor, Once
 from fixedin.outside import host
-from fixedin.outside.index_pages import index_client, project_files
+from fixedin.outside.index_pages import index_client, not_an_index, page_digest, project_files
 from fixedin.outside.uv import IndexSettings
 from fixedin.outside.uv_settings import index_strategy
 from fixedin.outside.web import download
@@ -105,6 +104,7 @@ class Index:
         self._monitor = monitor
         self._settings: Once[IndexSettings] = Once()
         self._projects: Once[dict[str, Published] | None] = Once()
+        self._digests: Once[list[str]] = Once()
 
     @property
     def settings(self) -> IndexSettings:
@@ -120,6 +120,20 @@ class Index:
         exact = found and Version(version) in (Version(found), Version(Version(found).public))
         return project[found] if found and exact else None
 
+    def page_digests(self, name: str, index: str | None) -> list[str]:
+        """Returns what tells whether a package's pages have changed since an earlier command."""
+        return self._digests.get((name, index), lambda: self.ask_again(name, index))
+
+    def ask_again(self, name: str, index: str | None) -> list[str]:
+        """Returns the digests of the package's pages now. Raises if an index fails to give one."""
+        digests = []
+        for url in self._urls(index):
+            self._monitor.check()
+            digests.append(page_digest(self.settings, url, name))
+            if digests[-1] and index_strategy(self.settings.from_files) is None:
+                break  # uv asks no later index
+        return digests
+
     def has(self, url: str, name: str) -> bool:
         """Whether this very index has the package. Mirrors of PyTorch's answer 403 if not."""
         return bool(project_files(self.settings, url, name, absent=(403, 404)))
@@ -131,9 +145,15 @@ class Index:
         connect = partial(index_client, self.settings, file.index, file.url)
         with self._monitor.task(f"fetching {file.name}", announce) as news:
             download(file.url, target, self._monitor, news, connect)
+        with target.open("rb") as fetched:
+            if fetched.read(100).lstrip().startswith(b"<"):
+                raise not_an_index(file.index, file.name, "a web page")
+
+    def _urls(self, index: str | None) -> list[str]:
+        return [*(index or "").split(), *self.settings.urls]
 
     def _search(self, name: str, index: str | None) -> dict[str, Published] | None:
-        urls = [*(index or "").split(), *self.settings.urls]
+        urls = self._urls(index)
         found: dict[str, Published] = {}
         for number, url in enumerate(urls):
             releases = self._releases(url, name, is_last=number == len(urls) - 1)
@@ -161,9 +181,13 @@ class Index:
         for url in other_urls:
             if has_dates(releases):
                 break
-            with suppress(LabError):
+            try:
                 dated = self._releases(url, name, is_last=url == other_urls[-1])
-                releases = {version: _dated_by(own, dated) for version, own in releases.items()}
+            except NotAnIndex:
+                raise
+            except LabError:
+                continue
+            releases = {version: _dated_by(own, dated) for version, own in releases.items()}
         return releases
 
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
-from fixedin.errors import LabError
+from fixedin.errors import LabError, NotAnIndex
 from fixedin.monitor import LATE_IMPORT
 from fixedin.outside.processes import redacted
 from fixedin.outside.uv import IndexSettings
@@ -32,28 +33,65 @@ def project_files(
     settings: IndexSettings, index: str, name: str, absent: tuple[int, ...] = (404,)
 ) -> list[DistributionPackage]:
     """Returns no files if the index lacks the package, which the statuses in `absent` mean."""
+    if not _is_remote(index):
+        return _local_files(index, name)
+    response = _fetch(settings, index, name, absent)
+    return [] if response is None else _files_on(response, index, name)
+
+
+def page_digest(settings: IndexSettings, index: str, name: str) -> str:
+    """Returns a hash of the package's page. It is cheaper than reading the page."""
+    if not _is_remote(index):
+        return hashlib.sha256(repr(_local_files(index, name)).encode()).hexdigest()
+    response = _fetch(settings, index, name, absent=(404,))
+    if response is None:
+        return ""
+    if not response.headers.get("Content-Type", "").startswith("application/vnd.pypi.simple."):
+        _files_on(response, index, name)  # it may be a login page
+    return hashlib.sha256(response.content).hexdigest()
+
+
+def _is_remote(index: str) -> bool:
+    return index.startswith(("http://", "https://"))
+
+
+def _fetch(
+    settings: IndexSettings, index: str, name: str, absent: tuple[int, ...]
+) -> Response | None:
     with LATE_IMPORT:
         import requests
-        from pypi_simple import ACCEPT_JSON_PREFERRED, ProjectPage
+        from pypi_simple import ACCEPT_JSON_PREFERRED
 
-    if not index.startswith(("http://", "https://")):
-        return _local_files(index, name)
     url = f"{index.rstrip('/')}/{name}/"
     try:
         with index_client(settings, index, url) as client:
             response = client.get(url, headers={"Accept": ACCEPT_JSON_PREFERRED}, timeout=(10, 60))
         if response.status_code in absent or _is_ignored(settings, index, response.status_code):
-            return []
+            return None
         response.raise_for_status()
-        page = ProjectPage.from_response(response, name)
     except (requests.RequestException, ValueError) as error:
         raise _no_answer(index, name, error) from None
+    return response
+
+
+def _files_on(response: Response, index: str, name: str) -> list[DistributionPackage]:
+    from pypi_simple import ProjectPage
+
+    try:
+        page = ProjectPage.from_response(response, name)
+    except ValueError as error:
+        raise not_an_index(index, name, f"a page that cannot be read ({error})") from None
     if not _is_package_list(page, response):
-        raise LabError(
-            f"The package index {redacted(index)} answered for {name} with a page that lists "
-            "no packages, as a proxy's login page would. Check the network, and log in."
-        )
+        raise not_an_index(index, name, "a page that lists no packages")
     return page.packages
+
+
+def not_an_index(index: str, asked: str, answer: str) -> NotAnIndex:
+    return NotAnIndex(
+        f"The package index {redacted(index)} answered for {asked} with "
+        f"{one_line(redacted(answer), 200)}, as a proxy's login page would. "
+        "Check the network, and log in."
+    )
 
 
 def _local_files(index: str, name: str) -> list[DistributionPackage]:
@@ -88,6 +126,7 @@ def _is_package_list(page: ProjectPage, response: Response) -> bool:
     """A proxy's login page comes with status 200 too, and has no file of any release."""
     if page.repository_version or any(file.version for file in page.packages):
         return True
-    body = response.text
-    words = re.sub(r"<[^>]*>", " ", body).lower()
-    return "links for" in words or (not words.strip() and "<form" not in body.lower())
+    body = response.text.lower()
+    words = re.sub(r"<[^>]*>", " ", body)
+    leads_elsewhere = re.search(r"<(?:form|script|i?frame|input)\b|http-equiv=.?refresh", body)
+    return "links for" in words or not (words.strip() or leads_elsewhere)

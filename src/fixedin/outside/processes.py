@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import re
 import signal
 import subprocess
 import tempfile
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import IO
 
 from fixedin.errors import LabError
@@ -28,10 +30,29 @@ def redacted(text: str) -> str:
     return re.sub(r"(?<=://)[^/@\s]+@", "***@", text)
 
 
+def check_disk(done: Finished) -> None:
+    """Raises if the program failed for a full disk, which says nothing about what it was asked."""
+    for number in (errno.ENOSPC, errno.EDQUOT):
+        if done.status and os.strerror(number) in done.stderr:
+            raise OSError(number, os.strerror(number))
+
+
 def kill_group(process: subprocess.Popen[bytes]) -> None:
     if process.returncode is None:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
+
+
+@contextmanager
+def after(seconds: float, action: Callable[[], None]) -> Iterator[None]:
+    """Does `action` if the block has not ended by then."""
+    timer = threading.Timer(seconds, action)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 def call(
@@ -58,19 +79,16 @@ def call(
         ) as process,
     ):
         assert process.stderr
-        deadline = threading.Timer(timeout, kill_group, [process])
-        deadline.daemon = True
-        deadline.start()
+        kill = partial(kill_group, process)
         try:
-            with monitor.on_stop(lambda: kill_group(process)):
+            with after(timeout, kill), monitor.on_stop(kill):
                 for raw in process.stderr:
                     lines.append(redacted(raw.decode(errors="replace")))
                     if on_line:
                         on_line(lines[-1].strip())
                 process.wait()
         finally:
-            deadline.cancel()
-            kill_group(process)
+            kill()
         if process.returncode < 0:
             program = os.path.basename(command[0])  # noqa: PTH119
             raise LabError(f"{program} was killed, or took more than {timeout:.0f} s.")

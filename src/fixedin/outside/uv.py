@@ -23,7 +23,7 @@ from fixedin.errors import LabError, NoWheel, Unavailable
 from fixedin.model import Lock, Locked
 from fixedin.monitor import Monitor, Once
 from fixedin.outside import uv_settings
-from fixedin.outside.processes import Finished, call
+from fixedin.outside.processes import Finished, call, check_disk
 from fixedin.text import one_line
 
 _PROGRAM = find_uv_bin()  # at import: it first sets up sysconfig, which threads must not race to
@@ -80,6 +80,11 @@ class Uv:
     @property
     def settings(self) -> uv_settings.Settings:
         return self._settings.get(None, uv_settings.from_files)
+
+    @property
+    def _is_offline(self) -> bool:
+        variable = os.environ.get("UV_OFFLINE", "").lower()
+        return variable not in ("", "0", "false", "no", "off") or bool(self.settings.get("offline"))
 
     def index_settings(self) -> IndexSettings:
         """Asks uv itself, so that its variables and configuration files all count."""
@@ -220,6 +225,8 @@ class Uv:
             if query.day:
                 arguments += ["--exclude-newer", query.day.isoformat()]
                 arguments += [f"--exclude-newer-package={name}=false" for name in sorted(undated)]
+            elif not self._is_offline:
+                arguments.append("--refresh")  # uv would trust a page for ten minutes
             return self._pip(*arguments), output.read_text()
 
     def _pip(
@@ -238,7 +245,9 @@ class Uv:
         env |= {"UV_PYTHON_DOWNLOADS": "never", "UV_CACHE_DIR": str(self.cache), "UV_NO_WRAP": "1"}
         command = [_PROGRAM, *arguments, "--color", "never"]
         command += ["--config-file", str(self._settings_file.get(None, self._write_settings))]
-        return call(command, self._monitor, env=env, on_line=on_line, timeout=timeout, stdin=stdin)
+        done = call(command, self._monitor, env=env, on_line=on_line, timeout=timeout, stdin=stdin)
+        check_disk(done)
+        return done
 
     def _write_settings(self) -> Path:
         path = self._scratch() / "uv.toml"  # only this user can enter that folder

@@ -7,9 +7,10 @@ from itertools import groupby
 from packaging.version import Version
 
 from fixedin.outcomes import Verdict
-from fixedin.results.bisection import Boundary, Probe
+from fixedin.results.bisection import ReleaseResult
+from fixedin.results.boundary import Boundary
 from fixedin.results.grids import Grid, grids
-from fixedin.results.histories import History, columns_of, histories
+from fixedin.results.histories import CaseHistory, columns_of, histories
 from fixedin.results.knowledge import follows
 from fixedin.results.matrix import CaseInfo, ImageInfo, Results
 from fixedin.results.notes import no_verdict
@@ -42,7 +43,7 @@ def finding(results: Results, case: CaseInfo) -> str:
         row = (cell for cell in results.cells if cell.row == case.name)
         reasons = " or ".join(dict.fromkeys(cell.result.reason for cell in row))
         return "not run in any image" + (f": {reasons}" if reasons else "")
-    undecided = no_verdict([Probe(cell.image, cell.result) for cell in cells], "column")
+    undecided = no_verdict([ReleaseResult(cell.image, cell.result) for cell in cells], "column")
     if passing := _columns_with(Verdict.PASS, results, case, None):
         return f"not reproduced: passes {passing}" + (f"; {undecided}" if undecided else "")
     if any(cell.verdict.observed for cell in cells):
@@ -91,24 +92,24 @@ def _pairs_with(verdict: Verdict, grid: Grid) -> str | None:
     return f"{ran.count(verdict)} of {len(ran)} pairs of {packages}"
 
 
-def _package(history: History) -> str:
+def _package(history: CaseHistory) -> str:
     family = history.columns[0][0].family if history.columns else None
     return spoken(family, history.known.package)
 
 
-def _is_bug_throughout(history: History) -> bool:
+def _is_bug_throughout(history: CaseHistory) -> bool:
     known = history.known
     ends_with_bug = known.probes[-1].result.verdict is Verdict.BUG
     return ends_with_bug and not known.boundaries and not history.disputed
 
 
-def _last_with_bug(history: History) -> str:
+def _last_with_bug(history: CaseHistory) -> str:
     version = history.known.versions_with(Verdict.BUG)[-1]
     shorts = {image.version: image.short for image, _ in history.columns}
     return f"{_package(history)} {shorts.get(version, version)}"
 
 
-def _history(results: Results, history: History) -> str:
+def _history(results: Results, history: CaseHistory) -> str:
     """The newest window of the bug."""
     known = history.known
     columns = {image.version: image for image, _ in history.columns}
@@ -135,7 +136,7 @@ def _history(results: Results, history: History) -> str:
     return ", ".join(parts)
 
 
-def _not_fixed(history: History) -> str:
+def _not_fixed(history: CaseHistory) -> str:
     last_bug = history.known.versions_with(Verdict.BUG)[-1]
     text = f"not fixed up to {_last_with_bug(history)}"
     later = [probe for probe in history.known.probes if Version(probe.version) > Version(last_bug)]

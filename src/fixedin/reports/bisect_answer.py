@@ -10,10 +10,18 @@ from packaging.version import Version
 
 from fixedin.outcomes import Failure, Verdict
 from fixedin.reports.chart import bars, chart_lines
-from fixedin.reports.compared_answer import compared_headline, group_lines, method
+from fixedin.reports.compared_answer import (
+    compared_headline,
+    ending,
+    endings_tally,
+    group_lines,
+    method,
+    not_compared,
+)
 from fixedin.reports.escaping import code, code_block, escaped, link
 from fixedin.reports.terminal import note_lines, proposals
-from fixedin.results.bisection import Bisection, Boundary, Probe
+from fixedin.results.bisection import Bisection, ReleaseResult
+from fixedin.results.boundary import Boundary
 from fixedin.results.knowledge import follows
 from fixedin.results.notes import no_verdict, probe_notes
 from fixedin.text import listed, one_line, some_of
@@ -33,7 +41,9 @@ def headline(found: Bisection) -> str:
     subject = found.package
     if found.workaround:
         subject += f", with the workaround {found.workaround}"
-    if found.comparison:
+    if found.outcome == "interrupted":
+        parts = [_so_far(found)]
+    elif found.comparison:
         parts = [compared_headline(found, _edge)]
     else:
         parts = [_not_reproduced(found) if found.outcome == "not-reproduced" else _window(found)]
@@ -57,7 +67,7 @@ def details(found: Bisection, most: int = _MAX_BOUNDARIES) -> list[Detail]:
     if hidden := len(found.boundaries[:-most]):
         lines.append(Detail("Earlier", f"{hidden} more boundaries; --out or --json lists them"))
     for boundary in found.boundaries[-most:]:
-        lines.append(Detail(*boundary_line(boundary)))
+        lines.append(Detail(*boundary_line(boundary, found)))
         if boundary.difference:
             lines.append(Detail("Difference", boundary.difference, code))
         if boundary.tests:
@@ -76,7 +86,8 @@ def details(found: Bisection, most: int = _MAX_BOUNDARIES) -> list[Detail]:
 
 def bisect_text(found: Bisection) -> str:
     lines = [one_line(headline(found), 800)]
-    lines += [f"  {detail.label + ':':12} {one_line(detail.text)}" for detail in details(found)]
+    for detail in details(found) if found.probes else ():
+        lines.append(f"  {detail.label + ':':12} {one_line(detail.text)}")
     if shown := _values(found):
         lines += ["", *shown, ""] if _notes(found) else ["", *shown]
     lines += note_lines(_notes(found))
@@ -104,7 +115,8 @@ def bisect_markdown(found: Bisection) -> str:
     lines += [f"| {escaped(found.package)} | Python | verdict | reason |", "|---|---|---|---|"]
     for probe in found.probes:
         result = probe.result
-        row = [_dated(found, probe.version), result.versions.get("python", ""), result.verdict]
+        verdict = ending(result) if _compares_output(found) else result.verdict
+        row = [_dated(found, probe.version), result.versions.get("python", ""), verdict]
         lines.append("| " + " | ".join(map(escaped, [*row, one_line(result.reason, 160)])) + " |")
     return "\n".join([*lines, "", "</details>", ""])
 
@@ -122,9 +134,11 @@ def distinct_failures(found: Bisection) -> list[tuple[Failure, str]]:
     return [(failure, f"{listed(versions[key])}: ") for key, failure in failures.items()]
 
 
-def boundary_line(boundary: Boundary) -> tuple[str, str]:
+def boundary_line(boundary: Boundary, found: Bisection | None = None) -> tuple[str, str]:
     text = f"{boundary.before} -> {boundary.after}"
-    if boundary.untested:
+    if boundary.untested and found and found.comparison:
+        text += f" (between them, {not_compared(boundary, found.probes)})"
+    elif boundary.untested:
         text += f" (untested between: {listed(list(boundary.untested))})"
     elif boundary.gap:
         text += " (any releases between them were not run)"
@@ -158,8 +172,22 @@ def pin_line(found: Bisection) -> str:
     return text
 
 
+def _compares_output(found: Bisection) -> bool:
+    return found.comparison is not None and not found.comparison.is_measured
+
+
 def _values(found: Bisection) -> list[str]:
     return group_lines(found.groups) or chart_lines(bars(found.probes, found.comparison))
+
+
+def _so_far(found: Bisection) -> str:
+    parts = ["stopped early"]
+    for boundary in found.boundaries:
+        parts.append(f"{_LABELS[boundary.change].lower()} {_edge(found, boundary)}")
+    for verdict in () if found.comparison else (Verdict.PASS, Verdict.BUG):
+        if versions := found.versions_with(verdict):
+            parts.append(f"{verdict} so far on {listed(versions)}")
+    return "; ".join(parts)
 
 
 def _not_reproduced(found: Bisection) -> str:
@@ -189,9 +217,9 @@ def _window(found: Bisection) -> str:
     return f"{end}; never seen passing earlier, back to {bugs[0]}{older}"
 
 
-def _undecided_for_the_headline(found: Bisection) -> list[Probe]:
+def _undecided_for_the_headline(found: Bisection) -> list[ReleaseResult]:
     """Those that could overturn it: all where nothing shows the bug, else the newest."""
-    undecided: list[Probe] = []
+    undecided: list[ReleaseResult] = []
     for probe in found.probes:
         if not probe.result.verdict.decisive:
             undecided.append(probe)
@@ -240,10 +268,13 @@ def _workarounds(found: Bisection) -> str:
 def _coverage(found: Bisection) -> str:
     counts = Counter(probe.result.verdict for probe in found.probes)
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
+    if _compares_output(found):
+        tally = endings_tally(found)
     span = f"{found.releases[0].version} to {found.releases[-1].version}"
     text = f"{len(found.probes)} of {len(found.releases)} releases, {span} ({tally})"
     rest = len(found.releases) - len(found.probes)
-    if rest and not any(probe.result.verdict.decisive for probe in found.probes):
+    can_infer = any(probe.result.verdict.decisive for probe in found.probes)
+    if rest and (not can_infer or found.outcome == "interrupted"):
         return f"{text}; the rest were not run"
     return text + (f"; {rest} inferred, which --all would run" if rest else "; none inferred")
 

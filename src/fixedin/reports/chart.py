@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fixedin.model import Comparison
 from fixedin.oracles.measures import amount
 from fixedin.outcomes import Verdict
-from fixedin.results.bisection import Probe
+from fixedin.results.bisection import ReleaseResult
 from fixedin.results.histories import histories
 from fixedin.results.matrix import CaseInfo, Results
 
@@ -23,7 +23,7 @@ class Bar:
     verdict: Verdict
 
 
-def bars(probes: Sequence[Probe], comparison: Comparison | None) -> list[Bar]:
+def bars(probes: Sequence[ReleaseResult], comparison: Comparison | None) -> list[Bar]:
     values = [(probe, probe.result.value) for probe in probes if probe.result.value]
     if comparison is None or not values:
         return []

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 
 from fixedin.model import Comparison
-from fixedin.results.bisection import Bisection, Boundary, Group
-from fixedin.text import one_line
+from fixedin.outcomes import Result, Verdict
+from fixedin.results.bisection import Bisection, Group, ReleaseResult
+from fixedin.results.boundary import Boundary
+from fixedin.text import listed, one_line
 
 _NEWEST_CHANGES = 3
 _NEWEST_GROUPS = 6
+_MOST_FATES = 2
+_ENDINGS = {Verdict.PASS: "compared", Verdict.OTHER: "failed"}
 _WORSE_AND_BETTER = {
     "time": ("got slower", "got faster"),
     "memory": ("needs more memory", "needs less memory"),
@@ -54,6 +59,37 @@ def group_lines(groups: tuple[Group, ...]) -> list[str]:
         f"  {span:{margin}}  {one_line(group.output, 70) or '(prints nothing)'}"
         for span, group in zip(spans, shown, strict=True)
     ]
+
+
+def ending(result: Result) -> str:
+    """Says how a run went. With nothing known to be right, one that ends well is no pass."""
+    if result.group is not None:
+        return f"output {result.group + 1}"
+    return _ENDINGS.get(result.verdict, result.verdict)
+
+
+def endings_tally(found: Bisection) -> str:
+    counts = Counter(probe.result.verdict for probe in found.probes)
+    parts = []
+    for verdict in Verdict:
+        if counts[verdict]:
+            parts.append(f"{counts[verdict]} {_ENDINGS.get(verdict, verdict)}")
+    if len(found.groups) > 1:
+        parts[0] += f", in {len(found.groups)} groups by output"
+    return "; ".join(parts)
+
+
+def not_compared(boundary: Boundary, probes: Sequence[ReleaseResult]) -> str:
+    """Says what became of the releases between the two sides."""
+    results = {probe.version: probe.result for probe in probes}
+    by_fate: dict[str, list[str]] = {}
+    for version in boundary.untested:
+        result = results.get(version)
+        fate = f"{ending(result)}: {one_line(result.reason, 100)}" if result else "not run"
+        by_fate.setdefault(fate, []).append(version)
+    parts = [f"{listed(versions)} {fate}" for fate, versions in by_fate.items()]
+    more = ["and more"] if parts[_MOST_FATES:] else []
+    return "; ".join([*parts[:_MOST_FATES], *more])
 
 
 def span_of(group: Group) -> str:

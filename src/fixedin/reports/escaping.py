@@ -27,10 +27,14 @@ def code(text: str) -> str:
     return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"
 
 
-def code_block(lines: list[str]) -> list[str]:
+def code_block(lines: list[str], language: str = "") -> list[str]:
     longest = max(map(len, re.findall("`+", "".join(lines))), default=0)
     fence = "`" * max(3, longest + 1)
-    return [fence, *lines, fence]
+    return [fence + language, *lines, fence]
+
+
+def table_row(cells: list[str]) -> str:
+    return "| " + " | ".join(map(escaped, cells)) + " |"
 
 
 def link(text: str, target: str) -> str:

@@ -16,7 +16,7 @@ from fixedin.outcomes import Verdict
 from fixedin.reports import answers, explain_answer
 from fixedin.reports.bisect_answer import boundary_line, pin_line
 from fixedin.reports.chart import charts
-from fixedin.reports.compared_answer import span_of
+from fixedin.reports.compared_answer import not_compared, span_of
 from fixedin.reports.tables import legend, tables
 from fixedin.reports.timeline import timelines
 from fixedin.results.matrix import Cell, Results
@@ -31,7 +31,7 @@ def matrix_html(results: Results) -> str:
     signatures = {
         (case.name, row.name): row.signature for case in results.cases for row in case.rows
     }
-    cells = [cell for cell in results.cells if cell.verdict is not Verdict.NOT_APPLICABLE]
+    cells = results.applicable_cells
     folded = {case.name: tables(results, case) for case in results.cases}
     return page_template.load().render(
         results=results,
@@ -49,6 +49,7 @@ def matrix_html(results: Results) -> str:
         span_of=span_of,
         printable=printable,
         boundary_line=boundary_line,
+        not_compared=not_compared,
         pin_line=pin_line,
         anchor=_anchor,
         command=_command,

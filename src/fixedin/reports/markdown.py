@@ -9,7 +9,7 @@ from fixedin.outcomes import Verdict
 from fixedin.reports.answers import finding
 from fixedin.reports.escaping import escaped, link
 from fixedin.reports.explain_answer import explain_markdown
-from fixedin.reports.tables import Table, legend, tables
+from fixedin.reports.tables import ResultTable, legend, tables
 from fixedin.results.matrix import CaseInfo, Cell, Results
 from fixedin.results.notes import matrix_notes
 
@@ -48,7 +48,7 @@ def _answer_line(results: Results, case: CaseInfo) -> str:
     return f"**{escaped(finding(results, case))}**{about}"
 
 
-def _table(table: Table) -> list[str]:
+def _table(table: ResultTable) -> list[str]:
     headings = []
     for _, group in groupby(table.headings, lambda heading: heading.package):
         first, *rest = group
@@ -59,7 +59,7 @@ def _table(table: Table) -> list[str]:
     return ["|" + "|".join(line) + "|" for line in lines]
 
 
-def _entry(table: Table, cell: Cell | None) -> str:
+def _entry(table: ResultTable, cell: Cell | None) -> str:
     if cell is None:
         return " "
     text = "**bug**" if cell.verdict is Verdict.BUG else table.word(cell)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from fixedin.outcomes import Verdict
-from fixedin.reports.tables import Table
+from fixedin.reports.tables import ResultTable
 
 Paint = Callable[[str, Verdict], str]
 
@@ -14,7 +14,7 @@ _GAP = "  "
 _MAX_TEXT = 36  # of a label or a heading, so that one of each fits in 80 columns
 
 
-def table_lines(table: Table, width: int, paint: Paint) -> list[str]:
+def table_lines(table: ResultTable, width: int, paint: Paint) -> list[str]:
     labels = [table.down, *(row.label for row in table.rows)]
     margin = max(len(_shortened(label)) for label in labels)
     lines: list[str] = []
@@ -25,7 +25,7 @@ def table_lines(table: Table, width: int, paint: Paint) -> list[str]:
     return lines
 
 
-def _block_lines(table: Table, block: list[int], margin: int, paint: Paint) -> list[str]:
+def _block_lines(table: ResultTable, block: list[int], margin: int, paint: Paint) -> list[str]:
     widths = [_width(table, column, block[0]) for column in block]
     headings = [_heading(table, column, block[0]) for column in block]
     lines = []
@@ -44,7 +44,7 @@ def _block_lines(table: Table, block: list[int], margin: int, paint: Paint) -> l
     return [_INDENT + line for line in joined if line]
 
 
-def _blocks(table: Table, room: int) -> Iterator[list[int]]:
+def _blocks(table: ResultTable, room: int) -> Iterator[list[int]]:
     block: list[int] = []
     for column in range(len(table.headings)):
         wider = [*block, column]
@@ -55,7 +55,7 @@ def _blocks(table: Table, room: int) -> Iterator[list[int]]:
     yield block
 
 
-def _heading(table: Table, column: int, block_start: int) -> tuple[str, str, str]:
+def _heading(table: ResultTable, column: int, block_start: int) -> tuple[str, str, str]:
     """Its three lines. A package is named over its first column in the block."""
     heading = table.headings[column]
     is_first = column == block_start or table.headings[column - 1].package != heading.package
@@ -63,7 +63,7 @@ def _heading(table: Table, column: int, block_start: int) -> tuple[str, str, str
     return package, _shortened(heading.first), f"to {heading.last}" if heading.last else ""
 
 
-def _width(table: Table, column: int, block_start: int) -> int:
+def _width(table: ResultTable, column: int, block_start: int) -> int:
     cells = (row.cells[column] for row in table.rows)
     words = [table.word(cell) for cell in cells if cell]
     return max(map(len, [*_heading(table, column, block_start), *words]))

@@ -42,7 +42,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultTable:
     headings: list[Heading]
     rows: list[Row]
     down: str = ""  # in a grid, the package whose releases are the rows
@@ -58,14 +58,14 @@ class Table:
         return [cell for row in self.rows for cell in row.cells if cell]
 
 
-def tables(results: Results, case: CaseInfo, folded: bool = True) -> list[Table]:
+def tables(results: Results, case: CaseInfo, folded: bool = True) -> list[ResultTable]:
     """One for the case's families and pinned images together, then one for each grid."""
     found = [_of_columns(results, case, folded)]
     found += [_of_grid(grid, folded) for grid in grids(results, case)]
     return [table for table in found if table.rows]
 
 
-def legend(shown: Sequence[Table]) -> list[str]:
+def legend(shown: Sequence[ResultTable]) -> list[str]:
     """Only what these tables need explained."""
     cells = [(table, cell) for table in shown for cell in table.cells]
     lines = []
@@ -80,7 +80,7 @@ def legend(shown: Sequence[Table]) -> list[str]:
     return lines
 
 
-def _of_columns(results: Results, case: CaseInfo, folded: bool) -> Table:
+def _of_columns(results: Results, case: CaseInfo, folded: bool) -> ResultTable:
     known = {names.library(past.known.package): past.known for past in histories(results, case)}
 
     def column(image: ImageInfo) -> list[Cell | None]:
@@ -109,7 +109,7 @@ def _of_columns(results: Results, case: CaseInfo, folded: bool) -> Table:
     for number, row in enumerate(case.rows):
         label = f"+ {row.name}" if row.name else _OWN_ROW
         rows.append(Row(label, [cells[number] for cells in columns]))
-    return Table(headings, [row for row in rows if any(row.cells)], caption=_meaning(case))
+    return ResultTable(headings, [row for row in rows if any(row.cells)], caption=_meaning(case))
 
 
 def _meaning(case: CaseInfo) -> list[str]:
@@ -138,7 +138,7 @@ def _differs_between(
     return any(low < Version(version) < high for version in others)
 
 
-def _of_grid(grid: Grid, folded: bool) -> Table:
+def _of_grid(grid: Grid, folded: bool) -> ResultTable:
     across = _runs_of_lines(grid.turned, folded)
     subjects = tuple(names.library(side.package) for side in (grid.down[0], grid.across[0]))
     headings = [Heading(run[0].package, *_ends(run), subjects) for run in across]
@@ -147,7 +147,7 @@ def _of_grid(grid: Grid, folded: bool) -> Table:
         cells = [grid.cells.get((run[-1], other[-1])) for other in across]
         rows.append(Row(_span(*_ends(run)), cells))
     start = f"with {grid.workaround}, " if grid.workaround else ""
-    return Table(headings, rows, grid.down[0].package, [start + rule for rule in rules(grid)])
+    return ResultTable(headings, rows, grid.down[0].package, [start + rule for rule in rules(grid)])
 
 
 def _runs_of_lines(grid: Grid, folded: bool) -> list[list[Coordinate]]:

@@ -18,7 +18,7 @@ def matrix_junit(results: Results) -> str:
     """A suite a case, a test a cell. `bug`, `other` and `flaky` are failures of that type."""
     root = ElementTree.Element("testsuites", name="fixedin")
     by_case: dict[str, list[Cell]] = {}
-    for cell in _applicable(results):
+    for cell in results.applicable_cells:
         by_case.setdefault(cell.case, []).append(cell)
     for case, cells in by_case.items():
         suite = ElementTree.SubElement(root, "testsuite", _totals(cells), name=case)
@@ -29,7 +29,7 @@ def matrix_junit(results: Results) -> str:
                 if tag != "skipped":
                     detail.set("type", cell.verdict.value)
                     detail.text = printable(cell.result.log)
-    root.attrib |= _totals(_applicable(results))
+    root.attrib |= _totals(results.applicable_cells)
     del root.attrib["skipped"]  # the schema of Jenkins's xUnit plugin allows it only on a suite
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
@@ -40,15 +40,11 @@ def matrix_csv(results: Results) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(["case", "workaround", "image", "verdict", "reason", "versions", "title"])
-    for cell in _applicable(results):
+    for cell in results.applicable_cells:
         versions = " ".join(f"{name}=={version}" for name, version in cell.result.versions.items())
         row = [cell.case, cell.workaround or "", cell.image, cell.verdict, cell.result.reason]
         writer.writerow(map(_inert, [*row, versions, titles[cell.case]]))
     return text.getvalue()
-
-
-def _applicable(results: Results) -> list[Cell]:
-    return [cell for cell in results.cells if cell.verdict is not Verdict.NOT_APPLICABLE]
 
 
 def _totals(cells: list[Cell]) -> dict[str, str]:

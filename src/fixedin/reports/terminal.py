@@ -15,13 +15,14 @@ from fixedin.reports.table_text import table_lines
 from fixedin.reports.tables import legend, tables
 from fixedin.results.changes import Change
 from fixedin.results.matrix import CaseInfo, Results
-from fixedin.text import clipped, one_line, printable, shell_word
+from fixedin.text import clipped, one_line, printable, shell_word, versions_in_words
 
 _COLOURS = {Verdict.PASS: "32", Verdict.BUG: "1;31", Verdict.OTHER: "33", Verdict.FLAKY: "35"}
 _LOG_LINES = 25
 # From Python 3.14 on, a crash ends in a C stack, which would crowd out the script's own line.
 _INTERPRETER_FRAME = '  Binary file "/opt/env/bin/python'
 _WIDTH = 100
+_SHORT_REASON = 80  # characters
 _NO_BREAK = "\N{NO-BREAK SPACE}"
 TABLE_WIDTH = 80  # where the terminal does not say
 
@@ -43,7 +44,7 @@ def matrix_text(results: Results, colour: bool = False, width: int = TABLE_WIDTH
 
     paragraphs = []
     shown = []
-    run = {cell.case for cell in results.cells if cell.verdict is not Verdict.NOT_APPLICABLE}
+    run = {cell.case for cell in results.applicable_cells}
     for case in results.cases_as_shown:
         if run and case.name not in run:
             continue
@@ -88,9 +89,10 @@ def _news_first(change: Change) -> tuple[bool, str]:
 
 def run_text(result: Result, whole_log: bool = False, comparison: Comparison | None = None) -> str:
     lines = _log_lines(result.log, whole_log)
-    lines.append(wrapped(result.verdict + (f": {result.reason}" if result.reason else "")))
+    reason = _unless_shown(result.reason, lines)
+    lines.append(wrapped(result.verdict + (f": {reason}" if reason else "")))
     for step in result.steps:
-        versions = ", ".join(f"{name} {version}" for name, version in step.versions.items())
+        versions = versions_in_words(step.versions)
         lines.append(wrapped(f"  {step.step}: {step.status or 'not run'} ({versions})"))
         if step.day and len(step.versions) > 1:
             lines.append(f"    with dependencies as of {step.day}")
@@ -101,8 +103,20 @@ def run_text(result: Result, whole_log: bool = False, comparison: Comparison | N
     if result.cached:
         lines.append("  from a stored run; --rerun runs it again")
     lines += note_lines(result.notes)
-    failures = [(failure, "") for failure in result.failures]
+    # A lone failure is the reason, which has been shown.
+    where = "" if len(result.failures) > 1 else None
+    failures = [(failure, where) for failure in result.failures]
     return "\n".join([*lines, *proposals(failures, all_count=result.verdict is Verdict.BUG)])
+
+
+def _unless_shown(reason: str, log: list[str]) -> str:
+    """Cuts a long reason to its first words, where the log above it has the rest."""
+    if len(reason) <= _SHORT_REASON or reason[-_SHORT_REASON:] not in " ".join(
+        " ".join(log).split()
+    ):
+        return reason
+    start = textwrap.shorten(reason.partition(": ")[0], _SHORT_REASON, placeholder=" ...")
+    return f"{start}, as above"
 
 
 def note_lines(notes: Sequence[str], width: int | None = None) -> list[str]:
@@ -111,8 +125,8 @@ def note_lines(notes: Sequence[str], width: int | None = None) -> list[str]:
     return [wrapped(line, width=width) for line in lines] if width else lines
 
 
-def proposals(failures: Sequence[tuple[Failure, str]], all_count: bool) -> list[str]:
-    """Each distinct failure, where it was seen, and a signature for it."""
+def proposals(failures: Sequence[tuple[Failure, str | None]], all_count: bool) -> list[str]:
+    """Each distinct failure, where it was seen, and a signature; with no place, that alone."""
     if not failures:
         return []
     if all_count:
@@ -120,7 +134,8 @@ def proposals(failures: Sequence[tuple[Failure, str]], all_count: bool) -> list[
     else:
         lines = ["", "No signature was given. To count one failure as the bug, add:"]
     for failure, where in failures:
-        lines.append(wrapped(f"  {where}{failure.line}"))
+        if where is not None:
+            lines.append(wrapped(f"  {where}{failure.line}"))
         lines.append(printable(f"    --signature {shell_word(failure.signature)}"))
     return lines
 

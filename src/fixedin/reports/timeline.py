@@ -9,7 +9,8 @@ from itertools import pairwise
 
 from fixedin.model import Release
 from fixedin.outcomes import Verdict
-from fixedin.results.bisection import Bisection, Boundary
+from fixedin.results.bisection import Bisection
+from fixedin.results.boundary import Boundary
 from fixedin.results.histories import histories
 from fixedin.results.knowledge import Knowledge
 from fixedin.results.matrix import CaseInfo, Results

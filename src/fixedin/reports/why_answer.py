@@ -2,76 +2,94 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from fixedin.reports.escaping import code, code_block, escaped
 from fixedin.reports.explain_answer import commit_line, diff_lines, painted
 from fixedin.reports.terminal import note_lines, wrapped
+from fixedin.results.boundary import Boundary
 from fixedin.results.explanation import Explained
-from fixedin.results.why import Turn, Why
+from fixedin.results.why import Why
 from fixedin.text import clipped, one_line, printable, some_of
 
 _LINES_ON_SCREEN = 10
 _MOST_SCRIPT_CHARACTERS = 6000
 _LABEL_WIDTH = 13
-_ADVICE = {
-    "upgrade": "Upgrade",
-    "pin": "Pin",
-    "python": "Use",
-    "add": "Install",
-    "workaround": "Workaround",
+_ADVICE = {  # as the first remedy, and as a later one
+    "upgrade": ("Upgrade", "Or upgrade"),
+    "pin": ("Pin", "Or pin"),
+    "python": ("Use", "Or use"),
+    "add": ("Install", "Or install"),
+    "workaround": ("Workaround", "Workaround"),
 }
 
-Row = tuple[str, str]
+
+class AnswerRow(NamedTuple):
+    label: str
+    text: str
+    is_code: bool = False
 
 
 def headline(found: Why) -> str:
     if found.outcome == "not-reproduced":
         return "Not reproduced. That is no all-clear: see what was tried"
-    verbs = (
-        ("output changed", "output changed") if found.compare == "output" else ("broke", "fixed")
-    )
-    parts = [
-        f"{verb} in {turn.package} {turn.after}"
-        for verb, turn in zip(verbs, (found.broke, found.fixed), strict=True)
-        if turn
-    ]
-    if found.outcome == "interrupted":
-        return "; ".join(["Interrupted; the same command goes on from here", *parts])
-    if not found.broke and not found.fixed:
-        parts.append("reproduced, and no release was found that breaks or fixes it")
-    elif not found.fixed and found.compare != "output":
-        parts.append("not fixed yet" if found.outcome == "not-fixed" else "no fix was found")
+    is_output = found.compare == "output"
+    parts = ["stopped early"] if found.outcome == "interrupted" else []
+    parts += ["reproduced, and flaky"] if found.is_flaky else []
+    for verb, boundaries in (("broke", found.breaks), ("fixed", found.fixes)):
+        if boundaries:
+            releases = " and in ".join(f"{one.package} {one.after}" for one in boundaries)
+            parts.append(f"{'output changed' if is_output else verb} in {releases}")
+    if found.outcome != "interrupted" and not is_output:
+        parts += _what_is_not_known(found)
     line = "; ".join(parts)
     return line[0].upper() + line[1:]
+
+
+def _what_is_not_known(found: Why) -> list[str]:
+    if found.outcome == "fixed":
+        return []
+    if not found.breaks and not found.fixes:
+        start = "" if found.is_flaky else "reproduced, and "
+        parts = [f"{start}no release was found that breaks or fixes it"]
+        for verb, boundary in (("starts", found.starts), ("ends", found.ends)):
+            if boundary:
+                parts.append(f"this failure {verb} in {boundary.package} {boundary.after}")
+        return parts
+    if found.fixes:
+        return ["no fix was found for the rest"]
+    if all(boundary.warning for boundary in found.breaks):
+        return ["the release before warned of the change"]
+    return ["not fixed yet" if found.outcome == "not-fixed" else "no fix was found"]
 
 
 def why_text(found: Why, colour: bool, width: int) -> str:
     lines = [headline(found)]
 
-    def add(rows: list[Row]) -> None:
-        for label, text in rows:
-            line = f"  {label + ':':<{_LABEL_WIDTH}}{one_line(text, 600)}"
+    def add(rows: list[AnswerRow]) -> None:
+        for row in rows:
+            line = f"  {row.label + ':':<{_LABEL_WIDTH}}{one_line(row.text, 900)}"
             lines.append(wrapped(line, " " * (_LABEL_WIDTH + 2), width))
 
     add(_findings(found))
     # The fix says most about what to do, and the screen has room for one diff.
-    shown = [turn for turn in (found.fixed, found.broke) if turn and turn.explained]
-    for turn in sorted(shown, key=lambda turn: not (turn.explained and turn.explained.diff))[:1]:
-        assert turn.explained
-        add(_lines_rows(turn, turn.explained))
-        lines += [f"    {painted(line, colour)}".rstrip() for line in _short(turn.explained, width)]
+    explained = _explained(found)[::-1]
+    with_a_diff = [pair for pair in explained if pair[1].diff]
+    for boundary, changed in (with_a_diff or explained)[:1]:
+        add(_lines_rows(boundary, changed))
+        lines += [f"    {painted(line, colour)}".rstrip() for line in _short(changed, width)]
     add(_advice(found))
     return "\n".join([*lines, *note_lines(list(dict.fromkeys(found.notes)))])
 
 
 def why_markdown(found: Why) -> str:
     lines = [f"### {escaped(headline(found))}", "", *_items(_findings(found) + _advice(found))]
-    for turn in (found.broke, found.fixed):
-        if turn and turn.explained:
-            lines += ["", *_items(_lines_rows(turn, turn.explained))]
-            lines += [f"- {escaped(sentence)}" for sentence in turn.explained.evidence]
-            if turn.explained.diff:
-                opening, *rest = code_block(diff_lines(turn.explained))
-                lines += ["", f"{opening}diff", *rest]
+    for boundary, changed in _explained(found):
+        lines += ["", *_items(_lines_rows(boundary, changed))]
+        lines += [f"- {escaped(sentence)}" for sentence in changed.evidence]
+        if changed.diff:
+            opening, *rest = code_block(diff_lines(changed))
+            lines += ["", f"{opening}diff", *rest]
     if found.script:
         script = clipped(printable(found.script), _MOST_SCRIPT_CHARACTERS).rstrip("\n")
         opening, *rest = code_block(script.split("\n"))
@@ -81,52 +99,86 @@ def why_markdown(found: Why) -> str:
     return "\n".join([*lines, ""])
 
 
-def _items(rows: list[Row]) -> list[str]:
-    as_code = ("Fails with", "Prints", "Commit")
-    return [
-        f"- **{label}:** {code(text) if label in as_code else escaped(text)}"
-        for label, text in rows
-    ]
+def _explained(found: Why) -> list[tuple[Boundary, Explained]]:
+    return [(one, one.explained) for one in (found.broke, found.fixed) if one and one.explained]
 
 
-def _findings(found: Why) -> list[Row]:
+def _items(rows: list[AnswerRow]) -> list[str]:
+    return [f"- **{row.label}:** {(code if row.is_code else escaped)(row.text)}" for row in rows]
+
+
+def _findings(found: Why) -> list[AnswerRow]:
     if found.place is None:
-        rows = [
-            ("Tried", f"{attempt.place}: {attempt.verdict}: {attempt.reason}".removesuffix(": "))
-            for attempt in found.tried
-        ]
-        return rows + [("Missing", text) for text in found.missing]
+        return _what_was_tried(found)
+    has_several = len(found.breaks) > 1 or len(found.fixes) > 1
     versions = some_of([f"{name} {version}" for name, version in found.versions.items()], 8)
-    rows = [("Prints" if found.compare else "Fails with", one_line(found.reason, 240))]
-    rows = [] if found.compare in ("time", "memory") else rows
-    rows.append(("Where", f"{found.place}: {versions}"))
-    rows += [("Tests", some_of(found.tests))] if found.tests else []
+    rows = []
+    if found.compare not in ("time", "memory") and not has_several:
+        label = "Prints" if found.compare else "Fails with"
+        rows.append(AnswerRow(label, one_line(found.reason, 240), is_code=True))
+    rows.append(AnswerRow("Where", f"{found.place}: {versions}"))
+    if found.tests and not has_several:
+        rows.append(AnswerRow("Tests", some_of(found.tests)))
     is_output = found.compare == "output"
-    labels = ("Earlier", "Later") if is_output else ("Broke in", "Fixed in")
-    sides = ((found.broke, found.before, "Earlier"), (found.fixed, found.since, "Later"))
-    for label, (turn, seen, other_label) in zip(labels, sides, strict=True):
-        if turn:
-            rows.append((label, _turn_in_words(turn)))
-        elif seen:
-            rows.append((other_label, seen))
+    for boundary in found.breaks:
+        rows += _boundary_rows("Earlier" if is_output else "Broke in", boundary, has_several)
+    if found.starts:
+        rows.append(AnswerRow("Starts in", _in_words(found.starts)))
+    elif found.before:
+        rows.append(AnswerRow("Earlier", found.before))
+    for boundary in found.fixes:
+        rows += _boundary_rows("Later" if is_output else "Fixed in", boundary, has_several)
+    if found.ends:
+        rows.append(AnswerRow("Ends in", _in_words(found.ends)))
+    if found.since:
+        rows.append(AnswerRow("Later", found.since))
     return rows
 
 
-def _turn_in_words(turn: Turn) -> str:
-    day = f" ({turn.date})" if turn.date else ""
-    start = f"{turn.package} {turn.after}{day}, after {turn.before}. Each ran {turn.runs} times."
-    return " ".join([start, *turn.evidence])
+def _what_was_tried(found: Why) -> list[AnswerRow]:
+    rows = []
+    for attempt in found.tried:
+        parts = filter(None, [attempt.place, attempt.verdict, attempt.reason])
+        rows.append(AnswerRow("Tried", ": ".join(parts)))
+    return rows + [AnswerRow("Missing", text) for text in found.missing]
 
 
-def _lines_rows(turn: Turn, explained: Explained) -> list[Row]:
-    release = f"{turn.package} {turn.after}"
+def _boundary_rows(label: str, boundary: Boundary, with_its_failure: bool) -> list[AnswerRow]:
+    rows = [AnswerRow(label, _in_words(boundary))]
+    if with_its_failure and boundary.error:
+        rows.append(AnswerRow("Fails with", one_line(boundary.error, 240), is_code=True))
+    if with_its_failure and boundary.tests:
+        rows.append(AnswerRow("Tests", some_of(boundary.tests)))
+    if boundary.warning:
+        warning = f"{boundary.package} {boundary.before}: {boundary.warning}"
+        rows.append(AnswerRow("It warned", warning, is_code=True))
+    return rows
+
+
+def _in_words(boundary: Boundary) -> str:
+    day = f" ({boundary.date})" if boundary.date else ""
+    start = f"{boundary.package} {boundary.after}{day}, after {boundary.before}."
+    before, after = boundary.runs
+    runs = f"Each ran {after} times."
+    if before != after:
+        runs = f"They ran {after} and {before} times."
+    return " ".join([start, runs, *boundary.evidence])
+
+
+def _lines_rows(boundary: Boundary, explained: Explained) -> list[AnswerRow]:
+    release = f"{boundary.package} {boundary.after}"
     if explained.files and not explained.diff:
-        rows = [("The change", f"{release}, in the compiled code of {some_of(explained.files)}")]
+        row = AnswerRow(
+            "The change", f"{release}, in the compiled code of {some_of(explained.files)}"
+        )
     elif explained.diff:
-        rows = [("The lines", f"{release}, {some_of(explained.definitions or explained.files)}")]
+        row = AnswerRow(
+            "The lines", f"{release}, {some_of(explained.definitions or explained.files)}"
+        )
     else:
-        rows = [("The lines", f"none of {release} were shown to turn the verdict alone")]
-    return rows + [("Commit", commit_line(commit)) for commit in explained.commits]
+        row = AnswerRow("The lines", f"none of {release} were shown to change the result alone")
+    commits = (AnswerRow("Commit", commit_line(one), is_code=True) for one in explained.commits)
+    return [row, *commits]
 
 
 def _short(explained: Explained, width: int) -> list[str]:
@@ -137,10 +189,11 @@ def _short(explained: Explained, width: int) -> list[str]:
     return lines + (["[more lines are in the Markdown]"] if changed[_LINES_ON_SCREEN:] else [])
 
 
-def _advice(found: Why) -> list[Row]:
-    rows: list[Row] = []
+def _advice(found: Why) -> list[AnswerRow]:
+    rows: list[AnswerRow] = []
     for remedy in found.remedies:
-        label = _ADVICE[remedy.kind]
-        rows.append((f"Or {label.lower()}" if rows and len(label) < 8 else label, remedy.text))
-    not_tried = "; ".join(dict.fromkeys(found.not_tried))
-    return rows + ([("Not tried", not_tried)] if not_tried else [])
+        first, later = _ADVICE[remedy.kind]
+        rows.append(AnswerRow(later if rows else first, remedy.in_words))
+    if found.not_tried:
+        rows.append(AnswerRow("Not tried", "; ".join(dict.fromkeys(found.not_tried))))
+    return rows

@@ -7,64 +7,15 @@ from typing import Literal
 
 from fixedin.model import Comparison, Release
 from fixedin.outcomes import Failure, Result, Verdict
-from fixedin.search.cause import Finding
+from fixedin.results.boundary import Boundary
 
-Conclusion = Literal["fixed", "not-fixed", "not-reproduced", "changed", "unchanged"]
+Conclusion = Literal["fixed", "not-fixed", "not-reproduced", "changed", "unchanged", "interrupted"]
 
 
 @dataclass(frozen=True)
-class Probe:
+class ReleaseResult:
     version: str
     result: Result
-
-
-@dataclass(frozen=True)
-class Boundary:
-    change: Literal["fixed", "regressed", "changed"]
-    before: str
-    after: str
-    untested: tuple[str, ...] = ()  # releases between the two that gave neither pass nor bug
-    cause: tuple[str, ...] = ()  # empty where it was not looked for
-    control: str = ""  # the finding as a sentence; the name is that of its JSON key
-    differences: dict[str, tuple[str | None, str | None]] = field(default_factory=dict)
-    backport: bool = False  # `after` was uploaded before `before`
-    finding: Finding | None = None  # None where it was not looked for, or not recorded
-    gap: bool = False  # there may be releases between the two that no result lists
-    runs: tuple[int, int] = (1, 1)  # of each side
-    difference: str = ""  # in what is compared, in words
-    tests: tuple[str, ...] = ()  # of a suite: those that pass on one side and fail on the other
-
-    @property
-    def is_exact(self) -> bool:
-        return not self.untested and not self.gap
-
-
-def cause_in_words(boundary: Boundary) -> str:
-    earlier, later = boundary.before, boundary.after
-    later_passes = boundary.change == "fixed"
-    if boundary.backport:
-        earlier, later, later_passes = later, earlier, not later_passes
-
-    def also(passes: bool) -> str:
-        if boundary.difference or boundary.change == "changed":
-            return "does the same"
-        return "also passes" if passes else "also fails"
-
-    if boundary.finding == "alone":
-        return "Nothing else differs between the two"
-    if boundary.finding == "follows":
-        return f"Confirmed: {later} {also(later_passes)} with the dependencies of {earlier}"
-    if boundary.finding == "needed":
-        return f"Confirmed: {earlier} {also(not later_passes)} with the dependencies of {later}"
-    moves = [
-        "{} ({} -> {})".format(name, *boundary.differences.get(name, ("?", "?")))
-        for name in boundary.cause
-    ]
-    if boundary.finding == "entangled":
-        return (
-            f"Not confirmed: {' and '.join(moves)} changed together, and cannot be installed apart"
-        )
-    return f"The cause is {' and '.join(moves)}"
 
 
 @dataclass(frozen=True)
@@ -83,7 +34,7 @@ class Bisection:
     outcome: Conclusion
     pin: str | None
     boundaries: tuple[Boundary, ...]
-    probes: tuple[Probe, ...]
+    probes: tuple[ReleaseResult, ...]
     releases: tuple[Release, ...]  # the whole range, oldest first
     title: str = ""
     issue: str | None = None
@@ -97,9 +48,10 @@ class Bisection:
     workaround: str | None = None  # the row that was bisected, if not the case's own
     bad_output: str | None = None
     gaps: tuple[tuple[str, str], ...] = ()  # consecutive `releases` that may have others between
-    today: tuple[Probe, ...] = ()  # passing releases, run again with today's dependencies
+    today: tuple[ReleaseResult, ...] = ()  # passing releases, run again with today's dependencies
     remarks: tuple[str, ...] = ()  # the search's own notes; each probe has its own too
     adopted: Failure | None = None  # the import failure that stood in for a signature
+    counts_flaky: bool = False  # a release that fails in some runs has the bug
     comparison: Comparison | None = None
     groups: tuple[Group, ...] = ()
     as_of: str | None = None  # the date, or "today", if one held for every release

@@ -1,13 +1,14 @@
-"""The answer of an explain, as data, and its JSON, key by key."""
+"""The answer of an explain, as data, and its JSON."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Any, Literal, TypedDict
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from packaging.version import Version
 
 from fixedin.envelope import FORMAT
+from fixedin.results.layout import Json, Layout
 
 Level = Literal["commit", "lines", "binary", "release"]
 
@@ -32,11 +33,12 @@ class Explained:
     files: tuple[str, ...] = ()
     definitions: tuple[str, ...] = ()
     diff: str = ""  # in the direction from `before` to `after`
-    patch: str = ""  # with which `applies_to` was run, and flipped
+    patch: str = ""  # with which `applies_to` was run, and flipped; empty unless it is UTF-8 text
     applies_to: str | None = None
     commits: tuple[NamedCommit, ...] = ()
     runs: int = 0  # distinct mixtures and commits
     evidence: tuple[str, ...] = ()  # what was run, in sentences
+    patch_file: bytes = field(default=b"", compare=False, repr=False)  # for --out; not stored
 
 
 @dataclass(frozen=True)
@@ -57,106 +59,27 @@ class Explanation:
         return replace(newer, boundaries=tuple(ordered))
 
 
-class CommitJson(TypedDict):
-    sha: str
-    subject: str
-    date: str
-    pull_request: int | None
-    tested: bool
+_EXPLAINED = Layout(
+    Explained,
+    "before after change level files definitions diff patch applies_to commits runs evidence",
+    commits=Layout(NamedCommit, "sha subject date pull_request tested"),
+)
+_EXPLANATION = Layout(
+    Explanation, "format case package digest boundaries notes", boundaries=_EXPLAINED
+)
 
 
-class ExplainedJson(TypedDict):
-    before: str
-    after: str
-    change: str
-    level: str
-    files: list[str]
-    definitions: list[str]
-    diff: str
-    patch: str
-    applies_to: str | None
-    commits: list[CommitJson]
-    runs: int
-    evidence: list[str]
+def explanation_json(found: Explanation) -> Json:
+    return _EXPLANATION.write(found, format=FORMAT)
 
 
-class ExplanationJson(TypedDict):
-    format: int
-    case: str
-    package: str
-    digest: str
-    boundaries: list[ExplainedJson]
-    notes: list[str]
+def read_explanation(document: Json) -> Explanation:
+    found = _EXPLANATION.read(document)
+    for boundary in found.boundaries:
+        for version in (boundary.before, boundary.after):
+            Version(version)  # raises ValueError for what is none
+    return found
 
 
-def explanation_json(found: Explanation) -> ExplanationJson:
-    return {
-        "format": FORMAT,
-        "case": found.case,
-        "package": found.package,
-        "digest": found.digest,
-        "boundaries": list(map(explained_json, found.boundaries)),
-        "notes": list(found.notes),
-    }
-
-
-def read_explanation(document: dict[str, Any]) -> Explanation:
-    return Explanation(
-        case=document["case"],
-        package=document["package"],
-        digest=document["digest"],
-        boundaries=tuple(map(_read_explained, document["boundaries"])),
-        notes=tuple(document["notes"]),
-    )
-
-
-def explained_json(found: Explained) -> ExplainedJson:
-    return {
-        "before": found.before,
-        "after": found.after,
-        "change": found.change,
-        "level": found.level,
-        "files": list(found.files),
-        "definitions": list(found.definitions),
-        "diff": found.diff,
-        "patch": found.patch,
-        "applies_to": found.applies_to,
-        "commits": list(map(_commit_json, found.commits)),
-        "runs": found.runs,
-        "evidence": list(found.evidence),
-    }
-
-
-def _commit_json(commit: NamedCommit) -> CommitJson:
-    return {
-        "sha": commit.sha,
-        "subject": commit.subject,
-        "date": commit.date,
-        "pull_request": commit.pull_request,
-        "tested": commit.tested,
-    }
-
-
-def _read_explained(values: dict[str, Any]) -> Explained:
-    for version in (values["before"], values["after"]):
-        Version(version)  # raises ValueError for what is none
-    return Explained(
-        before=values["before"],
-        after=values["after"],
-        change=values["change"],
-        level=values["level"],
-        files=tuple(values["files"]),
-        definitions=tuple(values["definitions"]),
-        diff=values["diff"],
-        patch=values["patch"],
-        applies_to=values["applies_to"],
-        commits=tuple(map(_read_commit, values["commits"])),
-        runs=values["runs"],
-        evidence=tuple(values["evidence"]),
-    )
-
-
-def _read_commit(values: dict[str, Any]) -> NamedCommit:
-    return NamedCommit(
-        values["sha"], values["subject"], values["date"], values["pull_request"], values["tested"]
-    )
+def explained_json(found: Explained) -> Json:
+    return _EXPLAINED.write(found)

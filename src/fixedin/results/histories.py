@@ -15,7 +15,7 @@ Column = tuple[ImageInfo, Cell]
 
 
 @dataclass(frozen=True)
-class History:
+class CaseHistory:
     known: Knowledge
     columns: list[Column]  # of the families that sweep the package
     bisection: Bisection | None  # with the boundaries and the pin of all that is known
@@ -27,7 +27,7 @@ class History:
         return [image for image in passing if image.version in self.known.failing]
 
 
-def histories(results: Results, case: CaseInfo) -> list[History]:
+def histories(results: Results, case: CaseInfo) -> list[CaseHistory]:
     """One for each package that a family sweeps or a bisect searched."""
     columns: dict[str, list[Column]] = {}
     for image, cell in columns_of(results, case, None):
@@ -41,7 +41,7 @@ def histories(results: Results, case: CaseInfo) -> list[History]:
         searches = bisections.get(library, [])
         if searches and searches[0].comparison:  # it has no one reference, as the columns have
             known = Knowledge.of(searches[0])
-            found_histories.append(History(known, columns.get(library, []), searches[0]))
+            found_histories.append(CaseHistory(known, columns.get(library, []), searches[0]))
             continue
         sources = [*map(Knowledge.of, searches), *map(_of_column, columns.get(library, []))]
         known = Knowledge.joined(sources)
@@ -50,7 +50,7 @@ def histories(results: Results, case: CaseInfo) -> list[History]:
         if searches:
             known = replace(known, package=searches[0].package)
             bisection = known.concluded(searches[0])
-        found_histories.append(History(known, columns.get(library, []), bisection))
+        found_histories.append(CaseHistory(known, columns.get(library, []), bisection))
     return found_histories
 
 

@@ -18,7 +18,8 @@ from fixedin.model import Comparison, Release
 from fixedin.oracles.measures import change_in_words
 from fixedin.oracles.output_difference import difference
 from fixedin.outcomes import Result, Verdict
-from fixedin.results.bisection import Bisection, Boundary, Conclusion, Probe
+from fixedin.results.bisection import Bisection, Conclusion, ReleaseResult
+from fixedin.results.boundary import Boundary
 from fixedin.search import ordered
 from fixedin.search.confirming import runs_so_far
 from fixedin.search.pins import pin_for
@@ -28,16 +29,16 @@ V = TypeVar("V")
 Pair = tuple[str, str]
 
 # Where two results for one release differ, the later one here counts: a pass hides no failure.
-_GRAVITY = (
+_SEVERITY = (
     *(Verdict.NOT_APPLICABLE, Verdict.ERROR, Verdict.UNAVAILABLE),
     *(Verdict.PASS, Verdict.OTHER, Verdict.BUG, Verdict.FLAKY),
 )
 
 
-def gravity(result: Result) -> tuple[int, int, str]:
+def severity(result: Result) -> tuple[int, int, str]:
     """A total order, so that no answer depends on which result came first."""
     plain = replace(result, cached=False, seconds=0, failures=(), excuse=None, output=None)
-    return _GRAVITY.index(result.verdict), runs_so_far(result), repr(plain)
+    return _SEVERITY.index(result.verdict), runs_so_far(result), repr(plain)
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ class Knowledge:
         return cls(
             package=min(source.package for source in sources),
             listed={version: max(seen, key=_detail) for version, seen in listed.items()},
-            results={version: _gravest(seen) for version, seen in results.items()},
+            results={version: _most_severe(seen) for version, seen in results.items()},
             neighbours=frozenset().union(*(source.neighbours for source in sources)),
             with_causes={pair: max(seen, key=repr) for pair, seen in with_causes.items()},
             also_failing=frozenset().union(*(source.also_failing for source in sources)),
@@ -108,9 +109,9 @@ class Knowledge:
         return tuple(self.listed[version] for version in sorted(self.listed, key=_in_order))
 
     @cached_property
-    def probes(self) -> tuple[Probe, ...]:
+    def probes(self) -> tuple[ReleaseResult, ...]:
         run = (release.version for release in self.releases if release.version in self.results)
-        return tuple(Probe(version, self.results[version]) for version in run)
+        return tuple(ReleaseResult(version, self.results[version]) for version in run)
 
     @cached_property
     def verdicts(self) -> dict[int, Verdict]:
@@ -186,6 +187,7 @@ class Knowledge:
         if before.value and after.value and self.comparison:
             is_better = after.value < before.value
         found = Boundary(
+            package=self.package,
             change="changed" if self.compares_output else "fixed" if is_better else "regressed",
             before=versions[0],
             after=versions[-1],
@@ -248,8 +250,8 @@ def _only_dated(results: dict[str, list[Result]]) -> dict[str, list[Result]]:
     return kept
 
 
-def _gravest(results: list[Result]) -> Result:
-    return max(results, key=gravity) if len(results) > 1 else results[0]  # `gravity` is slow
+def _most_severe(results: list[Result]) -> Result:
+    return max(results, key=severity) if len(results) > 1 else results[0]  # `severity` is slow
 
 
 def _in_order(version: str) -> tuple[Version, str]:

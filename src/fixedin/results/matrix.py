@@ -167,6 +167,10 @@ class Results:
         """Those of the default matrix come first."""
         return sorted(self.cases, key=lambda case: case.optional)
 
+    @property
+    def applicable_cells(self) -> list[Cell]:
+        return [cell for cell in self.cells if cell.verdict is not Verdict.NOT_APPLICABLE]
+
     def cell(self, case: str, workaround: str | None, image: str) -> Cell | None:
         """The cell, unless it was never run or does not apply."""
         cell = self.by_key.get((case, workaround, image))

@@ -9,7 +9,7 @@ from packaging.version import Version
 
 from fixedin.results.bisection import Bisection
 from fixedin.results.changes import in_order, with_explanation
-from fixedin.results.knowledge import gravity, joined_bisections
+from fixedin.results.knowledge import joined_bisections, severity
 from fixedin.results.matrix import CaseInfo, Cell, CellKey, ImageInfo, Results
 
 _OTHER_VERSION = "it comes from another version of the case or the image"
@@ -92,7 +92,7 @@ def _versions(image: ImageInfo) -> str | None:
 
 
 def _rank(cell: Cell) -> tuple[object, ...]:
-    return gravity(cell.result), cell.digest, repr(cell.key)
+    return severity(cell.result), cell.digest, repr(cell.key)
 
 
 def _take(cell: Cell, cells: dict[CellKey, Cell], locks: dict[str, str]) -> str | None:
@@ -106,7 +106,7 @@ def _take(cell: Cell, cells: dict[CellKey, Cell], locks: dict[str, str]) -> str 
     if old and old.verdict.observed:
         disagrees = cell.verdict.observed and cell.verdict is not old.verdict
         return f"{_seen(cell)}, but {_seen(old)} is kept" if disagrees else None
-    if old is None or gravity(cell.result)[0] > gravity(old.result)[0]:
+    if old is None or severity(cell.result)[0] > severity(old.result)[0]:
         cells[cell.key] = cell
         locks |= {step.lock_file: step.lock for step in cell.result.steps}
     return None

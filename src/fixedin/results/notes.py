@@ -7,14 +7,14 @@ from collections.abc import Sequence
 
 from fixedin.oracles.failures import propose_signature
 from fixedin.outcomes import Verdict
-from fixedin.results.bisection import Bisection, Probe
+from fixedin.results.bisection import Bisection, ReleaseResult
 from fixedin.results.matrix import Results
 from fixedin.text import listed, one_line
 
 _MAX_PROBE_NOTES = 10
 
 
-def no_verdict(probes: Sequence[Probe], noun: str = "release") -> str | None:
+def no_verdict(probes: Sequence[ReleaseResult], noun: str = "release") -> str | None:
     """Counts the runs that gave neither pass nor bug, with the commonest reason and its remedy."""
     undecided = [probe for probe in probes if not probe.result.verdict.decisive]
     if not undecided:
@@ -62,7 +62,7 @@ def _first_few(images: list[str]) -> str:
     return ", ".join(unique[:3]) + more
 
 
-def _kind(probe: Probe) -> tuple[Verdict, str | None]:
+def _kind(probe: ReleaseResult) -> tuple[Verdict, str | None]:
     """The reason, less what varies from release to release."""
     if probe.result.verdict is Verdict.FLAKY:
         return Verdict.FLAKY, None

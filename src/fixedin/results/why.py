@@ -1,34 +1,18 @@
-"""The answer of a `why`, as data that is filled in as it is found, and its JSON."""
+"""The answer of a `why`, as data, and its JSON."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypedDict
+from typing import Literal
 
 from fixedin.outcomes import Verdict
-from fixedin.results.explanation import Explained, ExplainedJson, explained_json
+from fixedin.results.boundary import Boundary
+from fixedin.results.explanation import explained_json
+from fixedin.results.layout import Json, Layout
+from fixedin.results.remedy import Remedy
 
-Outcome = Literal["fixed", "not-fixed", "no-fix-found", "not-reproduced", "interrupted"]
-
-
-@dataclass(frozen=True)
-class Turn:
-    """The release at which a case starts to fail, or to pass."""
-
-    package: str
-    before: str
-    after: str
-    date: str | None  # of `after`
-    runs: int  # of each side
-    evidence: tuple[str, ...] = ()  # sentences
-    explained: Explained | None = None
-
-
-@dataclass(frozen=True)
-class Remedy:
-    kind: Literal["upgrade", "pin", "python", "add", "workaround"]
-    requirements: tuple[str, ...]
-    text: str  # what to do, and what ran
+Finish = Literal["fixed", "not-fixed", "no-fix-found", "not-reproduced", "interrupted"]
 
 
 @dataclass(frozen=True)
@@ -40,27 +24,34 @@ class Attempt:
     reason: str
 
 
-@dataclass
+@dataclass(frozen=True)
 class Why:
     case: str = ""
-    outcome: Outcome = "interrupted"
-    tried: list[Attempt] = field(default_factory=list)
-    missing: list[str] = field(default_factory=list)  # what kept it from reproducing
+    outcome: Finish = "interrupted"
+    tried: Sequence[Attempt] = ()
+    missing: Sequence[str] = ()  # what kept it from reproducing
     place: str | None = None  # where it fails
     versions: dict[str, str] = field(default_factory=dict)  # there: Python and what is named
     reason: str = ""
     signature: str | None = None
     compare: str | None = None
-    tests: list[str] = field(default_factory=list)
-    broke: Turn | None = None
-    fixed: Turn | None = None
+    tests: Sequence[str] = ()
+    is_flaky: bool = False
+    breaks: Sequence[Boundary] = ()  # one for each independent cause
+    fixes: Sequence[Boundary] = ()
+    fixed: Boundary | None = None  # of those, the first break's
+    starts: Boundary | None = None  # where nothing passes: the releases between which this
+    ends: Boundary | None = None  # failure takes over from another, and gives way to another
     before: str = ""  # what was seen back in time, where nothing broke it
     since: str = ""  # and forward, where nothing fixed it
-    remedies: list[Remedy] = field(default_factory=list)
-    not_tried: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    remedies: Sequence[Remedy] = ()
+    not_tried: Sequence[str] = ()
+    notes: Sequence[str] = ()
     script: str = ""
-    runs: int = 0
+
+    @property
+    def broke(self) -> Boundary | None:
+        return self.breaks[0] if self.breaks else None
 
     @property
     def pins(self) -> list[str]:
@@ -68,94 +59,46 @@ class Why:
         return list(next((one.requirements for one in self.remedies if one.requirements), ()))
 
 
-class TurnJson(TypedDict):
-    package: str
-    before: str
-    after: str
+_RELEASES = Layout(Boundary, "package before after")
+_CHANGE_OF_FAILURE = Layout(Boundary, "package before after error")
+_BREAK = Layout(Boundary, "package before after error tests")
+_DETAILS = Layout(Boundary, "date runs evidence warning explained")
+_REMEDY = Layout(Remedy, "kind requirements python text")
+_ATTEMPT = Layout(Attempt, "place verdict reason")
 
 
-class EvidenceJson(TypedDict):
-    date: str | None
-    runs: int
-    evidence: list[str]
-    explained: ExplainedJson | None
-
-
-class RemedyJson(TypedDict):
-    kind: str
-    requirements: list[str]
-    text: str
-
-
-class AttemptJson(TypedDict):
-    place: str
-    verdict: str
-    reason: str
-
-
-class WhyJson(TypedDict):
-    case: str
-    outcome: str
-    broke: TurnJson | None
-    fixed: TurnJson | None
-    pins: list[str]
-    remedies: list[RemedyJson]
-    details: dict[str, EvidenceJson]
-    versions: dict[str, str]
-    reason: str
-    signature: str | None
-    compare: str | None
-    tests: list[str]
-    tried: list[AttemptJson]
-    missing: list[str]
-    not_tried: list[str]
-    runs: int
-    markdown: str
-    notes: list[str]
-
-
-def why_json(found: Why, markdown: str) -> WhyJson:
-    turns = {"broke": found.broke, "fixed": found.fixed}
+def why_json(found: Why, markdown: str) -> Json:
+    boundaries = {"broke": found.broke, "fixed": found.fixed}
     return {
         "case": found.case,
         "outcome": found.outcome,
-        "broke": _turn_json(found.broke),
-        "fixed": _turn_json(found.fixed),
+        "broke": found.broke and _RELEASES.write(found.broke),
+        "fixed": found.fixed and _RELEASES.write(found.fixed),
+        "breaks": list(map(break_json, found.breaks)),
+        "fixes": list(map(break_json, found.fixes)),
+        "starts": found.starts and _CHANGE_OF_FAILURE.write(found.starts),
+        "ends": found.ends and _CHANGE_OF_FAILURE.write(found.ends),
+        "flaky": found.is_flaky,
         "pins": found.pins,
-        "remedies": list(map(_remedy_json, found.remedies)),
-        "details": {key: _evidence_json(turn) for key, turn in turns.items() if turn},
+        "remedies": [_REMEDY.write(one, text=one.in_words) for one in found.remedies],
+        "details": {key: _details_json(one) for key, one in boundaries.items() if one},
         "versions": found.versions,
         "reason": found.reason,
         "signature": found.signature,
         "compare": found.compare,
-        "tests": found.tests,
-        "tried": list(map(_attempt_json, found.tried)),
-        "missing": found.missing,
-        "not_tried": found.not_tried,
-        "runs": found.runs,
+        "tests": list(found.tests),
+        "tried": [_ATTEMPT.write(one, verdict=one.verdict.value) for one in found.tried],
+        "missing": list(found.missing),
+        "not_tried": list(dict.fromkeys(found.not_tried)),
         "markdown": markdown,
         "notes": list(dict.fromkeys(found.notes)),
     }
 
 
-def _turn_json(turn: Turn | None) -> TurnJson | None:
-    if turn is None:
-        return None
-    return {"package": turn.package, "before": turn.before, "after": turn.after}
+def break_json(boundary: Boundary) -> Json:
+    return _BREAK.write(boundary)
 
 
-def _evidence_json(turn: Turn) -> EvidenceJson:
-    return {
-        "date": turn.date,
-        "runs": turn.runs,
-        "evidence": list(turn.evidence),
-        "explained": explained_json(turn.explained) if turn.explained else None,
-    }
-
-
-def _remedy_json(remedy: Remedy) -> RemedyJson:
-    return {"kind": remedy.kind, "requirements": list(remedy.requirements), "text": remedy.text}
-
-
-def _attempt_json(attempt: Attempt) -> AttemptJson:
-    return {"place": attempt.place, "verdict": attempt.verdict.value, "reason": attempt.reason}
+def _details_json(boundary: Boundary) -> Json:
+    explained = boundary.explained and explained_json(boundary.explained)
+    return _DETAILS.write(boundary, runs=min(boundary.runs), explained=explained)

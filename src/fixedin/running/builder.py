@@ -33,7 +33,7 @@ from fixedin.storage.locks import Locks
 from fixedin.storage.pythons import Pythons
 from fixedin.storage.sources import Sources
 from fixedin.storage.wheels import Built, read_wheel
-from fixedin.text import clipped, one_line, read_text
+from fixedin.text import clipped, one_line, read_text, versions_in_words
 
 _RULES = 1  # raise it with any change that could make a source build differently
 _SECONDS = 1800
@@ -243,6 +243,6 @@ def _list_every_file(manifest: Path) -> None:
 
 def _failure(source: Source, lock: Lock, outcome: Outcome) -> Unavailable:
     start = f"{source.name} does not build on Python {lock.minor}"
-    versions = ", ".join(f"{name} {version}" for name, version in lock.versions.items())
+    versions = versions_in_words(lock.versions)
     log = f"--- building {source.name} ({versions})\n{clipped(outcome.text, _LOG_CHARACTERS)}"
     return BuildFailed(f"{start}: {one_line(build_error(outcome), 300)}", log, outcome.stop is None)

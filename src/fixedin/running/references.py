@@ -10,7 +10,7 @@ from fixedin.oracles.against_reference import by_output, without_reference
 from fixedin.oracles.measures import change_in_words
 from fixedin.oracles.protocol import Judgement
 from fixedin.outcomes import Result, Verdict
-from fixedin.search.turns import Gap, Turns, take_turns
+from fixedin.search.measuring import Gap, PairedMeasurement, take_turns
 
 Measure = Callable[[Trial], Judgement]
 
@@ -26,7 +26,9 @@ def with_references(trials: Sequence[Trial]) -> list[Trial]:
     return [*trials, *dict.fromkeys(trial.reference for trial in trials if trial.reference)]
 
 
-def in_turns(measure: Measure, first: Trial, second: Trial, least_rounds: int = 1) -> Turns:
+def in_turns(
+    measure: Measure, first: Trial, second: Trial, least_rounds: int = 1
+) -> PairedMeasurement:
     def value(trial: Trial) -> float:
         judgement = measure(trial)
         if judgement.value is None:
@@ -56,7 +58,7 @@ def against_reference(
     return _by_value(result, turns, trial.comparison)
 
 
-def _by_value(result: Result, turns: Turns, comparison: Comparison) -> Result:
+def _by_value(result: Result, turns: PairedMeasurement, comparison: Comparison) -> Result:
     verdict = {Gap.MORE: Verdict.BUG, Gap.NOISE: Verdict.FLAKY}.get(turns.gap, Verdict.PASS)
     change = change_in_words(turns.first, turns.second, comparison)
     reasons = {

@@ -22,7 +22,7 @@ from fixedin.running.services import Services
 from fixedin.running.steps import Job, StepRunner
 from fixedin.storage.cache import disk_failure
 from fixedin.storage.locks import name_as_locked
-from fixedin.text import clipped
+from fixedin.text import clipped, versions_in_words
 
 MAX_LOG_CHARACTERS = 100_000  # of each step
 
@@ -38,6 +38,12 @@ def result_of(problem: LabError | Unavailable | OSError) -> Result:
     return Result(
         Verdict.ERROR, str(disk_failure(problem) if isinstance(problem, OSError) else problem)
     )
+
+
+def check_lab(trial: Trial, result: Result) -> None:
+    """A search cannot step around a failure of the lab: the gap would look like a finding."""
+    if result.verdict is Verdict.ERROR:
+        raise LabError(f"{trial.label}: {result.reason} Finished runs are kept; run again.")
 
 
 class Runner:
@@ -70,7 +76,7 @@ class Runner:
         """The first shows what a run needs. The others then share the machine, as cells do."""
         attempt = partial(self._attempt, trial, locks)
         results = [attempt(numbers[0])]
-        if len(numbers) <= 2:
+        if len(numbers) <= 2 or self._jobs == 1:
             return [*results, *map(attempt, numbers[1:])]
         with ThreadPoolExecutor(self._jobs) as pool:
             return [*results, *pool.map(attempt, numbers[1:])]
@@ -174,6 +180,7 @@ class Runner:
                 seconds=result.seconds + outcome.seconds,
                 tests=outcome.tests,
                 trace=result.trace + outcome.trace,
+                unmet=outcome.unmet,
             )
             if position - 1 == trial.compared and judgement.verdict is Verdict.PASS:
                 result = replace(result, output=_printed(trial, outcome, judgement))
@@ -242,5 +249,5 @@ def step_report(placed: Placed, lock: Lock, status: str | None) -> StepReport:
 
 
 def _section(report: StepReport, outcome: Outcome) -> str:
-    versions = ", ".join(f"{name} {version}" for name, version in report.versions.items())
+    versions = versions_in_words(report.versions)
     return f"--- {report.step} ({versions})\n{clipped(outcome.text, MAX_LOG_CHARACTERS)}"

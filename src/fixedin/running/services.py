@@ -21,7 +21,7 @@ from fixedin.running.builder import Builder
 from fixedin.running.engine_choice import first_working
 from fixedin.storage.base import Bases
 from fixedin.storage.cache import Cache, cache_root
-from fixedin.storage.catalog import StoredCatalog
+from fixedin.storage.catalog import Catalog
 from fixedin.storage.environments import Environments
 from fixedin.storage.files import Files
 from fixedin.storage.lock_cache import LockCache
@@ -83,7 +83,7 @@ class Services:
             cache, self.uv, torch_index, self.builder.wheel_of, monitor
         )
         providers = Providers(cache, lock_cache, self.index)
-        self.catalog = StoredCatalog(
+        self.catalog = Catalog(
             self.index, self.pythons, releases, self.locks, self.environments, providers
         )
         self.bases = Bases(cache, self.conda, monitor)
@@ -164,12 +164,14 @@ class TaggedImages:
         self._builder: Once[ImageBuilder] = Once()
 
     def check_base(self, base: str | None) -> None:
+        """Raises Unavailable if Docker lacks the base."""
         self._services.engine()  # where Docker does not answer, this says what to do
         self._services.daemon().base_id(base)
 
     def build(
         self, lock: Lock, spec: EnvSpec, base: str | None, tag: str, labels: dict[str, str]
     ) -> None:
+        """Builds the environment as a Docker image with this tag."""
         builder = self._builder.get(None, self._services.image_builder)
         python = self._services.pythons.folder(lock.python)
         environment = self._services.environments.folder(lock, spec)

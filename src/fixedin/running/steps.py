@@ -19,10 +19,12 @@ from fixedin.lab.pytest_files import PYTEST_SETTINGS
 from fixedin.model import Asset, Limits, Lock, Placed, Step, Trial
 from fixedin.monitor import Once
 from fixedin.oracles.secrets import hidden, revealed_tests
+from fixedin.oracles.unmet import needs_of_all, unmet_needs
 from fixedin.outcomes import Outcome, Stop
 from fixedin.outside import host
 from fixedin.running.admission import Admission, Claim
 from fixedin.running.compiler import Compiler
+from fixedin.running.examining import evidence_in
 from fixedin.running.overlays import overlaid
 from fixedin.running.services import Services
 from fixedin.running.suite_report import read_report, write_selection
@@ -30,7 +32,7 @@ from fixedin.storage import environments
 from fixedin.storage.files import left_in
 from fixedin.storage.wheels import Built
 
-_RULES = 2  # raise it with any change to containers that could change an outcome
+_RULES = 3  # raise it with any change to containers that could change an outcome
 _NEARLY_FULL_BYTES = 4 << 20
 _WORTH_COMPILING = 100  # files; fewer cost less than the container that would compile them
 _LEAST_GUESS_MB = 256
@@ -92,6 +94,19 @@ def _met_a_full_disk(outcome: Outcome, free_bytes: int) -> bool:
     # It may have removed what it wrote. With more room than it may use, the error is its own.
     says_so = outcome.exit_code != 0 and "No space left on device" in outcome.output
     return says_so and free_bytes < MAX_DISK_MB << 20
+
+
+def _examined(outcome: Outcome, container: Container, lock: Lock) -> Outcome:
+    """Adds how each test ended, and what the container lacked for each failure."""
+    evidence = evidence_in(container, lock.versions)
+    if container.reports_tests:
+        outcome = replace(outcome, tests=read_report(container.folder / "tmp", outcome, evidence))
+    if not outcome.exit_code:  # it passed, or was stopped
+        return replace(outcome, unmet=())
+    if outcome.tests and outcome.tests.failed:
+        return replace(outcome, unmet=needs_of_all(outcome.tests.failed))
+    evidence = replace(evidence, exit_code=outcome.exit_code)
+    return replace(outcome, unmet=unmet_needs(outcome.output, evidence))
 
 
 class StepRunner:
@@ -183,8 +198,7 @@ class StepRunner:
             self._bytecode.note_imports(stored)
             if container.traced:
                 outcome = replace(outcome, trace=left_in(container.folder / "tmp" / ".trace"))
-            if container.reports_tests:
-                outcome = replace(outcome, tests=read_report(container.folder / "tmp", outcome))
+            outcome = _examined(outcome, container, job.lock)
             if outcome.exit_code == 0 and not job.placed.step.project:
                 outcome = replace(outcome, files=services.files.harvest(container.folder / "work"))
             return hidden(job.placed.step, outcome)
@@ -220,6 +234,7 @@ class StepRunner:
                 timed=job.timed,
                 traced=job.placed.traced and not job.timed,
                 reports_tests=step.is_command,
+                notes_lookups=not job.timed,
                 given=(*hub_variables(step), *step.variables),
                 most_files=MAX_FILES + copied + len(work),
             )

@@ -214,7 +214,8 @@ class Workbench:
             return
         expected = self.forecast(runnable)
         if expected.lack_of_room:
-            raise LabError(f"{expected.lack_of_room} Nothing was run.")
+            so_far = "Finished runs are kept." if self.runs_made else "Nothing was run."
+            raise LabError(f"{expected.lack_of_room} {so_far}")
         if expected.needs.download_bytes > LARGE_BYTES:
             self.monitor.note(expected.summary)
 

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import combinations, pairwise
-from math import comb
+from itertools import pairwise
 from typing import Protocol
 
 # Runs each subset: True if the verdict flipped, False if it stayed, None if it gave neither.
 Flips = Callable[[Sequence[frozenset[str]]], Sequence[bool | None]]
-
-_MAX_EXHAUSTIVE = 200  # mixes spent on proving that no smaller set flips the verdict
 
 
 class Differences(Protocol):
@@ -34,27 +31,12 @@ class Among:
         return self.run(subsets)
 
 
-def smallest(differences: Differences, proof: int = _MAX_EXHAUSTIVE) -> list[str]:
+def smallest(differences: Differences) -> list[str]:
     """A set that flips the verdict, from which nothing can be left out.
 
-    No smaller one exists, wherever `proof` more runs can show that.
+    This is delta debugging: try each part, then all but each part, then smaller parts.
     """
-    differing, flips = differences.members, differences.flips
-    found = _minimised(list(differing), flips)
-    spent = 0
-    for size in range(1, len(found)):
-        spent += comb(len(differing), size)
-        if spent > proof:
-            break
-        if smaller := _first_flipping(
-            [list(subset) for subset in combinations(differing, size)], flips
-        ):
-            return smaller
-    return found
-
-
-def _minimised(current: list[str], flips: Flips) -> list[str]:
-    """Delta debugging: try each part, then all but each part, then smaller parts."""
+    current, flips = list(differences.members), differences.flips
     pieces = 2
     while len(current) > 1:
         size = len(current)

@@ -5,7 +5,7 @@ Point 0 has the bug, and higher numbers lie further from it, in time or in relea
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from fixedin.outcomes import Verdict
 from fixedin.search.ordered import Verdicts
@@ -18,8 +18,13 @@ def next_releases(size: int, verdicts: Verdicts, width: int) -> list[int]:
     return _several(lambda known: _next(size, known), verdicts, width)
 
 
-def next_dates(size: int, verdicts: Verdicts, width: int) -> list[int]:
-    """Returns nothing once any date passes, or when going further is not worth it."""
+def next_dates(
+    size: int, verdicts: Verdicts, width: int, reached: Collection[int] = ()
+) -> list[int]:
+    """Returns nothing once any date passes, or when going further is not worth it.
+
+    At the `reached` dates the script gets past its imports, however it ends.
+    """
     if Verdict.PASS in verdicts.values():
         return []
     barriers = {
@@ -27,10 +32,15 @@ def next_dates(size: int, verdicts: Verdicts, width: int) -> list[int]:
         for number, verdict in verdicts.items()
     }
 
-    beyond = [number for number in barriers if number > _last(barriers, Verdict.BUG)]
+    last_reached = max([_last(barriers, Verdict.BUG), *reached])
+    beyond = [number for number in barriers if number > last_reached]
     furthest = _PAST_A_BARRIER * (min(beyond) + 2) if beyond else size
-    chosen = _several(lambda known: _next(size, known), barriers, width)
-    return [number for number in chosen if number <= furthest]
+    # A pass may hide where the failure changes, and where the script stops getting that far.
+    for known in (barriers, barriers | dict.fromkeys(reached, Verdict.BUG)):
+        chosen = _several(lambda supposed: _next(size, supposed), known, width)
+        if chosen := [number for number in chosen if number <= furthest]:
+            return chosen
+    return []
 
 
 def nearest_boundary(verdicts: Verdicts) -> tuple[int, int]:

@@ -10,6 +10,7 @@ import errno
 import fcntl
 import itertools
 import os
+import re
 import shutil
 import stat
 import threading
@@ -168,6 +169,8 @@ def remove_tree(folder: Path) -> None:
 
 
 def disk_failure(error: OSError) -> LabError:
+    if isinstance(error, shutil.Error):
+        error = _first_failure(error)
     where = f" at {error.filename}" if error.filename else ""
     advice = ""
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
@@ -175,3 +178,13 @@ def disk_failure(error: OSError) -> LabError:
     elif error.errno in (errno.EACCES, errno.EROFS, errno.ENOTDIR):
         advice = " If that is the cache, point FIXEDIN_CACHE at a folder that you can write to."
     return LabError(f"{error.strerror or error}{where}.{advice}")
+
+
+def _first_failure(error: shutil.Error) -> OSError:
+    """`copytree` gives a list of all that it could not copy, with each error as text."""
+    if not error.args or not isinstance(error.args[0], list):
+        return error
+    _, target, reason = error.args[0][0]
+    if match := re.match(r"\[Errno (\d+)\]", reason):
+        return OSError(int(match[1]), os.strerror(int(match[1])), target)
+    return OSError(reason)

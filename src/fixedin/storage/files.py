@@ -35,7 +35,7 @@ class Files:
         if not path.is_file():
             return False
         if asset.sha256 not in self._checked:
-            if not self._is_whole.get(asset.sha256, lambda: _sha256(path) == asset.sha256):
+            if not self._is_whole.get(asset.sha256, lambda: file_sha256(path) == asset.sha256):
                 return False
             self._checked.add(asset.sha256)
         return True
@@ -85,7 +85,7 @@ class Files:
         mode = path.stat().st_mode
         if not mode & stat.S_IRUSR:
             path.chmod(0o600)
-        asset = Asset(name, _sha256(path), bool(mode & stat.S_IXUSR))
+        asset = Asset(name, file_sha256(path), bool(mode & stat.S_IXUSR))
         if not self.has(asset):
             with self._cache.temporary() as folder:
                 self._admit(shutil.copyfile(path, folder / "file"), asset)
@@ -106,7 +106,7 @@ class Files:
                     )
             elif asset.content is not None:
                 draft.write_bytes(asset.content)
-            elif _sha256(shutil.copyfile(asset.source, draft)) != asset.sha256:
+            elif file_sha256(shutil.copyfile(asset.source, draft)) != asset.sha256:
                 raise LabError(f"{shown(asset.source)} changed while the lab ran. Run again.")
             return self._admit(draft, asset)
 
@@ -126,6 +126,6 @@ def left_in(path: Path, limit: int = 256 << 20) -> str:
         return file.read(limit)
 
 
-def _sha256(path: Path) -> str:
+def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

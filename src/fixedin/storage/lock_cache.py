@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from pathlib import Path
 
 from fixedin.digests import digest_of, if_set
@@ -28,3 +29,17 @@ class LockCache:
         """This file, or else its newest namesake from other index settings."""
         found = [path] if path.is_file() else list(path.parent.parent.glob(f"*/{path.name}"))
         return max(found, key=lambda other: other.stat().st_mtime, default=None)
+
+
+def stand_in_note(what: str, stored: Path) -> str:
+    """Says that a stored answer serves for the index, and how old it is."""
+    hours = int(time.time() - stored.stat().st_mtime) // 3600
+    age = "less than an hour"
+    if hours >= 48:
+        age = f"{hours // 24} days"
+    elif hours >= 1:
+        age = "1 hour" if hours == 1 else f"{hours} hours"
+    return (
+        f"The index does not answer, so {what} comes from the cache, and is {age} old. "
+        "Later releases are not in this answer."
+    )

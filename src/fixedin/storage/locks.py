@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,20 +10,19 @@ from pathlib import Path
 
 from fixedin import names
 from fixedin.digests import digest_of, if_set
-from fixedin.errors import BadInput, LabError, Unavailable
-from fixedin.model import TODAY, EnvSpec, Lock
+from fixedin.errors import BadInput, LabError, NotAnIndex, Unavailable
+from fixedin.model import EnvSpec, Lock
 from fixedin.monitor import Monitor, Once
 from fixedin.outside import host
 from fixedin.outside.index import Index
 from fixedin.storage.cache import write_whole
-from fixedin.storage.lock_cache import LockCache
+from fixedin.storage.files import file_sha256
+from fixedin.storage.freshness import is_fresh, is_of_today, remember_pages
+from fixedin.storage.lock_cache import LockCache, stand_in_note
 from fixedin.storage.lockfile import dump_lock, load_lock
 from fixedin.storage.resolver import has_torch
 from fixedin.storage.source_resolver import SourceResolver
 from fixedin.text import shown
-
-# A set with no pin is dated today, so its lock in the cache lasts a day.
-_TODAY_SECONDS = 86_400
 
 
 def lock_name(spec: EnvSpec) -> str:
@@ -184,34 +181,42 @@ class Locks:
         path = self._cache.path(lock_name(spec))
         if not path.is_file():
             return None
-        if _is_of_today(spec) and time.time() - path.stat().st_mtime > _TODAY_SECONDS:
-            return None
         try:
             lock = _checked(spec, path)
         except BadInput:
             return None
-        return None if lock.undated else lock
+        if lock.undated or (is_of_today(spec) and not is_fresh(self._index, spec, lock, path)):
+            return None
+        return lock
 
     def _cached(self, spec: EnvSpec) -> Lock:
-        if stored := self._still_good(spec):
-            return stored
         path = self._cache.path(lock_name(spec))
+        try:
+            return self._still_good(spec) or self._resolved(spec, path)
+        except NotAnIndex:
+            raise
+        except LabError:
+            # Offline, the last answer serves. Online, a refusal is always asked again.
+            last = self._cache.last(path) or self._cache.last(path.with_suffix(".refused"))
+            if self._upgrade or last is None:
+                raise
+        if is_of_today(spec):
+            self._monitor.warn(stand_in_note("the lock of today's releases", last))
+        if last.suffix == ".refused":
+            raise Unavailable(last.read_text())
+        return _checked(spec, last)
+
+    def _resolved(self, spec: EnvSpec, path: Path) -> Lock:
         refusal = path.with_suffix(".refused")
         try:
             with self._monitor.task(f"resolving {' '.join(spec.requires) or 'Python'}"):
                 lock = self._resolver.lock(spec)
         except Unavailable as reason:
             write_whole(refusal, str(reason).encode())
+            refusal.touch()
             raise
-        except LabError:
-            # Offline, the last answer serves. Online it is always asked again.
-            if self._upgrade:
-                raise
-            if last := self._cache.last(path):
-                return _checked(spec, last)
-            if last := self._cache.last(refusal):
-                raise Unavailable(last.read_text()) from None
-            raise
+        if is_of_today(spec) and not self._index.settings.has_other_sources:
+            remember_pages(self._index, spec, lock, path)
         write_whole(path, dump_lock(spec, lock))
         path.touch()
         refusal.unlink(missing_ok=True)
@@ -222,20 +227,13 @@ def _without_cpu(requirements: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(re.sub(r"===?([\w.]+)\+cpu$", r"==\1", text) for text in requirements)
 
 
-def _is_of_today(spec: EnvSpec) -> bool:
-    if spec.as_of:
-        return spec.as_of == TODAY
-    return not any(map(names.pin_of, spec.requires))
-
-
 def _was_rebuilt(lock: Lock, folder: Path) -> bool:
     """Whether the folder has wheels of a locked release, and none is the one that was locked."""
     for package in lock.from_index:
         hashes = set()
         for wheel in folder.glob(f"*-{package.version}-*.whl"):
             if names.canonical(wheel.name.partition("-")[0]) == package.name:
-                with wheel.open("rb") as file:
-                    hashes.add(hashlib.file_digest(file, "sha256").hexdigest())
+                hashes.add(file_sha256(wheel))
         if hashes and hashes.isdisjoint(package.sha256):
             return True
     return False

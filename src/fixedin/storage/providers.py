@@ -13,7 +13,7 @@ from packaging.version import Version
 
 from fixedin import names
 from fixedin.digests import digest_of
-from fixedin.errors import LabError
+from fixedin.errors import LabError, NotAnIndex
 from fixedin.monitor import Once
 from fixedin.outside.index import Index, Published, Wheel
 from fixedin.storage.cache import Cache, write_whole
@@ -51,6 +51,8 @@ class Providers:
             return namesake  # a folder of wheels may have it
         try:
             project = self._find(module, namesake, taken, index)
+        except NotAnIndex:
+            raise
         except LabError:
             if last := self._answers.last(path):
                 return last.read_text()

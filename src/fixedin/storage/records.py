@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from fixedin.model import Asset
+from fixedin.needs import NeedKind, UnmetNeed, UnmetNeeds
 from fixedin.outcomes import Outcome, Stop
 from fixedin.storage.cache import Cache, write_whole
 from fixedin.suites import FailedTest, SuiteRun
@@ -45,6 +46,7 @@ class Records:
                 peak_mb=record.get("peak_mb", 0),
                 tests=_read_tests(record["tests"]) if "tests" in record else None,
                 trace=record.get("trace", ""),
+                unmet=_read_needs(record.get("unmet")),
             )
         except (OSError, EOFError, ValueError, KeyError, TypeError, zlib.error):
             return None  # absent, or cut short by a power failure: the step runs again
@@ -62,6 +64,8 @@ class Records:
         }
         if outcome.trace:
             record["trace"] = outcome.trace
+        if outcome.unmet is not None:
+            record["unmet"] = [astuple(need) for need in outcome.unmet]
         if outcome.tests:
             record["tests"] = {
                 "passed": sorted(outcome.tests.passed),
@@ -78,8 +82,18 @@ class Records:
 
 
 def _read_tests(values: dict[str, Any]) -> SuiteRun:
-    failed = tuple(FailedTest(*failure) for failure in values["failed"])
+    failed = tuple(_read_failure(*failure) for failure in values["failed"])
     return SuiteRun(frozenset(values["passed"]), failed, values["skipped"])
+
+
+def _read_failure(test: str, error: str, output: str, unmet: Any = None) -> FailedTest:
+    return FailedTest(test, error, output, _read_needs(unmet))
+
+
+def _read_needs(rows: list[list[str]] | None) -> UnmetNeeds:
+    if rows is None:
+        return None
+    return tuple(UnmetNeed(NeedKind(kind), name) for kind, name in rows)
 
 
 def _stop(record: dict[str, Any]) -> Stop | None:

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from fixedin import names
 from fixedin.digests import digest_of, if_set
-from fixedin.errors import BadInput, LabError
+from fixedin.errors import BadInput, LabError, NotAnIndex
 from fixedin.lab.sweeps import check_size, columns, swept_releases
 from fixedin.model import Image, Release, Sweep, Swept
 from fixedin.monitor import Monitor
 from fixedin.outside.index import Index
 from fixedin.storage.cache import write_whole
-from fixedin.storage.lock_cache import LockCache
+from fixedin.storage.lock_cache import LockCache, stand_in_note
 from fixedin.storage.lockfile import dump_sweep, load_sweep
 from fixedin.text import shown
 
@@ -38,10 +38,12 @@ class Releases:
         path = self._path(package, index)
         try:
             project = self._index.project(package, index)
+        except NotAnIndex:
+            raise
         except LabError:
             if self._upgrade or not (last := self._cache.last(path)):
                 raise
-            self._monitor.note(f"the index does not answer; using the last list of {package}")
+            self._monitor.warn(stand_in_note(f"the list of {package}'s releases", last))
             return [swept.release for swept in load_sweep(last)]
         if project is None:
             advice = names.suggest_package(package) or " Check its spelling."
@@ -49,6 +51,7 @@ class Releases:
         releases = [published.release for published in project.values()]
         every = [Swept(package, release) for release in releases]
         write_whole(path, dump_sweep(Sweep(package, "", "release"), every))
+        path.touch()  # its age is that of the last answer
         return releases
 
     def meant(self, package: str, version: str, index: str | None) -> str:

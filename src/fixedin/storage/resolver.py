@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import replace
@@ -10,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 from packaging.version import Version
 
 from fixedin import names
-from fixedin.errors import BadInput, NoWheel, Unavailable
+from fixedin.errors import BadInput, LabError, NoWheel, Unavailable
 from fixedin.model import TODAY, EnvSpec, Lock, Locked
 from fixedin.monitor import Once
 from fixedin.outside import host
@@ -20,6 +21,8 @@ from fixedin.outside.uv import Query, Resolution, Uv
 from fixedin.storage.pythons import Python, Pythons
 
 _MONTHS_LATER = (6, 12, 24, 48)
+_NAME = r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?"
+_SAID_TO_BE_ABSENT = re.compile(rf"(?:no versions? of |\b(?={_NAME} was not found))({_NAME})")
 
 
 class Resolver:
@@ -98,7 +101,7 @@ class Resolver:
     def _resolve(self, query: Query) -> Resolution:
         """Asks uv, and applies the day by hand to packages that only a second index dates."""
         while True:
-            found = self._ask(query)
+            found = self._asked(query)
             undated = set()
             too_new = []
             for package in found.packages:
@@ -115,6 +118,16 @@ class Resolver:
                 _check_cpu_builds(query, found)
                 return Resolution(found.packages, frozenset(undated))
             query = replace(query, constraints=(*query.constraints, *too_new))
+
+    def _asked(self, query: Query) -> Resolution:
+        """uv takes a login page for a package with no releases, so the index must bear it out."""
+        try:
+            return self._ask(query)
+        except (Unavailable, LabError) as refusal:
+            absent = _SAID_TO_BE_ABSENT.findall(str(refusal))
+            for text in dict.fromkeys([*absent, *query.requires[:1]]):
+                self._index.ask_again(names.name_of(text), query.index)
+            raise
 
     def _pins(self, spec: EnvSpec) -> dict[str, Published]:
         """The releases that are pinned. A name or a version that does not exist is bad input."""
@@ -336,8 +349,9 @@ def _check_exists(spec: EnvSpec, text: str, project: dict[str, Published] | None
         problem = f"the index has no package '{name}'."
         advice = names.suggest_package(name) or " Check its spelling, and your uv index settings."
     elif not any(wanted.contains(version, True) for version in project):
-        problem = f"{name} has no release {names.pin_of(text) or wanted}."
-        advice = names.suggest_version(names.pin_of(text) or "", list(project))
+        pin = names.pin_of(text)
+        problem = f"{name} has no release {pin or wanted} on the index."
+        advice = names.suggest_version(pin or "", list(project), may_be_removed=bool(pin))
     else:
         return
     if where := dict(spec.origins).get(name):

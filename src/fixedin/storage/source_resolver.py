@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import zipfile
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fixedin import names
@@ -26,22 +26,14 @@ _TENSORRT_ADVICE = (
 )
 
 
+@dataclass(frozen=True)
 class SourceResolver:
-    def __init__(
-        self,
-        resolver: Resolver,
-        index: Index,
-        uv: Uv,
-        sources: Sources,
-        builds: Builds,
-        cache: Cache,
-    ) -> None:
-        self._resolver = resolver
-        self._index = index
-        self._uv = uv
-        self._sources = sources
-        self._builds = builds
-        self._cache = cache
+    _resolver: Resolver
+    _index: Index
+    _uv: Uv
+    _sources: Sources
+    _builds: Builds
+    _cache: Cache
 
     def lock(self, spec: EnvSpec) -> Lock:
         lock = self._from_the_index(_without_local(spec))

@@ -26,6 +26,8 @@ from fixedin.text import shown
 
 
 class Sources:
+    """Keeps the user's folders, commits and files as sources."""
+
     def __init__(self, cache: Cache, files: Files, index: Index, monitor: Monitor) -> None:
         self._cache = cache
         self._files = files
@@ -35,7 +37,10 @@ class Sources:
         self._unpacked: Once[Path] = Once()
 
     def of_folder(self, folder: Path) -> Source:
-        """Today's build requirements come first, since that is how its owner builds it."""
+        """Returns what git tracks there, or does not ignore.
+
+        Today's build requirements come first, since that is how its owner builds it.
+        """
 
         def pack() -> Source:
             paths, notes = project_files(folder, self._cache.root)
@@ -53,17 +58,20 @@ class Sources:
         return self._folders.get(folder, pack)
 
     def of_commit(self, commit: git.Commit, name: str, folder: str = "") -> Source:
+        """Returns the files of a commit."""
         entries = sorted(git.entries(commit, folder), key=lambda entry: Path(entry.name))
         check_size(len(entries), sum(entry.size for entry in entries), name)
         sha256 = self._packed(_members_at(commit, entries))
         return Source(name, sha256, git.version_at(commit), (commit.day, TODAY))
 
     def of_repository(self, url: str, revision: str, folder: str) -> Source:
+        """Fetches a revision, and returns that folder of it."""
         name = f"{url.rstrip('/').rpartition('/')[2].rpartition('@')[2]}@{revision}"
         with self._cache.temporary() as clone, self._monitor.task(f"fetching {name}"):
             return self.of_commit(git.fetch(url, revision, clone, self._monitor), name, folder)
 
     def of_file(self, path: Path) -> Source:
+        """Returns a wheel or a source archive."""
         asset = file_asset(path, path.name)
         self._files.keep(asset)
         return Source(path.name, asset.sha256, days=(TODAY, _day(path.stat().st_mtime)))
@@ -80,10 +88,14 @@ class Sources:
         return Source(archive.name, sha256, days=days, from_index=True)
 
     def keep(self, content: bytes) -> str:
+        """Keeps a file for an overlay, and returns its hash."""
         return self._files.keep_bytes(content)
 
     def repository(self, url: str) -> Path:
-        """A bare clone with every branch and tag, which later runs only bring up to date."""
+        """A bare clone with every branch and tag, which later runs only bring up to date.
+
+        Raises Unavailable if there can be none.
+        """
 
         def clone(target: Path) -> None:
             git.mirror(url, target, self._monitor)

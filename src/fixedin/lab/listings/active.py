@@ -7,6 +7,9 @@ import re
 from importlib.metadata import distributions
 from pathlib import Path
 
+from packaging.requirements import InvalidRequirement
+
+from fixedin import names
 from fixedin.lab.listings.listing import Listing
 
 
@@ -28,7 +31,18 @@ def active_environment() -> Listing | None:
             listing.drop_located(name)
         else:
             listing.add_version(name, str(fields.get("version", "")))
+            listing.requirements[names.canonical(name)] = list(
+                filter(_is_valid, found.requires or ())
+            )
     return listing
+
+
+def _is_valid(text: str) -> bool:
+    try:
+        names.parse(text)
+    except InvalidRequirement:
+        return False
+    return True
 
 
 def _python_of(folder: Path, site: Path) -> str:

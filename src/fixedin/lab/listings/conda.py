@@ -58,7 +58,7 @@ def _add_package(listing: Listing, address: str) -> None:
     if len(parts) == 3:
         listing.add_conda(*parts)
     else:
-        listing.notes.append("dropped a conda package that is built from source")
+        listing.drop("a conda package that is built from source")
 
 
 def _add_from_index(listing: Listing, address: str) -> None:
@@ -68,4 +68,4 @@ def _add_from_index(listing: Listing, address: str) -> None:
     elif name.endswith((".tar.gz", ".zip")):
         listing.add_version(*re.sub(r"\.(?:tar\.gz|zip)$", "", name).rsplit("-", 1))
     else:
-        listing.notes.append("dropped a package that is installed from a path or a repository")
+        listing.drop("a package that is installed from a path or a repository")

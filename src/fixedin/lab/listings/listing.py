@@ -36,11 +36,14 @@ class Listing:
     wanted: dict[str, str] = field(default_factory=dict)  # package: specifier
     unversioned: set[str] = field(default_factory=set)  # installed, but from a path or a URL
     notes: list[str] = field(default_factory=list)
+    dropped: set[str] = field(default_factory=set)  # the notes on packages that were left out
+    unread: int = 0  # lines and names that were not understood
     not_python: int = 0  # conda's C libraries and tools
     conditional: list[Requirement] = field(default_factory=list)  # lines with markers
     asked: list[Requirement] = field(default_factory=list)  # a requirements file's own lines
     constraints: list[Requirement] = field(default_factory=list)  # of the files that -c names
     located: list[str] = field(default_factory=list)  # its lines that are paths or URLs
+    requirements: dict[str, list[str]] = field(default_factory=dict)  # of installed packages
 
     @property
     def has_pins(self) -> bool:
@@ -82,9 +85,9 @@ class Listing:
 
     def add_version(self, name: str, version: str, marker: str | None = None) -> None:
         if not re.fullmatch(NAME, name) or not name[-1].isalnum():
-            self.notes.append(f"did not understand the name '{one_line(name, 60)}'")
+            self.skip_unread(f"the name '{one_line(name, 60)}'")
         elif not VERSION.fullmatch(version):
-            self.notes.append(f"dropped {name}: '{one_line(version, 60)}' is not a version")
+            self.drop(f"{name}: '{one_line(version, 60)}' is not a version")
         elif marker and not re.search(r"\b(?:extras?|dependency_groups)\b", marker):
             self.conditional.append(Requirement(f"{name}=={version}; {marker}"))
         else:  # which extras were installed is not known, so a version for one may count
@@ -97,16 +100,24 @@ class Listing:
         else:
             self.not_python += 1
 
+    def drop(self, what: str) -> None:
+        self.notes.append(f"dropped {what}")
+        self.dropped.add(self.notes[-1])
+
+    def skip_unread(self, what: str) -> None:
+        self.notes.append(f"did not understand {what}")
+        self.unread += 1
+
     def drop_located(self, name: str) -> None:
         self.unversioned.add(names.canonical(name))
-        self.notes.append(f"dropped {name}: installed from a path or URL, with no version")
+        self.drop(f"{name}: installed from a path or URL, with no version")
 
     def allow_pythons(self, specifier: str) -> None:
         """A range that admits one minor names the Python."""
         try:
             allowed = SpecifierSet(specifier)
         except InvalidSpecifier:
-            self.notes.append(f"did not understand Python '{one_line(specifier, 60)}'")
+            self.skip_unread(f"Python '{one_line(specifier, 60)}'")
             return
         versions = (f"3.{minor}.{patch}" for minor in range(40) for patch in (0, 99))
         minors = set(map(names.minor_of, allowed.filter(versions)))

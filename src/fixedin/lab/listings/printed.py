@@ -45,6 +45,7 @@ class CollectEnv:
                 Lines(found).line(line.strip()[:1000])
             listing.wanted |= found.wanted
             listing.notes += found.notes
+            listing.dropped |= found.dropped
             listing.not_python += found.not_python
         imported = Listing(listing.path)
         labelled = r"(?mi)^[ \t]*(\w[\w.-]{0,50}(?: runtime)?) version *: *(\d\S*)"

@@ -19,9 +19,9 @@ READERS: tuple[EnvironmentReader, ...] = (
 )
 
 
-def read_listing(path: Path, label: str | None = None) -> Listing:
+def read_listing(path: Path) -> Listing:
     """Refuses a file that gives no version."""
-    listing = read_any_listing(path, label)
+    listing = read_any_listing(path)
     if not listing.wanted and not listing.conditional:
         raise BadInput(
             f"{listing.label}: found no package with a version. Give a lock file, a requirements "
@@ -42,5 +42,5 @@ def read_any_listing(path: Path, label: str | None = None) -> Listing:
             f"({one_line(repr(error), 200)}). Restore it, or give the output of pip freeze."
         ) from None
     if listing.not_python:
-        listing.notes.append(f"dropped {listing.not_python} conda packages that are not Python's")
+        listing.drop(f"{listing.not_python} conda packages that are not Python's")
     return listing

@@ -83,7 +83,7 @@ class Lines:
         try:
             wanted = Requirement(line)
         except (InvalidRequirement, RecursionError):
-            listing.notes.append(f"did not understand '{one_line(line, 60)}'")
+            listing.skip_unread(f"'{one_line(line, 60)}'")
             return
         (listing.constraints if constrains else listing.asked).append(wanted)
         listing.add_requirement(wanted)
@@ -99,7 +99,7 @@ class Lines:
         elif named:
             listing.drop_located(named[1])
         else:
-            listing.notes.append("dropped an editable install with no name")
+            listing.drop("an editable install with no name")
 
 
 def _json_rows(text: str) -> list[str]:

@@ -6,6 +6,7 @@ crash the process.
 
 import json
 import os
+import traceback
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 REPORT = "/tmp/.tests"
 SELECTION = "/tmp/.selection"
+MOST_FRAMES = 30
 # A test may run pytest itself, which is then none of the lab's business.
 IS_NESTED = "PYTEST_CURRENT_TEST" in os.environ
 
@@ -31,6 +33,22 @@ def pytest_configure(config: "Any") -> None:
             config.pluginmanager.register(Selector(only))
 
 
+def pytest_exception_interact(call: "Any", report: "Any") -> None:
+    """Reports the traceback as Python prints it, whatever style the user chose for pytest."""
+    if IS_NESTED:
+        return
+    error = call.excinfo.value
+    if type(error).__name__ in ("CollectError", "ConftestImportFailure"):
+        error = error.__cause__ or error.__context__ or error
+    parts = traceback.format_exception(type(error), error, error.__traceback__, limit=-MOST_FRAMES)
+    kept = [part[:4000] for part in parts if not part.startswith("  File") or is_of_the_test(part)]
+    write(report.nodeid, "raised", "".join(kept))
+
+
+def is_of_the_test(frame: str) -> bool:
+    return "/_pytest/" not in frame and "/pluggy/" not in frame
+
+
 def write(*row: str) -> None:
     with open(REPORT, "a") as file:
         file.write(json.dumps(row) + "\n")
@@ -44,6 +62,8 @@ def error_of(report: "Any") -> str:
         marked = [line[1:].strip() for line in lines if line.startswith("E ")]
         named = [line for line in marked if line.partition(": ")[0].replace(".", "").isidentifier()]
         error = (named or marked or lines)[-1]
+        if named:  # with the later lines of its message
+            error = "\n".join(marked[len(marked) - 1 - marked[::-1].index(error) :])
     return ("AssertionError: " if error.startswith("assert") else "") + error[:4000]
 
 

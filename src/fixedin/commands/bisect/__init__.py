@@ -1,0 +1,1 @@
+"""`bisect`: where the verdict changes over one package's releases."""

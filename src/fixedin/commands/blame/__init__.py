@@ -1,0 +1,1 @@
+"""`blame`: which differences between two environments break a case."""

@@ -1,0 +1,1 @@
+"""`explain`: the lines and the commit behind a boundary."""

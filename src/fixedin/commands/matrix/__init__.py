@@ -1,0 +1,1 @@
+"""`matrix`, and the commands that lock, bake and merge its cells."""

@@ -1,0 +1,186 @@
+"""`matrix CASE --sweep`: one case over the minors of one package or two, with no lab."""
+
+from __future__ import annotations
+
+import math
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from pathlib import Path
+
+from fixedin import names
+from fixedin.commands.matrix.command import MatrixDone, run_cells, what_is_missing
+from fixedin.commands.matrix.plan import Plan
+from fixedin.errors import BadInput
+from fixedin.lab.sweeps import MAX_COLUMNS, check_size, columns, swept_releases
+from fixedin.model import Image, Sweep, Swept, Trial, Workaround
+from fixedin.reports.publish import publish
+from fixedin.request.adjustments import Adjustments
+from fixedin.request.local_packages import is_place
+from fixedin.request.option_table import CellOptions
+from fixedin.request.options import command_line
+from fixedin.request.request import Request, meant_package, read_request
+from fixedin.results.folder import output_folder, read_results
+from fixedin.results.matrix import CellKey, Results
+from fixedin.running.context import Context
+from fixedin.text import shown
+
+_RECENT_YEARS = 4
+
+
+@dataclass(frozen=True)
+class SweepPlan:
+    plan: Plan
+    commands: dict[CellKey, str]
+
+
+def plan_sweep(
+    context: Context,
+    case: str | Path,
+    texts: Sequence[str],
+    changes: Adjustments,
+    of_the_run: Mapping[str, object],
+) -> SweepPlan:
+    """`of_the_run` has the other options that a cell's command must repeat."""
+    if len(texts) not in (1, 2):
+        raise BadInput(f"--sweep: give it once or twice, not {len(texts)} times.")
+    requirements = [names.requirement(text, "--sweep") for text in texts]
+    request = read_request(context, case, changes, *map(names.name_of, requirements))
+    # Results keep logs under the case's name, and a download may be "repro (1).py".
+    name = re.sub(r"^\W|[^\w.+ -]", "_", request.case.name)[:100]
+    request = replace(request, case=replace(request.case, name=name))
+    sweeps = _sweeps(request, requirements)
+    family = Image(
+        name="+".join(sweep.package for sweep in sweeps),
+        source=request.case.source,
+        requires=(),
+        sweeps=sweeps,
+    )
+    images = columns(family, _axes(context, request, sweeps))
+    extras = [names.parse(text).extras for text in requirements]
+    if request.case.comparison and not _pins_any(request, sweeps):
+        oldest = tuple(map(_pin, images[0].swept, extras))
+        context.monitor.warn(f"The reference is {' and '.join(oldest)}. --reference names another.")
+        request = replace(request, case=replace(request.case, reference=oldest))
+        changes = replace(changes, reference=oldest)
+    cells: dict[CellKey, Trial | str] = {}
+    commands = {}
+    for row in _rows(request):
+        for image in images:
+            pins = tuple(map(_pin, image.swept, extras))
+            trial = replace(request, row=row, requires=(*request.requires, *pins)).trial
+            key = request.case.name, row.name if row else None, image.name
+            cells[key] = replace(trial, label=f"{trial.label} with {' '.join(pins)}")
+            commands[key] = _command(case, replace(changes, workaround=key[1]), pins, of_the_run)
+    return SweepPlan(Plan([request.case], images, cells), commands)
+
+
+def sweep(context: Context, planned: SweepPlan, repeat: int, out: Path | None) -> MatrixDone:
+    folder = output_folder(out)
+    if folder:
+        _refuse_other_results(folder, read_results(folder), planned)
+    results = run_cells(context, planned.plan, repeat)
+    cells = [replace(cell, command=planned.commands[cell.key]) for cell in results.cells]
+    results = replace(results, cells=tuple(cells))
+    if folder:
+        publish(folder, lambda _stored: results)
+    return MatrixDone(results, None, folder, what_is_missing(context, planned.plan, results))
+
+
+def _sweeps(request: Request, requirements: list[str]) -> tuple[Sweep, ...]:
+    named = [names.name_of(text) for step in request.case.steps for text in step.requires]
+    sweeps = []
+    for wanted in map(names.parse, requirements):
+        sweeps.append(Sweep(meant_package(wanted.name, named), str(wanted.specifier), "minor"))
+    packages = [sweep.package for sweep in sweeps]
+    if repeated := names.named_twice(packages):
+        raise BadInput(f"--sweep: names {repeated} twice. Keep one.")
+    for held in map(names.name_of, request.requires):
+        if names.named_twice([*packages, held]):
+            raise BadInput(f"--with: {held} is swept too. Put its range in --sweep instead.")
+    return tuple(sweeps)
+
+
+def _pins_any(request: Request, sweeps: tuple[Sweep, ...]) -> bool:
+    """Whether the user chose a reference, by --reference or by a header's pin."""
+    pins = (text for step in request.case.steps for text in step.requires if names.pin_of(text))
+    swept = {names.library(sweep.package) for sweep in sweeps}
+    return bool(request.case.reference or swept.intersection(map(names.library_of, pins)))
+
+
+def _axes(context: Context, request: Request, sweeps: tuple[Sweep, ...]) -> list[list[Swept]]:
+    index = request.case.steps[-1].uv.index
+    axes = []
+    for swept in sweeps:
+        releases = context.catalog.releases(swept.package, index, "--sweep")
+        axes.append(swept_releases(swept, {swept.package: releases}, "--sweep"))
+    if len(axes) == 2 and math.prod(map(len, axes)) > MAX_COLUMNS:
+        recent = [
+            axis if swept.versions else _recent(axis)
+            for swept, axis in zip(sweeps, axes, strict=True)
+        ]
+        if math.prod(map(len, recent)) <= MAX_COLUMNS:
+            starts = " and ".join(f"{axis[0].package} {axis[0].release.version}" for axis in recent)
+            context.monitor.warn(
+                f"All minors would make more than {MAX_COLUMNS} pairs, so the grid starts at "
+                f"{starts}. To choose, give ranges, as in --sweep '{sweeps[0].package}>=1.2,<2'."
+            )
+            return recent
+    check_size(axes, "--sweep")
+    return axes
+
+
+def _recent(axis: list[Swept]) -> list[Swept]:
+    """The minors of the package's last few years."""
+    dates = [swept.release.date for swept in axis if swept.release.date]
+    if len(dates) < len(axis):
+        return axis
+    since = (date.fromisoformat(max(dates)) - timedelta(days=365 * _RECENT_YEARS)).isoformat()
+    first = next(number for number, day in enumerate(dates) if day >= since)
+    return axis[first:]
+
+
+def _rows(request: Request) -> list[Workaround | None]:
+    """The named row, or else all that are not meant for particular images."""
+    if request.row:
+        return [request.row]
+    return [row for row in request.case.rows if row is None or row.images == ("*",)]
+
+
+def _pin(swept: Swept, extras: set[str]) -> str:
+    brackets = f"[{','.join(sorted(extras))}]" if extras else ""
+    return f"{swept.package}{brackets}=={swept.release.version}"
+
+
+def _command(
+    case: str | Path, changes: Adjustments, pins: tuple[str, ...], of_the_run: Mapping[str, object]
+) -> str:
+    """Results are forwarded, so paths are cut to their names, and variables lose their values."""
+    requires = [_file_name(text) if is_place(text) else text for text in changes.requires]
+    values = vars(changes) | {
+        "requires": [*requires, *pins],
+        "requirements": [Path(name).name for name in changes.requirements],
+        "env": [text.partition("=")[0] for text in changes.env],
+        "project": changes.project and _file_name(changes.project),
+    }
+    words = command_line(CellOptions, {**values, **of_the_run})
+    return shlex.join(["fixedin", "run", _file_name(case), *words, "--rerun"])
+
+
+def _file_name(path: str | Path) -> str:
+    return Path(path).name or "."
+
+
+def _refuse_other_results(folder: Path, stored: Results, planned: SweepPlan) -> None:
+    """A sweep replaces an earlier one of the same case and packages, and nothing else."""
+    plan = planned.plan
+    is_same = all(case.name == plan.cases[0].name for case in stored.cases) and all(
+        image.family == plan.images[0].family for image in stored.images
+    )
+    if not is_same or stored.bisections or not all(cell.command for cell in stored.cells):
+        raise BadInput(
+            f"--out: {shown(folder)} holds other results, which would be lost. "
+            "Name another folder; `fixedin merge` joins two."
+        )

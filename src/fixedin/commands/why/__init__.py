@@ -1,0 +1,1 @@
+"""`why`: what broke it, what fixed it, and what to pin."""

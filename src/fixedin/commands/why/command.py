@@ -1,0 +1,86 @@
+"""`why`: from a failing script to what broke it, what fixed it, the lines and a pin."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from fixedin.commands.explain.repository import check_repository
+from fixedin.commands.why import answer
+from fixedin.commands.why.findings import Findings, with_separate_fixes
+from fixedin.commands.why.lines import LineOptions, with_lines, with_warnings
+from fixedin.commands.why.places import Reported, places
+from fixedin.commands.why.start import find_start
+from fixedin.commands.why.trails import follow
+from fixedin.errors import BadInput
+from fixedin.probing.prober import Prober
+from fixedin.probing.stopping import Keep
+from fixedin.request.given import Given, read_given
+from fixedin.request.request import Request, check_repeat, read_request
+from fixedin.results.why import Why
+from fixedin.running.context import Context
+
+
+@dataclass(frozen=True)
+class WhyOptions:
+    bad: str | Path | None = None
+    repo: str | Path | None = None
+    build: bool = False
+    repeat: int = 1
+    has_lines: bool = True  # not where steps run elsewhere, or in baked images
+    reported: Reported | None = None
+
+
+def why(context: Context, request: Request, wanted: WhyOptions, keep: Keep[Why]) -> Why:
+    prober = Prober(context, check_repeat(wanted.repeat))
+    bad = _checked(context, request, wanted)
+    if bad and bad.commit and request.home:
+        request = read_request(context, *request.asked, commit=bad.commit)
+    keep(Why(request.case.name))
+    found = prober.until_settled(partial(_stages, prober, request, wanted, bad, keep))
+    return replace(found, notes=[*found.notes, *prober.lessons.notes])
+
+
+def _stages(
+    prober: Prober, request: Request, wanted: WhyOptions, bad: Given | None, keep: Keep[Why]
+) -> Why:
+    looked = find_start(prober, places(prober.context, request, bad, wanted.reported))
+    start = looked.start
+    if start is None:
+        return answer.not_reproduced(request, looked)
+    reproduced = answer.reproduced(request, looked, start)
+    if start.doubt is None:
+        keep(reproduced)
+
+    findings = Findings(start.bug, later=follow(start.bug, goes_up=True))
+    if findings.trails:
+        keep(answer.with_findings(reproduced, start, findings))
+
+    earlier = follow(start.bug, goes_up=False)
+    findings = with_separate_fixes(replace(findings, earlier=earlier))
+    if start.doubt and not findings.trails:
+        return answer.doubted(request, looked, start.doubt)
+    found = answer.with_findings(reproduced, start, findings)
+    keep(found)
+
+    found = answer.concluded(found, request, start, findings)
+    keep(found)
+    found = with_warnings(found, prober, findings)
+    keep(found)
+    lines = LineOptions(wanted.repo, wanted.build, wanted.has_lines)
+    return with_lines(found, prober, findings, lines)
+
+
+def _checked(context: Context, request: Request, wanted: WhyOptions) -> Given | None:
+    check_repository(wanted.repo)
+    if wanted.build and wanted.repo is None:
+        raise BadInput("--build: needs the repository. Add --repo PATH, a URL, or auto.")
+    if wanted.bad is None:
+        return None
+    if "==" in str(wanted.bad) and not Path(wanted.bad).exists():
+        raise BadInput(f"--bad: takes a file, a revision or a date. Use --with {wanted.bad}.")
+    bad = read_given(context, request, wanted.bad, "--bad")
+    if bad.as_of and request.is_dated:
+        raise BadInput("--as-of: has no use when --bad is a date. Leave it out.")
+    return bad

@@ -1,0 +1,1 @@
+"""What every search shares: what counts as the bug, running, confirming and remedies."""

@@ -1,0 +1,228 @@
+"""Every option that commands share with each other or with the API, declared once.
+
+A key is the API's keyword, with the type that a program may pass. Its `Option` is the flag.
+A command takes the options of its class's bases. A value reaches any dataclass with a field
+of the same name, through `filled`.
+"""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from datetime import date
+from pathlib import Path
+from typing import Annotated, TypedDict
+
+from fixedin.request.options import Names, Option, as_strings, repeated, switch
+
+Text = str | None
+Number = float | None
+Place = str | Path | None
+
+_ENVIRONMENTS = "a lock file, pip freeze or the like; a git revision; a date"
+
+
+def _words(command: Names) -> tuple[str, ...]:
+    return as_strings(shlex.split(command) if isinstance(command, str) else command)
+
+
+def _out(help: str) -> Option:
+    return Option("--out DIR", help, parse=Path)
+
+
+def _environment(flag: str, help: str) -> Option:
+    return Option(f"{flag} FILE|REVISION|DATE", help, convert=str)
+
+
+class CaseOptions(TypedDict, total=False):
+    requires: Annotated[
+        Names,
+        repeated(
+            "--with REQ",
+            "add or replace a dependency, e.g. numpy==1.26.4, a wheel, a folder or git+URL@REF",
+        ),
+    ]
+    project: Annotated[Place, Option("--project DIR", "run in a copy of this project")]
+    extras: Annotated[Names, repeated("--extra NAME", "install this extra of the project")]
+    groups: Annotated[
+        Names, repeated("--group NAME", "install this dependency group of the project")
+    ]
+    requirements: Annotated[
+        Names, repeated("--requirements FILE", "install this file; or hold a lock file's versions")
+    ]
+    env: Annotated[
+        Names,
+        repeated("--env NAME[=VALUE]", "set this variable for the steps; its value is not stored"),
+    ]
+    hf: Annotated[
+        Names,
+        repeated("--hf REPO[@REVISION]", "fetch this Hugging Face model, for the steps to read"),
+    ]
+    files: Annotated[
+        Mapping[str, str | Path] | None,
+        Option("--file [NAME=]PATH...", "put this file or folder in the steps' working folder"),
+    ]
+    workaround: Annotated[Text, Option("--workaround NAME", "that row of the case")]
+    python: Annotated[Text, Option("--python X.Y[.Z]", "run on this Python")]
+    signature: Annotated[Text, Option("--signature RE", "only this failure is the bug")]
+    bad_output: Annotated[
+        Text, Option("--bad-output RE", "output that matches is the bug, even with exit 0")
+    ]
+    timeout: Annotated[
+        Number, Option("--timeout S", "time limit for each step, in seconds", parse=float)
+    ]
+    memory: Annotated[int | None, Option("--memory MIB", "memory limit for each step", parse=int)]
+
+
+class ImageOption(TypedDict, total=False):
+    image: Annotated[Text, Option("--image NAME", "run in this image")]
+
+
+class CommandOption(TypedDict, total=False):
+    command: Annotated[Names, Option("", default=(), convert=_words)]  # what follows `--`
+
+
+class CompareOptions(TypedDict, total=False):
+    compare: Annotated[
+        Text, Option("--compare output|time|memory", "a difference in this is the bug")
+    ]
+    rtol: Annotated[Number, Option("--rtol R", "relative tolerance for printed numbers")]
+    atol: Annotated[Number, Option("--atol A", "absolute tolerance for printed numbers")]
+    factor: Annotated[
+        Number, Option("--factor F", "the ratio of time or memory that counts (default: 1.5)")
+    ]
+
+
+class ReferenceOption(TypedDict, total=False):
+    reference: Annotated[
+        Names,
+        repeated("--reference REQ", "compare with this release (default: as the header pins it)"),
+    ]
+
+
+class RepeatOption(TypedDict, total=False):
+    repeat: Annotated[int, Option("--repeat N", "run N times, to find flaky results", 1, int)]
+
+
+class EngineOptions(TypedDict, total=False):
+    engine: Annotated[
+        Text,
+        Option("--engine", "default: the first that works", choices=("docker", "podman", "bwrap")),
+    ]
+    rerun: Annotated[bool, switch("--rerun", "ignore stored runs")]
+
+
+class JobsOption(TypedDict, total=False):
+    jobs: Annotated[
+        int | None, Option("-j --jobs N", "steps at once (default: one a core)", parse=int)
+    ]
+
+
+class AsOfOption(TypedDict, total=False):
+    as_of: Annotated[
+        str | date | None,
+        Option("--as-of WHEN", "resolve what is not pinned as of this date, or today", convert=str),
+    ]
+
+
+class ResolveOptions(AsOfOption, total=False):
+    torch: Annotated[
+        Text,
+        Option(
+            "--torch", "take torch from PyTorch's CPU index: a tenth of the size", choices=("cpu",)
+        ),
+    ]
+
+
+class RunningOptions(EngineOptions, ResolveOptions, total=False):
+    lab: Annotated[Place, Option("")]  # every parser has --lab
+
+
+class SearchOptions(
+    CaseOptions, CommandOption, CompareOptions, RunningOptions, JobsOption, total=False
+):
+    """Holds what why, bisect, blame and explain all take."""
+
+    max_time: Annotated[
+        float | None,
+        Option("--max-time SECONDS", "stop then, and answer with what is known", parse=float),
+    ]
+
+
+class RangeOptions(TypedDict, total=False):
+    range: Annotated[Text, Option("--range SPECIFIER", "bisect only these releases")]
+    bad: Annotated[Text, Option("--bad VERSION", "a release known to have the bug")]
+
+
+class CommitOptions(TypedDict, total=False):
+    repo: Annotated[Place, Option("--repo PATH|URL|auto", "find the commit in this repository")]
+    build: Annotated[bool, switch("--build", "build commits, to test compiled code")]
+
+
+class SweepOption(TypedDict, total=False):
+    sweep: Annotated[
+        Names,
+        repeated("--sweep REQ", "a column for each minor of this package; give two for a grid"),
+    ]
+
+
+class OneCaseOptions(SweepOption, CaseOptions, CompareOptions, ReferenceOption):
+    """Holds what `matrix` takes only with a case."""
+
+
+class CellOptions(CaseOptions, ResolveOptions, CompareOptions, ReferenceOption, RepeatOption):
+    """Holds what can change a cell's verdict, and so is in the command that runs it again."""
+
+
+class WholeLabOptions(TypedDict, total=False):
+    """Holds what `matrix` takes only without a case."""
+
+    cases: Annotated[Names, repeated("--case GLOB", "only these cases, optional or not")]
+    images: Annotated[Names, repeated("--image GLOB", "only these images, optional or not")]
+    all: Annotated[bool, switch("--all", "the optional cases and images too")]
+    check: Annotated[bool, switch("--check", "write nothing; exit 1 if a stored verdict differs")]
+
+
+class RunKeywords(
+    CaseOptions,
+    ImageOption,
+    CommandOption,
+    CompareOptions,
+    ReferenceOption,
+    RepeatOption,
+    RunningOptions,
+):
+    """Holds what `run` takes."""
+
+
+class MatrixKeywords(
+    WholeLabOptions, RepeatOption, RunningOptions, JobsOption, OneCaseOptions, total=False
+):
+    case: Annotated[Place, Option("")]
+    plan: Annotated[bool, switch("--plan", "run nothing; say what it would download and need")]
+    out: Annotated[Place, _out("instead of results/")]
+
+
+class BisectKeywords(RangeOptions, ImageOption, SearchOptions, RepeatOption, total=False):
+    all: Annotated[bool, switch("--all", "run every release; infer nothing")]
+    out: Annotated[Place, _out("write Markdown and JSON here")]
+
+
+class BlameKeywords(SearchOptions, RepeatOption):
+    good: Annotated[
+        str | Path | date, _environment("--good", f"where it works: {_ENVIRONMENTS}, or today")
+    ]
+    bad: Annotated[
+        str | Path | date, _environment("--bad", f"where it fails: {_ENVIRONMENTS}, or today")
+    ]
+
+
+class ExplainKeywords(RangeOptions, CommitOptions, ImageOption, SearchOptions, total=False):
+    between: Annotated[
+        Sequence[str] | None, Option("--between BEFORE AFTER", "default: each boundary of a bisect")
+    ]
+    out: Annotated[Place, _out("write patches, Markdown and JSON")]
+
+
+class WhyKeywords(CommitOptions, SearchOptions, RepeatOption, total=False):
+    bad: Annotated[Place | date, _environment("--bad", f"where it fails: {_ENVIRONMENTS}")]
+    yes: Annotated[bool, switch("--yes", "run a report's code without asking")]
+    out: Annotated[Place, _out("write the Markdown and JSON here")]

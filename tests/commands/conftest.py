@@ -1,0 +1,11 @@
+import pytest
+
+
+@pytest.fixture
+def why(lab, index, quick):
+    """`why` with the loopback index, outside any virtual environment."""
+    lab.use(index)
+    lab.env.pop("VIRTUAL_ENV", None)
+    lab.env.pop("CONDA_PREFIX", None)
+    lab.write("repro.py", "import widget\nwidget.check()\n")
+    return lambda *more, **options: quick("why", *more, "--python", "3.12", **options)
