@@ -2,22 +2,26 @@
 
 import gzip
 import json
+import re
 import shutil
 from inspect import signature
 
+import pytest
 from support.labs import REPOSITORY
 
 import fixedin
 from fixedin.cli.dispatch import build_parser
 from fixedin.monitor import Monitor
 from fixedin.results.bisection_json import bisection_json
+from fixedin.results.explanation import explanation_json
 from fixedin.results.folder import read_results
 from fixedin.results.matrix_json import matrix_json
 from fixedin.storage.cache import Cache
 from fixedin.storage.records import Records
 
 FORMAT_1 = REPOSITORY / "tests/stored/format-1"
-RELEASED = REPOSITORY / "tests/stored/f708af6"
+STORED = REPOSITORY / "tests/stored"
+RELEASES = ["f708af6", "cf52236"]
 
 
 def test_a_format_1_lab_runs_from_its_locks_and_agrees_with_its_results(lab, quick):
@@ -54,35 +58,68 @@ def contains(new, old):
     return new == old
 
 
+def opened_record(path, cache):
+    (cache / "records/ab").mkdir(parents=True)
+    (cache / "records/ab/abc-0.json.gz").write_bytes(gzip.compress(path.read_bytes()))
+    return Records(Cache(cache, Monitor())).get("abc-0")
+
+
 def test_a_format_1_record_opens(tmp_path):
-    (tmp_path / "records/ab").mkdir(parents=True)
-    packed = gzip.compress((FORMAT_1 / "record.json").read_bytes())
-    (tmp_path / "records/ab/abc-0.json.gz").write_bytes(packed)
-    outcome = Records(Cache(tmp_path, Monitor())).get("abc-0")
+    outcome = opened_record(FORMAT_1 / "record.json", tmp_path)
     assert outcome.exit_code == 1
     assert outcome.output.endswith("No module named 'six.moves'\n")
 
 
-def test_a_lab_of_f708af6_opens_whole_and_passes_its_check(lab, quick):
-    shutil.copytree(RELEASED / "lab", lab.root, dirs_exist_ok=True)
+def test_a_record_of_a_test_suite_opens(tmp_path):
+    tests = opened_record(STORED / "cf52236/record.json", tmp_path).tests
+    assert (tests.passed, tests.skipped) == ({"test_moves.py::test_plain"}, 1)
+    assert tests.failing == ["test_moves.py::test_moves"]
+    assert "six.moves" in tests.failed[0].error
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_released_labs_results_open_whole(release):
+    folder = STORED / release / "lab/results"
+    results = read_results(folder)
+    opened = {"matrix.json": matrix_json(results)}
+    for found in results.bisections:
+        opened[f"bisect/{found.case}.{found.package}.json"] = bisection_json(found)
+    for found in results.explanations:
+        opened[f"explain/{found.case}.{found.package}.json"] = explanation_json(found)
+    for path in folder.rglob("*.json"):
+        assert contains(opened[str(path.relative_to(folder))], json.loads(path.read_text())), path
+
+
+@pytest.mark.parametrize(
+    ("release", "pins"),
+    [("f708af6", [">=1.16.0", ">=1.16.0"]), ("cf52236", [">=1.16.0", None, None])],
+)
+def test_a_released_lab_passes_its_check_and_keeps_its_locks(lab, quick, release, pins):
+    shutil.copytree(STORED / release / "lab", lab.root, dirs_exist_ok=True)
     written = lab.files(".")
     stored = json.loads(written["results/matrix.json"])
-    assert contains(matrix_json(read_results(lab.root / "results")), stored)
-    for found in read_results(lab.root / "results").bisections:
-        old = json.loads(written[f"results/bisect/{found.case}.six.json"])
-        assert contains(bisection_json(found), old)
     checked = quick("matrix", "--check")
     assert checked.json["changes"] == []
-    assert [answer["pin"] for answer in checked.json["answers"]] == [">=1.16.0"] * 2
+    assert [answer["pin"] for answer in checked.json["answers"]] == pins
     for old, new in zip(stored["cells"], checked.json["cells"], strict=True):
         assert [step["lock"] for step in old["steps"]] == [step["lock"] for step in new["steps"]]
-        # Its `python = "3.12.3"` meant any 3.12, so there the question itself has changed.
+        # In f708af6 `python = "3.12.3"` meant any 3.12, so there the question itself has changed.
         assert old["digest"] == new["digest"] or old["image"] == "patch"
-    assert "Python 3.12.3 was asked for" in checked.notes
+    assert ("Python 3.12.3 was asked for" in checked.notes) is (release == "f708af6")
     quick("matrix")
     lab("lock")
-    locks = {name: data for name, data in written.items() if name.startswith("images/")}
-    assert locks.items() <= lab.files(".").items()
+    now = lab.files(".")
+    for name, data in written.items():
+        if name.startswith("images/"):
+            assert now[name] == data
+        elif name.startswith(("results/bisect/", "results/explain/")):
+            assert contains(json.loads(now[name]), json.loads(data)), name
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_released_lab_names_no_address_or_machine(release):
+    for path in (STORED / release).rglob("*.*"):
+        assert not re.search(r"://|/home/|/dev/shm/", path.read_text()), path
 
 
 def key_paths(value, prefix=""):
@@ -94,14 +131,21 @@ def key_paths(value, prefix=""):
     return {prefix + key for key in value}.union(*inner)
 
 
-def test_every_flag_function_and_json_key_of_f708af6_is_still_there(lab, engines):
-    surface = json.loads((RELEASED / "surface.json").read_text())
+@pytest.mark.parametrize("release", RELEASES)
+def test_every_released_flag_and_parameter_is_still_there(release):
+    surface = json.loads((STORED / release / "surface.json").read_text())
     parsers = build_parser()[1].parsers
     for command, flags in surface["flags"].items():
         assert set(flags) <= set(parsers[command]._option_string_actions)
     for name, parameters in surface["functions"].items():
         assert list(signature(getattr(fixedin, name)).parameters)[: len(parameters)] == parameters
-    shutil.copytree(RELEASED / "lab", lab.root, dirs_exist_ok=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("release", RELEASES)
+def test_every_released_json_key_is_still_there(lab, engines, release):
+    surface = json.loads((STORED / release / "surface.json").read_text())
+    shutil.copytree(STORED / release / "lab", lab.root, dirs_exist_ok=True)
     lab.write("good.txt", "six==1.16.0")
     lab.write("bad.txt", "six==1.15.0")
     for command, keys in surface["keys"].items():
