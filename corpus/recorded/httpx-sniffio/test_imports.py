@@ -1,0 +1,6 @@
+import httpx
+import sniffio
+
+
+def test_imports():
+    assert httpx.Client and sniffio.current_async_library
