@@ -16,6 +16,7 @@ from fixedin import names
 from fixedin.outcomes import Verdict
 from fixedin.probing.axes.points import between
 from fixedin.probing.axes.pythons import PYTHON
+from fixedin.probing.failing_tests import passing_in
 from fixedin.probing.mixes import Difference, differences, mix
 from fixedin.probing.mixing import first_flip
 from fixedin.probing.mover import Move, Mover
@@ -48,6 +49,7 @@ class Bracket:
     moved: Sequence[Difference] = ()  # what else differs between the two sides
     attribution: Attribution = Attribution.OWN
     shows_it_alone: bool = False  # the failing release has the bug among the other's dependencies
+    tests_of_the_moved: Sequence[str] = ()  # these follow what else differs, and not the package
 
     @property
     def sides(self) -> tuple[Probe, Probe]:
@@ -215,10 +217,13 @@ def _confirm_package_is_cause(mover: Mover, bracket: Bracket) -> Bracket | None:
     failing, passing = (mover.prober.side(probe.trial) for probe in bracket.sides)
     taken = frozenset([names.library(bracket.package)])
     cured, infected = mover.probe([mix(failing, passing, taken), mix(passing, failing, taken)])
+    pass_with_it = passing_in(infected.result, mover.prober.criterion.deciding_tests)
+    others = [test for test in pass_with_it if not passing_in(cured.result, [test])]
+    own = replace(bracket, tests_of_the_moved=others)
     if infected.sighting is Sighting.SAME:
-        return replace(bracket, shows_it_alone=True)
+        return replace(own, shows_it_alone=True)
     if cured.sighting.is_gone or infected.sighting is bracket.sides[0].sighting:
-        return bracket
+        return own
     if not infected.sighting.is_gone and not cured.sighting.is_this_failure:
         return replace(bracket, attribution=Attribution.INSEPARABLE)
     # A release can cure by holding a dependency back. One that only brings another's cure is none.

@@ -18,7 +18,6 @@ from fixedin.probing.brackets import (
     moves_towards,
     own_bracket,
 )
-from fixedin.probing.criteria import Tolerating
 from fixedin.probing.mixes import mix
 from fixedin.probing.mover import Mover
 from fixedin.probing.prober import Contrast, Probe
@@ -63,7 +62,7 @@ def _with_the_one_in_front(mover: Mover, cause: Cause) -> list[Cause]:
         return [cause]  # the package alone ends the user's failure, so it only changed its words
     error = prober.criterion.cured_between(failing.result, passing.result).error_in(failing.result)
     behind = replace(cause, boundary=replace(cause.boundary, error=error))
-    tolerant = mover.looking_for(Tolerating(prober.criterion, ANOTHER_FAILURE))
+    tolerant = mover.tolerating()
     target = moves_towards(tolerant, failing, bracket.goes_up)
     target.pop(bracket.package, None)
     for other in each_alone(tolerant, target):
@@ -76,7 +75,8 @@ def _with_the_one_in_front(mover: Mover, cause: Cause) -> list[Cause]:
 def confirmed(mover: Mover, bracket: Bracket, others: Sequence[Bracket] = ()) -> Cause | None:
     """`others` are of packages that cure the failure too."""
     failing, passing = bracket.sides
-    mover = mover.looking_for(mover.prober.criterion.cured_between(failing.result, passing.result))
+    cured = mover.prober.criterion.cured_between(failing.result, passing.result)
+    mover = mover.looking_for(cured.without(bracket.tests_of_the_moved))
     prober = mover.prober
     probes = {version: prober.again(probe) for version, probe in bracket.probes.items()}
     before, after = _in_order(bracket)
@@ -118,7 +118,7 @@ def where_it_starts(mover: Mover, cause: Cause) -> Cause:
     start = next((probe for probe in bracket.probes.values() if probe.sighting.fails_there), None)
     if not is_hidden or start is None or bracket.goes_up or cause.boundary.tests:
         return cause
-    tolerant = mover.looking_for(Tolerating(mover.prober.criterion, frozenset([Sighting.HIDDEN])))
+    tolerant = mover.tolerating(frozenset([Sighting.HIDDEN]))
     nearer = own_bracket(tolerant, bracket.package, hiding[0], bracket.together, start)
     found = confirmed(tolerant, nearer) if nearer else None
     if found is None:
@@ -192,4 +192,7 @@ def _what_else_moves(bracket: Bracket) -> str:
         return f"It moves {moves} too, and they could not be run apart."
     if bracket.attribution is Attribution.ITS_REQUIREMENTS:
         return f"It does so through its requirements: {moves}."
+    if bracket.tests_of_the_moved:
+        tests = some_of(bracket.tests_of_the_moved)
+        return f"{moves} moves with it, and changes the result of other tests: {tests}."
     return f"That release also moves {moves}, which is not the cause."

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 
 from fixedin.model import Comparison, Trial
@@ -51,6 +51,10 @@ class Criterion:
 
     def cured_between(self, failing: Result, passing: Result) -> Criterion:
         """Returns the criterion for only that part of the bug which differs between the two."""
+        return self
+
+    def without(self, tests: Collection[str]) -> Criterion:
+        """Returns the criterion less those tests, unless it would have none left."""
         return self
 
     def difference(self, passing: Result, failing: Result) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from fixedin.model import Trial
@@ -111,6 +111,10 @@ class FailingTests(Criterion):
         unchanged = () if self.are_flaky else passing_in(failing, list(self.symptoms))
         changed = [test for test in cured if test not in unchanged]
         return replace(self.only(changed), needs_all=True) if changed else self
+
+    def without(self, tests: Collection[str]) -> FailingTests:
+        rest = [test for test in self.symptoms if test not in tests]
+        return self.only(rest) if rest else self
 
     def only(self, tests: Sequence[str]) -> FailingTests:
         """Each of these tests keeps its own symptom, or that of its file."""

@@ -92,7 +92,7 @@ class Mixes:
     def _probe(self, trials: Sequence[Trial]) -> list[Probe]:
         """A cause rests on the mixes that pass, and a flaky failure can stay away by luck."""
         probes = self.prober.probe(trials)
-        return self.prober.confirm(probes) if self.prober.lessons.rate else probes
+        return self.prober.confirm(probes) if self.prober.lessons.saw_flaky else probes
 
     def _with_more(self, taken: frozenset[str]) -> Iterator[Trial]:
         """A new release may need a newer Python, too."""

@@ -20,12 +20,12 @@ from fixedin.outside.index import Published
 from fixedin.probing.axes.points import axis_of
 from fixedin.probing.axes.protocol import Axis
 from fixedin.probing.axes.pythons import PYTHON
-from fixedin.probing.criteria import Criterion
+from fixedin.probing.criteria import Criterion, Tolerating
 from fixedin.probing.mixes import Side
 from fixedin.probing.moves import installing, lock_of, spec_of, with_spec
 from fixedin.probing.prober import Probe, Prober
 from fixedin.probing.suspects import Suspects
-from fixedin.probing.symptoms import Sighting
+from fixedin.probing.symptoms import ANOTHER_FAILURE, Sighting
 from fixedin.text import megabytes
 
 Move = Mapping[str, str]  # versions by package, and perhaps one for Python
@@ -66,6 +66,10 @@ class Mover:
     def looking_for(self, criterion: Criterion) -> Mover:
         prober = self.prober.looking_for(criterion)
         return replace(self, prober=prober, failing=prober.again(self.failing))
+
+    def tolerating(self, sightings: frozenset[Sighting] = ANOTHER_FAILURE) -> Mover:
+        """Returns a mover for which those other ways of failing count as the bug's absence."""
+        return self.looking_for(Tolerating(self.prober.criterion, sightings))
 
     def project(self, package: str) -> dict[str, Published]:
         return self.prober.context.catalog.project(package, spec_of(self.side.trial).index) or {}

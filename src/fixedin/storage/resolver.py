@@ -101,7 +101,7 @@ class Resolver:
     def _resolve(self, query: Query) -> Resolution:
         """Asks uv, and applies the day by hand to packages that only a second index dates."""
         while True:
-            found = self._asked(query)
+            found = self._ask_and_check_absence(query)
             undated = set()
             too_new = []
             for package in found.packages:
@@ -119,7 +119,7 @@ class Resolver:
                 return Resolution(found.packages, frozenset(undated))
             query = replace(query, constraints=(*query.constraints, *too_new))
 
-    def _asked(self, query: Query) -> Resolution:
+    def _ask_and_check_absence(self, query: Query) -> Resolution:
         """uv takes a login page for a package with no releases, so the index must bear it out."""
         try:
             return self._ask(query)

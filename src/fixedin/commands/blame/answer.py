@@ -16,6 +16,7 @@ class Blame:
     causes: Sequence[Sequence[Difference]] = ()  # each set makes the good environment fail
     releases: Mapping[str, Cause] = field(default_factory=dict)  # by package, where one was found
     breaks: Sequence[Boundary] = ()
+    pulled: Sequence[str] = ()  # packages that move because a cause requires it
     compared: Sequence[Difference] = ()
     is_confirmed: bool = False  # the bad environment passes with the causes put back
     runs_of_cause: int = 0  # in the good environment

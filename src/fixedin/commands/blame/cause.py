@@ -8,12 +8,11 @@ from dataclasses import dataclass, replace
 from fixedin.errors import FixedinError
 from fixedin.probing.brackets import own_bracket, version_in
 from fixedin.probing.causes import Cause, confirmed, where_it_starts
-from fixedin.probing.criteria import Tolerating
 from fixedin.probing.learning import AmongTests, Bug, Pair, learn
 from fixedin.probing.mixing import Mixes
 from fixedin.probing.mover import Mover
 from fixedin.probing.prober import Probe, Prober
-from fixedin.probing.symptoms import ANOTHER_FAILURE, Sighting
+from fixedin.probing.symptoms import Sighting
 from fixedin.results.boundary import Boundary
 from fixedin.search.minimise import Among, smallest
 
@@ -105,7 +104,7 @@ def _releases_of(bug: Bug, package: str, good: Probe) -> list[tuple[Cause, Cause
         end = version_in(good, package)
         bracket = own_bracket(mover, package, end, {}, mover.failing)
         if bracket is None and not steps:  # what it pulled along may fail at the same place
-            mover = mover.looking_for(Tolerating(mover.prober.criterion, ANOTHER_FAILURE))
+            mover = mover.tolerating()
             bracket = own_bracket(mover, package, end, {}, mover.failing)
         cause = confirmed(mover, bracket) if bracket else None
         if cause is None:

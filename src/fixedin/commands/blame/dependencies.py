@@ -98,9 +98,6 @@ def _compared(pair: Pair, forced: bool) -> Blame:
 def _with_cause(found: Blame, guilty: GuiltyChanges, mixes: Mixes) -> Blame:
     # Putting an earlier cause back may have moved a package from where the bad side has it.
     changes = mixes.differences | {names.library(one.package): one for one in found.compared}
-    notes = list(found.notes)
-    for library in guilty.pulled:
-        notes.append(f"{changes[library].package} moves too, and is not the cause.")
     return replace(
         found,
         causes=[*found.causes, [changes[library] for library in guilty.libraries]],
@@ -108,7 +105,7 @@ def _with_cause(found: Blame, guilty: GuiltyChanges, mixes: Mixes) -> Blame:
         breaks=[*found.breaks, *guilty.breaks],
         reason=found.reason if found.causes else guilty.error,
         runs_of_cause=min(guilty.runs, found.runs_of_cause or guilty.runs),
-        notes=notes,
+        pulled=[*found.pulled, *(changes[library].package for library in guilty.pulled)],
     )
 
 
@@ -141,6 +138,10 @@ def _with_pins(found: Blame, pair: Pair, passing: Probe, bounds: Bounds) -> Blam
 
 
 def _notes(found: Blame, ends: Ends) -> Iterator[str]:
+    guilty = {change.package for change in found.cause}
+    for package in dict.fromkeys(found.pulled):
+        if package not in guilty:
+            yield f"{package} moves too, and is not the cause."
     for change in found.cause:
         library = names.library(change.package)
         is_listed = all(names.pin_of(side.requires.get(library, library)) for side in ends.listed)

@@ -8,11 +8,9 @@ from dataclasses import dataclass, replace
 from fixedin.commands.why.trails import Link, Trail, follow
 from fixedin.probing.bounds import Bounds
 from fixedin.probing.causes import find_causes
-from fixedin.probing.criteria import Tolerating
 from fixedin.probing.learning import Bug, learn_next
 from fixedin.probing.mover import Mover
 from fixedin.probing.remedies import Refusal, find_remedy
-from fixedin.probing.symptoms import ANOTHER_FAILURE
 from fixedin.results.boundary import Boundary
 from fixedin.results.remedy import Remedy
 
@@ -114,8 +112,7 @@ def change_of_failure(bug: Bug, trail: Trail, goes_up: bool) -> Boundary | None:
     """Where nothing passes in that direction: the release at which another failure takes over."""
     causes = [link.cause for link in trail.links[:1]]
     if not causes and trail.first.otherwise:
-        tolerant = Tolerating(bug.prober.criterion, ANOTHER_FAILURE)
-        mover = Mover(bug.prober, bug.probe).looking_for(tolerant)
+        mover = Mover(bug.prober, bug.probe).tolerating()
         causes = find_causes(mover, trail.first.otherwise, goes_up)
     if not causes:
         return None

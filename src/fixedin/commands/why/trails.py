@@ -10,12 +10,11 @@ from fixedin.outcomes import FailureKind
 from fixedin.probing.axes.pythons import PYTHON
 from fixedin.probing.brackets import version_in
 from fixedin.probing.causes import Cause, find_causes, where_it_starts
-from fixedin.probing.criteria import Tolerating
 from fixedin.probing.learning import Bug, learn_next
 from fixedin.probing.mover import Mover
 from fixedin.probing.prober import Probe
 from fixedin.probing.remedies import Proposal, requirements_of
-from fixedin.probing.symptoms import ANOTHER_FAILURE, Sighting, symptom_of
+from fixedin.probing.symptoms import Sighting, symptom_of
 from fixedin.suites import places_of
 
 _MOST_STEPS = 10
@@ -93,7 +92,7 @@ def _step(bug: Bug, goes_up: bool, links: Sequence[Link]) -> tuple[Stepped, list
     if causes := find_causes(mover, stepped.passing, goes_up):
         return stepped, causes
     # Another package's failure may take over at the same place, before anything passes.
-    tolerant = mover.looking_for(Tolerating(bug.prober.criterion, ANOTHER_FAILURE))
+    tolerant = mover.tolerating()
     if stepped.otherwise and (causes := find_causes(tolerant, stepped.otherwise, goes_up)):
         return stepped, causes
     (passing,) = bug.prober.confirm([stepped.passing])
