@@ -76,6 +76,9 @@ def test_flaky_tests_are_named_and_are_not_the_break(seed):
     [
         pytest.param(10056, id="a pin pulls the other test's cause back"),
         pytest.param(10066, id="a flaky release passes once, and fails with today's dependencies"),
+        pytest.param(30112, id="a release pulls another break along, which has its own tests"),
+        pytest.param(4132, id="the release that gives the rate fails more often than usual"),
+        pytest.param(30536, id="a flaky release passes 18 times in a row"),
         pytest.param(10104, id="another package's failure takes over before anything passes"),
     ],
 )
@@ -93,3 +96,11 @@ def test_what_a_cause_only_requires_gives_neither_its_error_nor_its_name(seed, c
 @pytest.mark.parametrize(("seed", "command"), [(10135, "blame"), (20071, "bisect")])
 def test_a_cause_is_not_padded_by_a_lucky_pass(seed, command):
     assert score(seed, (command,)).complaints == []
+
+
+def test_a_release_gets_no_credit_for_a_dependency_that_it_does_not_hold_back():
+    assert not score(4775, ("why",)).is_false
+
+
+def test_mixes_are_confirmed_once_any_release_has_varied():
+    assert not score(30099, ("bisect",)).is_false

@@ -230,4 +230,6 @@ def _confirm_package_is_cause(mover: Mover, bracket: Bracket) -> Bracket | None:
     for change in bracket.moved:
         if (Version(str(change.second)) > Version(str(change.first))) is bracket.goes_up:
             return None
+    if mover.prober.can_install(mix(failing, passing, taken, forced=False)):
+        return None  # the others moved with the date, and not for what this release requires
     return replace(bracket, attribution=Attribution.ITS_REQUIREMENTS)

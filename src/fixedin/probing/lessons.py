@@ -12,7 +12,7 @@ from fixedin.search.confirming import runs_to_rule_out
 from fixedin.text import some_of
 
 _RISK_IN_A_SEARCH = 0.02  # a mistake there costs runs, since the answer is confirmed anyway
-_RISK_IN_AN_ANSWER = 0.0001
+_RISK_IN_AN_ANSWER = 0.00001
 _MOST_RUNS = 300
 
 
@@ -22,7 +22,7 @@ class StartAgain(Exception):
 
 @dataclass(frozen=True)
 class FailureRate:
-    """How often a flaky failure showed in one environment."""
+    """How often a flaky failure showed, in environments that have it."""
 
     failures: int
     runs: int
@@ -50,6 +50,7 @@ class Lessons:
     saw_flaky: bool = False
     flaky_tests: set[str] = field(default_factory=set)
     rate: FailureRate | None = None  # once the failure that is looked for has come and gone
+    varying: dict[Trial, FailureRate] = field(default_factory=dict)  # where it has
     run_counts: dict[Trial, int] = field(default_factory=dict)  # the most that were asked for
 
     @property
@@ -68,6 +69,12 @@ class Lessons:
                 f"{self.rate.in_words} So it takes {passes} passes in a row to rule it out."
             )
         return notes
+
+    def cautious_rate(self, own: FailureRate) -> FailureRate:
+        """The environment that drew attention may have failed more often than is usual."""
+        rates = self.varying.values()
+        pooled = FailureRate(sum(one.failures for one in rates), sum(one.runs for one in rates))
+        return max(own, pooled, key=lambda rate: rate.runs_to_confirm)
 
     def note_flaky_tests(self, result: Result) -> None:
         suites = [run.tests for run in result.repeats if run.tests]

@@ -225,12 +225,15 @@ class Prober:
     def _judged(self, trial: Trial, result: Result) -> Probe:
         if not result.verdict.observed:
             return Probe(trial, result, Sighting.NOT_RUN)
-        seen = set(self.criterion.sightings(trial, result))
+        sightings = self.criterion.sightings(trial, result)
+        seen = set(sightings)
         likest = min(seen, key=lambda one: one.value)
         is_steady = all(one.is_gone for one in seen) or all(one.fails_there for one in seen)
         if is_steady or seen == {likest} != {Sighting.VARIES}:
             return Probe(trial, result, likest)
         self.lessons.saw_flaky = True
+        if likest.fails_there:
+            self.lessons.varying[trial] = _rate_of(sightings)
         if not self.criterion.follows_flaky or not likest.fails_there:
             return Probe(trial, result, Sighting.VARIES)
         if self.lessons.rate is None:
@@ -241,8 +244,8 @@ class Prober:
     def _rate_in(self, trial: Trial) -> FailureRate:
         for runs in _RUNS_FOR_A_RATE:
             (result,) = self.results([self.as_run(trial)], runs)
-            seen = self.criterion.sightings(trial, result)
-            rate = FailureRate(sum(one.fails_there for one in seen), len(seen))
+            own = self.lessons.varying[trial] = _rate_of(self.criterion.sightings(trial, result))
+            rate = self.lessons.cautious_rate(own)
             if rate.runs_to_confirm <= _RUNS_FOR_A_RATE[-1]:
                 break
         return rate
@@ -263,6 +266,10 @@ class Prober:
             ]
         if doubted:
             self.lessons.stop_selecting(self.context.monitor)
+
+
+def _rate_of(sightings: Sequence[Sighting]) -> FailureRate:
+    return FailureRate(sum(one.fails_there for one in sightings), len(sightings))
 
 
 def _may_be_repeated(probe: Probe) -> bool:
