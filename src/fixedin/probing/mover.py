@@ -117,7 +117,8 @@ class Mover:
         days = [release.day.date() for release in releases if release.day]
         if PYTHON in move and Version(move[PYTHON]) > Version(own_python):
             days.append(today())  # its wheels came later
-        when = as_of(max([self.day, *days]), "")
+        day = max([self.day, *days])
+        when = as_of(day, "")
         label = "with " + ", ".join(f"{name} {version}" for name, version in move.items())
         python = move.get(PYTHON, own_python)
         # A package that holds this one back may allow it in a release that came later.
@@ -126,7 +127,23 @@ class Mover:
             ways += [(when, other) for other in self._pythons_for(releases)]
         trials = (installing(self.side, pins, when, python, label) for when, python in ways)
         first = next(trials)
-        return next(filter(self.prober.can_install, chain([first], trials)), first)
+        for trial in filter(self.prober.can_install, chain([first], trials)):
+            if not self._loses_a_later_release(trial, move, day):
+                return trial
+        return first
+
+    def _loses_a_later_release(self, trial: Trial, move: Move, day: date) -> bool:
+        """Old pins may have resolved only after their day, which would take those releases back."""
+        if spec_of(trial).as_of == TODAY:
+            return False
+        versions = lock_of(self.prober.side(trial)).versions
+        for package in lock_of(self.side).from_index:
+            has_moved = versions.get(package.name, package.version) != package.version
+            if has_moved and package.name not in move:
+                release = self.project(package.name).get(package.version)
+                if release and release.day and release.day.date() > day:
+                    return True
+        return False
 
     def _pythons_for(self, releases: list[Published]) -> list[str]:
         own = Version(lock_of(self.side).python).minor

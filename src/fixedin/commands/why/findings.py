@@ -110,7 +110,7 @@ def remedies(findings: Findings, bounds: Bounds) -> tuple[list[Remedy], list[Ref
 
 def change_of_failure(bug: Bug, trail: Trail, goes_up: bool) -> Boundary | None:
     """Where nothing passes in that direction: the release at which another failure takes over."""
-    causes = [link.cause for link in trail.links[:1]]
+    causes = [link.cause for link in trail.links[:1] if link.goes_up is goes_up]
     if not causes and trail.first.otherwise:
         mover = Mover(bug.prober, bug.probe).tolerating()
         causes = find_causes(mover, trail.first.otherwise, goes_up)
