@@ -28,7 +28,8 @@ from fixedin.monitor import Monitor
 from fixedin.probing.stopping import Searched, SearchEnd
 from fixedin.request import option_table as table
 from fixedin.request.adjustments import Adjustments
-from fixedin.request.options import filled, flags_given, options_of
+from fixedin.request.model_case import model_meant
+from fixedin.request.options import as_strings, filled, flags_given, options_of
 from fixedin.results.explanation import explanation_json
 from fixedin.results.folder import output_folder
 from fixedin.results.run_json import run_json
@@ -98,13 +99,17 @@ def run(case: str | Path | None = None, **given: Unpack[table.RunKeywords]) -> D
 )
 def matrix(**given: Unpack[table.MatrixKeywords]) -> Document:
     """The lab's cells that the globs choose, or `case` over `sweep`, as `fixedin matrix`."""
-    case = given["case"]
+    case = model_meant(given["case"], as_strings(given["hf"]))
     if case is None and flags_given(table.OneCaseOptions, given):
         raise BadInput("matrix(): `sweep`, and what changes a case, need `case`.")
     if case is not None and flags_given(table.WholeLabOptions, given):
         raise BadInput("matrix(): `cases`, `images`, `check` and `all` are for a lab, not `case`.")
     wanted = filled(MatrixOptions, given, out=_folder(given["out"]))
-    one = None if case is None else filled(OneCase, given, changes=filled(Adjustments, given))
+    one = (
+        None
+        if case is None
+        else filled(OneCase, given, case=case, changes=filled(Adjustments, given))
+    )
     with _workbench(given) as bench:
         done = answer_matrix(bench.context, wanted, one)
     if isinstance(done, MatrixForecast):
@@ -171,10 +176,11 @@ def why(case: str | Path | None = None, **given: Unpack[table.WhyKeywords]) -> D
     return _of_a_search(bench, searched, why_document(searched))
 
 
-def inspect(file: str | Path, *, python: str | None = None) -> Document:
+@_takes(table.InspectKeywords, "python")
+def inspect(file: str | Path | None = None, **given: Unpack[table.InspectKeywords]) -> Document:
     """What the lab reads in a file, as `fixedin inspect`."""
-    with _workbench({}) as bench:
-        return _plain(bench, inspection.inspect(Path(file), python, bench.context.catalog))
+    with _workbench(given) as bench:
+        return _plain(bench, inspection.inspect(bench.context, file, filled(Adjustments, given)))
 
 
 def _consent(what_would_run: str, yes: bool) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from fixedin.digests import digest_of, if_set
+from fixedin.models.tasks import STARTER, ModelTask
 from fixedin.sources import Local, Overlay, Source
 from fixedin.suites import Selection
 
@@ -90,14 +91,28 @@ class Step:
     variables: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # may be secret
     selection: Selection | None = None
     node: str = ""  # one test of the script, as in ::test_x
+    model: ModelTask | None = None  # then the lab's own code runs, and no script
+
+    @property
+    def runs_a_model(self) -> bool:
+        return self.model is not None and self.model.is_run
+
+    @property
+    def is_a_reference(self) -> bool:
+        """Whether it finds a model's right outputs, which all releases and repeats share."""
+        return self.model is not None and self.model.role == "reference"
 
     @property
     def runs(self) -> str:
         """The file that Python is given. For a notebook, that is the script made from it."""
+        if self.model:
+            return STARTER
         return f"{self.script}.py" if self.cells else self.script
 
     @property
     def label(self) -> str:
+        if self.model:
+            return self.script
         return shlex.join([self.script + self.node, *self.args])
 
     @cached_property
@@ -110,6 +125,7 @@ class Step:
             variables=[name for name, _ in self.variables],  # results show this digest
             selection=self.selection and astuple(self.selection),
             node=self.node,
+            model=self.model and self.model.as_json(),
         )
         return digest_of(self.script, self.args, self.pytest, assets, *later)
 
@@ -163,6 +179,10 @@ class Case:
     @property
     def rows(self) -> tuple[Workaround | None, ...]:
         return (None, *self.workarounds)
+
+    @property
+    def has_a_model(self) -> bool:
+        return any(step.model for step in self.steps)
 
 
 @dataclass(frozen=True)

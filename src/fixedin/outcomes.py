@@ -111,6 +111,7 @@ class FailureKind(StrEnum):
     FILES = "files"
     TEST_SETUP = "test-setup"
     UNMET_NEED = "unmet-need"
+    MODEL = "model"  # the model or its inputs are at fault, or no values are known to be right
 
 
 @dataclass(frozen=True)

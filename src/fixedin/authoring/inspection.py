@@ -1,11 +1,11 @@
-"""`inspect`: what the lab reads in a file. It installs and runs nothing."""
+"""`inspect`: what the lab reads in a file. It runs none of the file's code."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from fixedin import names
 from fixedin.authoring.new_case import from_report
@@ -16,9 +16,13 @@ from fixedin.lab.listings.reading import read_any_listing
 from fixedin.lab.script import read_script, script_text
 from fixedin.oracles.failures import propose_signature
 from fixedin.outside import host
+from fixedin.request.adjustments import Adjustments
 from fixedin.request.imported import with_checked_imports
 from fixedin.request.kinds import InputKind, kind_of
-from fixedin.running.context import Catalog
+from fixedin.request.model_case import Description, described_model, is_a_model_file, model_meant
+from fixedin.request.option_table import HubOption, ModelOptions
+from fixedin.request.options import flags_given
+from fixedin.running.context import Catalog, Context
 from fixedin.text import read_text, shown
 
 
@@ -30,9 +34,22 @@ class Inspection(TypedDict):
     signature: str | None
     missing: list[str]
     notes: list[str]
+    model: NotRequired[Description]
 
 
-def inspect(path: Path, python: str | None, catalog: Catalog) -> Inspection:
+def inspect(context: Context, file: str | Path | None, changes: Adjustments) -> Inspection:
+    word = model_meant(file, changes.hf)
+    if word is None:
+        raise BadInput("Name a file, or a model with --hf REPO:FILE.")
+    if is_a_model_file(word):
+        _, description = described_model(context, word, changes)
+        return {**_found("model", {}, None, []), "model": description}
+    if flags := flags_given(ModelOptions, vars(changes)) + flags_given(HubOption, vars(changes)):
+        raise BadInput(f"{flags[0]}: is for a .onnx file. Leave it out.")
+    return _of_text(Path(word), changes.python, context.catalog)
+
+
+def _of_text(path: Path, python: str | None, catalog: Catalog) -> Inspection:
     """Markers are judged for `python`, or else for the file's own."""
     if python is not None:
         python = names.python_named_by(names.python_specifier(python, "--python"))
@@ -74,6 +91,8 @@ def _of_case(path: Path, python: str | None, catalog: Catalog) -> Inspection:
         raise BadInput(f"{shown(path)}: there is no such file.")
     case, missing = with_checked_imports(catalog, load_case(path))
     step = case.steps[-1]
+    if step.model:
+        return {**_found("case", _versions(step.requires), None, []), "signature": case.signature}
     notebook = read_script(step.source).notebook
     header = Listing(path)
     header.allow_pythons(step.python or "")

@@ -1,4 +1,4 @@
-"""`new`: a case's folder, from nothing, from a script, or from a bug report's text."""
+"""`new`: a case's folder, from nothing, a model, a script, or a bug report's text."""
 
 from __future__ import annotations
 
@@ -27,9 +27,15 @@ from fixedin.lab.imports import third_party
 from fixedin.lab.script import read_script, script_text
 from fixedin.lab.steps import STEP_KEYS
 from fixedin.lab.tables import plain_name
+from fixedin.model import Limits
+from fixedin.models.tasks import OWN_FOLDER
+from fixedin.request.adjustments import Adjustments
 from fixedin.request.imported import check_imports, with_checked_imports
 from fixedin.request.named_case import case_at
-from fixedin.running.context import Catalog
+from fixedin.request.option_table import NewModelOptions
+from fixedin.request.options import command_line
+from fixedin.request.request import read_request
+from fixedin.running.context import Catalog, Context
 from fixedin.text import one_line, without_ansi
 
 _SCRIPT = "reproduce.py"
@@ -43,7 +49,7 @@ _NO_SIGNATURE = "Add a signature to case.toml: `fixedin run` on the case propose
 
 @dataclass
 class Draft:
-    files: dict[str, str | bytes]
+    files: dict[str, str | bytes | Path]
     settings: dict[str, object]
     todo: list[str]
     requires: list[str] = field(default_factory=list)
@@ -74,16 +80,41 @@ def blank() -> Draft:
     return Draft({_SCRIPT: with_header(_BLANK, [], None)}, {"steps": [_SCRIPT]}, todo)
 
 
+def from_model(context: Context, word: str | Path, changes: Adjustments) -> Draft:
+    """The model with its data and the user's arrays, and a step with the options."""
+    request = read_request(context, word, changes)
+    step = request.case.steps[-1]
+    files: dict[str, str | bytes | Path] = {}
+    for asset in step.files:
+        if asset.source and not asset.name.startswith(OWN_FOLDER):
+            files[asset.name] = asset.source
+    values = {**vars(changes), "requires": request.requires, "hf": (), "engine": None}
+    for flag, path in (("input", changes.input), ("expected", changes.expected)):
+        if path:
+            name = flag + Path(path).suffix
+            values[flag], files[name] = name, Path(path)
+    line = shlex.join([step.script, *command_line(NewModelOptions, values)])
+    settings: dict[str, object] = {"steps": [line]}
+    if request.case.limits.memory_mb != Limits.memory_mb:
+        settings |= {
+            "memory_mb": request.case.limits.memory_mb,
+            "timeout": request.case.limits.timeout,
+        }
+    is_pinned = any(map(names.is_pinned, request.requires))
+    todo = [] if is_pinned else ["Add the release that fails to the step, with --with."]
+    return Draft(files, settings, todo, list(request.trial.steps[-1].spec.requires))
+
+
 def from_script(path: Path, catalog: Catalog) -> Draft:
     """The script with the files that it uses. One without dependencies gets them as guessed."""
     case, missing = with_checked_imports(catalog, case_at(path))
     steps = [step for row in case.rows for step in (row or case).steps]
-    files: dict[str, str | bytes] = {}
+    files: dict[str, str | bytes | Path] = {}
     for step in steps:
         for asset in (*step.seeds, *step.files):
             if asset.source and not asset.url:
                 name = step.script if asset.name == step.runs else asset.name
-                files[name] = asset.source.read_bytes()
+                files[name] = asset.source
     step = case.steps[-1]
     header = read_script(path).header
     own = header.table("tool").table("fixedin").values if header else {}

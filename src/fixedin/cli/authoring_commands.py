@@ -6,7 +6,9 @@ from pathlib import Path
 
 from fixedin.cli import options
 from fixedin.cli.options import Arguments, Commands
+from fixedin.errors import BadInput
 from fixedin.request import option_table as table
+from fixedin.request.options import flags_given
 from fixedin.text import one_line, printable, read_text, shell_word, shown, versions_in_words
 
 
@@ -17,27 +19,34 @@ def register(commands: Commands) -> None:
     parser = commands.add(
         "inspect",
         _inspect,
-        "show what the lab reads in a file; nothing is installed or run",
-        "fixedin inspect uv.lock\nfixedin inspect requirements.txt --python 3.9",
+        "show what the lab reads in a file; none of its code is run",
+        "fixedin inspect model.onnx\nfixedin inspect uv.lock\n"
+        "fixedin inspect requirements.txt --python 3.9",
     )
     parser.add_argument(
-        "file", type=Path, metavar="FILE", help="an environment file, script, notebook or report"
+        "file",
+        type=Path,
+        nargs="?" if commands.needs_no_case else None,
+        metavar="FILE",
+        help="a model, environment file, script, notebook or report",
     )
-    parser.add_argument("--python", metavar="X.Y", help="judge markers for this Python")
+    options.add(parser, table.InspectKeywords)
     options.add_json(parser)
 
     parser = commands.add(
         "new",
         _new,
-        "start a case from a script, or from a bug report's text",
+        "start a case from a model, a script, or a bug report's text",
+        "fixedin new resize-crash model.onnx --with onnxruntime==1.19.0\n"
         "fixedin new resize-crash repro.py\nfixedin new resize-crash --from-report issue.txt",
     )
     parser.add_argument("case", metavar="NAME")
     source = parser.add_mutually_exclusive_group()
-    source.add_argument("script", nargs="?", type=Path, metavar="SCRIPT")
+    source.add_argument("script", nargs="?", type=Path, metavar="SCRIPT|MODEL")
     source.add_argument(
         "--from-report", type=Path, metavar="FILE", help="what it takes out is never run"
     )
+    options.add(parser.add_argument_group("for a model"), table.NewModelOptions)
     options.add_json(parser)
 
     parser = commands.add(
@@ -46,8 +55,8 @@ def register(commands: Commands) -> None:
         "write a reproducer that a maintainer runs without this lab",
         "fixedin export repro.py --with numpy==1.17.2 --passing numpy==1.17.3 --out for-upstream",
     )
-    options.add_case(parser)
-    options.add(parser, table.CaseOptions, table.ImageOption)
+    options.add_case(parser, optional=commands.needs_no_case)
+    options.add(parser, table.CaseOptions, table.ToleranceOptions, table.ImageOption)
     parser.add_argument(
         "--passing",
         action="append",
@@ -72,11 +81,16 @@ def _init(arguments: Arguments) -> int:
 
 def _inspect(arguments: Arguments) -> int:
     from fixedin.authoring.inspection import inspect
+    from fixedin.cli.model_text import model_text_lines
     from fixedin.reports.terminal import note_lines
 
     with options.workbench(arguments) as bench:
-        found = inspect(arguments.file, arguments.python, bench.context.catalog)
-    lines = [f"{arguments.file}: {found['kind']}", f"  Python: {found['python'] or 'not given'}"]
+        found = inspect(bench.context, arguments.file, options.adjustments(arguments))
+    lines = [f"{arguments.file or arguments.hf[0]}: {found['kind']}"]
+    if "model" in found:
+        lines += model_text_lines(found["model"])
+    else:
+        lines.append(f"  Python: {found['python'] or 'not given'}")
     lines += [f"  {name} {pin or '(not pinned)'}" for name, pin in found["packages"].items()]
     if found["missing"]:
         lines.append(f"  Missing: {', '.join(found['missing'])}")
@@ -91,10 +105,16 @@ def _inspect(arguments: Arguments) -> int:
 def _new(arguments: Arguments) -> int:
     from fixedin.authoring import new_case
     from fixedin.reports.terminal import wrapped
+    from fixedin.request.model_case import is_a_model_file, model_meant
 
     with options.workbench(arguments) as bench:
         folder = new_case.case_folder(bench.lab, arguments.case)
-        if arguments.from_report:
+        source = model_meant(arguments.script, arguments.hf)
+        if source and is_a_model_file(source):
+            draft = new_case.from_model(bench.context, source, options.adjustments(arguments))
+        elif flags := flags_given(table.NewModelOptions, vars(arguments)):
+            raise BadInput(f"{flags[0]}: is for a case from a .onnx file. Leave it out.")
+        elif arguments.from_report:
             draft = new_case.from_report(read_text(arguments.from_report), bench.context.catalog)
         elif arguments.script:
             draft = new_case.from_script(arguments.script, bench.context.catalog)
@@ -127,7 +147,7 @@ def _new(arguments: Arguments) -> int:
 
 
 def _export(arguments: Arguments) -> int:
-    from fixedin.authoring.export import export
+    from fixedin.authoring.export import StoredFiles, export
     from fixedin.reports.terminal import note_lines
 
     with options.workbench(arguments) as bench:
@@ -138,7 +158,7 @@ def _export(arguments: Arguments) -> int:
             changes,
             arguments.passing,
             arguments.out,
-            bench.services.files.keep,
+            StoredFiles(bench.services.files.keep, bench.runner.inputs_of),
         )
     lines = [f"Wrote {done.folder}. Its ISSUE.md is the text to post, and says how to run it."]
     for side in done.sides:

@@ -40,7 +40,7 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def build_parser(has_command: bool = False) -> tuple[Parser, Commands]:
+def build_parser(needs_no_case: bool = False) -> tuple[Parser, Commands]:
     parser = Parser(
         prog="fixedin",
         description="Which version fixed it, which broke it, and what do I pin?",
@@ -52,7 +52,7 @@ def build_parser(has_command: bool = False) -> tuple[Parser, Commands]:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     parser.add_argument("--lab", metavar="DIR", help="the lab (default: here)")
-    commands = Commands(parser, has_command)
+    commands = Commands(parser, needs_no_case)
     running = (why_command, matrix_commands, case_commands, search_commands)
     for module in (*running, results_commands, authoring_commands, machine_commands):
         module.register(commands)
@@ -152,13 +152,14 @@ def _names_a_case(word: str) -> bool:
     places = (f"{word}/case.toml", f"cases/{word}/case.toml", f"cases/{word}.py")
     kind = kind_of(word)
     is_program = word.startswith("./") and os.access(word, os.X_OK)
-    is_input = (kind.is_code or kind is InputKind.REPORT) and not is_program
+    is_input = (kind.is_code or kind in (InputKind.REPORT, InputKind.MODEL)) and not is_program
     return is_input or any(map(os.path.exists, places))
 
 
 def _parse(argv: list[str]) -> argparse.Namespace:
     own, command_words = _split_command(argv)
-    parser, commands = build_parser(bool(command_words))
+    is_on_the_hub = re.search(r"(?i)--hf[= ]\S+:\S+\.onnx(?: |$)", " ".join(own)) is not None
+    parser, commands = build_parser(bool(command_words) or is_on_the_hub)
     if "_ARGCOMPLETE" in os.environ:
         import argcomplete
 

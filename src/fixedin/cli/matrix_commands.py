@@ -22,6 +22,7 @@ def register(commands: Commands) -> None:
         _matrix,
         "run every case in every image, and write the table",
         "fixedin matrix --case 'ort-*' --image 'onnxruntime-1.1[89]'\n"
+        "fixedin matrix model.onnx\n"
         "fixedin matrix repro.py --sweep 'onnx>=1.15' --sweep 'onnxruntime>=1.17'",
     )
     options.add_running(parser, table.MatrixKeywords, less=options_of(table.OneCaseOptions))
@@ -54,7 +55,9 @@ def register(commands: Commands) -> None:
 def _matrix(arguments: Arguments) -> int:
     from fixedin.commands.matrix.choice import OneCase, answer_matrix
     from fixedin.commands.matrix.command import MatrixForecast, MatrixOptions
+    from fixedin.request.model_case import model_meant
 
+    arguments.case = model_meant(arguments.case, arguments.hf)
     _check_matrix_options(arguments)
     wanted = filled(MatrixOptions, vars(arguments))
     one = None
@@ -68,9 +71,13 @@ def _matrix(arguments: Arguments) -> int:
 
 
 def _check_matrix_options(arguments: Arguments) -> None:
+    from fixedin.lab.folder import Lab
+    from fixedin.request.model_case import names_a_model
+
     if arguments.case is None and (flags := flags_given(table.OneCaseOptions, vars(arguments))):
         raise BadInput(f"{flags[0]}: needs a case, as in `fixedin matrix repro.py --sweep numpy`.")
-    if arguments.case is not None and not arguments.sweep:
+    lacks_a_sweep = arguments.case is not None and not arguments.sweep
+    if lacks_a_sweep and not names_a_model(Lab.at(arguments.lab), arguments.case):
         raise BadInput(
             f"'{arguments.case}' needs --sweep and a package. "
             f"To run it in the lab's images, use --case {Path(arguments.case).stem}."

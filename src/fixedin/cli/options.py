@@ -29,8 +29,10 @@ class Parser(argparse.ArgumentParser):
 class Commands:
     """Adds commands. Their handlers import what they need, so that `--help` starts at once."""
 
-    def __init__(self, parser: Parser, has_command: bool) -> None:
-        self.has_command = has_command  # after `--`, in place of a case
+    def __init__(self, parser: Parser, needs_no_case: bool) -> None:
+        self.needs_no_case = (
+            needs_no_case  # a command after `--`, or a model from --hf, stands for it
+        )
         self._subparsers = parser.add_subparsers(dest="name", metavar="COMMAND")
         self.parsers: dict[str, Parser] = self._subparsers.choices
 
@@ -90,7 +92,7 @@ def add_running(parser: Parser, *groups: type, less: Collection[str] = ()) -> No
 def add_case(
     parser: argparse._ActionsContainer, optional: bool = False, or_else: str | None = None
 ) -> None:
-    kinds = "a script, a notebook, a pytest node id, a case's folder, or a name under cases/"
+    kinds = "a .onnx model, a script, a notebook, a pytest node id, a case's folder or its name"
     case = parser.add_argument(
         "case",
         nargs="?" if optional else None,
@@ -121,7 +123,7 @@ def adjustments(arguments: Arguments) -> Adjustments:
             f"--compare {compare}: needs this machine. Leave out --baked and --scheduler."
         )
     files = {}
-    for text in arguments.files:
+    for text in getattr(arguments, "files", ()):
         name, _, path = text.partition("=") if "=" in text else (tidy(Path(text)).name, "", text)
         if not name or not path:
             raise BadInput(f"--file: '{text}' is not NAME=PATH. Write e.g. photo.jpg=~/cat.jpg.")
@@ -168,5 +170,5 @@ def _case_names(prefix: str, parsed_args: Arguments, **_: object) -> list[str]:
 
     from fixedin.lab.folder import Lab
 
-    scripts = FilesCompleter(["py", "ipynb"])(prefix)
+    scripts = FilesCompleter(["py", "ipynb", "onnx"])(prefix)
     return [*Lab.at(parsed_args.lab).case_paths(), *scripts]

@@ -24,7 +24,7 @@ def register(commands: Commands) -> None:
         "fixedin bisect numpy -- pytest -x",
     )
     # Were CASE always optional, `CASE --all PACKAGE` would give its word to PACKAGE.
-    options.add_case(parser, optional=commands.has_command)
+    options.add_case(parser, optional=commands.needs_no_case)
     parser.add_argument("package", metavar="PACKAGE", help="one that a step names, or python")
     options.add_running(parser, BisectKeywords)
 
@@ -46,7 +46,7 @@ def register(commands: Commands) -> None:
         "fixedin explain repro.py sqlalchemy --between 2.0.32 2.0.33\n"
         "fixedin explain repro.py sqlalchemy --range '>=2' --repo auto",
     )
-    options.add_case(parser, optional=commands.has_command)
+    options.add_case(parser, optional=commands.needs_no_case)
     parser.add_argument("package", metavar="PACKAGE", help="one that a step names")
     options.add_running(parser, ExplainKeywords)
 

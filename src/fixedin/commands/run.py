@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -83,6 +84,6 @@ def open_shell(
     if command is not None:
         return shell(trial, number, ("/bin/sh", "-c", command))
     step = trial.steps[number].step
-    line = step.label if step.is_command else " ".join(["python", *command_of(step)])
+    line = step.label if step.is_command else shlex.join(["python", *command_of(step)])
     monitor.note(f"to run the step: {line}")
     return shell(trial, number, _SHELL)

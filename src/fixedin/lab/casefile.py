@@ -9,6 +9,7 @@ from pathlib import Path
 
 from fixedin.errors import BadInput
 from fixedin.lab.assets import folder_files, tidy
+from fixedin.lab.model_steps import is_model
 from fixedin.lab.questions import as_of, comparison_of
 from fixedin.lab.script import read_header
 from fixedin.lab.steps import STEP_KEYS, CaseFolder, StepLine, split_step
@@ -97,7 +98,7 @@ def _own_table(script: Path) -> Table:
 
 def _with_header_notes(step: Step, case: Table) -> Step:
     """A step's header can hold a case's keys, as a copied script's does, but they do nothing."""
-    if step.source == tidy(case.path):
+    if step.model or step.source == tidy(case.path):
         return step
     notes = [
         f"{step.script}: tool.fixedin.{key} does nothing in a step. Move it to {case.path.name}."
@@ -114,13 +115,13 @@ def _near_fixedin(header: Table) -> set[str]:
 def _case(name: str, table: Table, folders: list[CaseFolder], lines: list[str]) -> Case:
     """Each step comes from the first of the folders that has its script."""
 
-    def step(line: StepLine, where: str) -> Step:
+    def steps_of(line: StepLine, where: str) -> tuple[Step, ...]:
         home = next((folder for folder in folders if folder.has(line.script)), folders[0])
-        return home.step(line, where)
+        return home.of_a_model(line, where) if is_model(line.script) else (home.step(line, where),)
 
     def steps(row: Table, row_lines: list[str]) -> tuple[Step, ...]:
         where = row.where("steps")
-        made = [step(split_step(line, where), where) for line in row_lines]
+        made = [step for line in row_lines for step in steps_of(split_step(line, where), where)]
         if all(step.hold for step in made):
             raise row.bad("steps", "every step has hold = true, so none could move. Remove one.")
         return tuple(_with_header_notes(step, table) for step in made)

@@ -9,7 +9,9 @@ from pathlib import PurePosixPath
 from fixedin import names
 from fixedin.lab.dependencies import merged
 from fixedin.lab.folder import matches
+from fixedin.lab.model_steps import on_runtime
 from fixedin.model import Case, EnvSpec, Image, Placed, Step, Trial, Workaround
+from fixedin.models.runtimes import LIBRARIES
 from fixedin.sources import Addition
 from fixedin.suites import Selection
 from fixedin.text import shown
@@ -59,7 +61,8 @@ def why_not_applicable(case: Case, row: Workaround | None, image: Image) -> str 
 
 
 def movable_libraries(steps: Sequence[Step]) -> set[str]:
-    return {names.library_of(text) for step in steps if not step.hold for text in step.requires}
+    named = {names.library_of(text) for step in steps if not step.hold for text in step.requires}
+    return named | LIBRARIES if any(step.model for step in steps) else named
 
 
 def image_spec(image: Image) -> EnvSpec:
@@ -77,6 +80,7 @@ def image_spec(image: Image) -> EnvSpec:
 
 def in_image(trial: Trial, image: Image) -> Trial:
     """Moves each step that names a subject into the image. The others stay as reported."""
+    trial = replace(trial, steps=tuple(_on_its_runtime(placed, image) for placed in trial.steps))
     image = _as_needed(image, trial)
     pinned = subjects(image)
     base = image_spec(image)
@@ -98,6 +102,18 @@ def in_image(trial: Trial, image: Image) -> Trial:
     steps = [move(placed) if _names_any(placed, pinned) else placed for placed in trial.steps]
     notes = _moving_together(trial, pinned)
     return replace(trial, label=f"{trial.label} in {image.name}", steps=tuple(steps), notes=notes)
+
+
+def _on_its_runtime(placed: Placed, image: Image) -> Placed:
+    """Of the runtimes that an image pins, a model takes the one that is swept, or else its own."""
+    if not placed.step.runs_a_model:
+        return placed
+    pinned = [names.name_of(text) for text in image.requires if names.is_pinned(text)]
+    own = [name for name in map(names.name_of, placed.spec.requires) if name in pinned]
+    step = on_runtime(placed.step, [*(swept.package for swept in image.swept), *own, *pinned])
+    return replace(
+        placed, step=step, spec=replace(placed.spec, requires=step.requires), gpu=step.gpu
+    )
 
 
 def _as_needed(image: Image, trial: Trial) -> Image:

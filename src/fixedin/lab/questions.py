@@ -31,9 +31,7 @@ def comparison_of(
             f"{where('factor')}: is for comparing time or memory. Set {where('compare')} to one."
         )
     if kind == "output":
-        return Comparison(
-            "output", _tolerance(rtol, where("rtol")), _tolerance(atol, where("atol"))
-        )
+        return Comparison("output", tolerance(rtol, where("rtol")), tolerance(atol, where("atol")))
     if kind is None:
         return None
     times = Comparison.factor if factor is None else _number(factor)
@@ -68,7 +66,7 @@ def day_of(moment: str) -> str:
     return (datetime.fromisoformat(moment) - timedelta(seconds=1)).date().isoformat()
 
 
-def _tolerance(value: object, where: str) -> float:
+def tolerance(value: object, where: str) -> float:
     number = 0.0 if value is None else _number(value)
     if not 0 <= number < math.inf:
         raise BadInput(f"{where}: '{value}' is not a number of 0 or more. Write e.g. 1e-6.")

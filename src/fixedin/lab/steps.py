@@ -13,6 +13,8 @@ from fixedin import names
 from fixedin.errors import BadInput
 from fixedin.lab.assets import file_asset, is_inside, text_asset, tidy
 from fixedin.lab.imports import third_party
+from fixedin.lab.model_options import read_model_line
+from fixedin.lab.model_steps import model_steps, refuse_what_is_no_model
 from fixedin.lab.notebook import SUFFIX, Notebook
 from fixedin.lab.pytest_files import Tests
 from fixedin.lab.reach import FileCollector
@@ -74,6 +76,18 @@ class CaseFolder:
     def has(self, script: str) -> bool:
         return (self._around.home / script).exists()
 
+    def of_a_model(self, line: StepLine, where: str) -> tuple[Step, ...]:
+        """The model is in the folder, or else an earlier step writes it."""
+        given, requires = read_model_line(line.args, where)
+        home = self._around.home
+        files = {str(path.relative_to(home)): path for path in self._shared}
+        for name in filter(None, [line.script, given.input, given.expected]):
+            if self.has(name):
+                files[name] = self._checked_path(name, where, is_script=False)
+        if line.script in files:
+            refuse_what_is_no_model(files[line.script])
+        return model_steps(line.script, home / line.script, self._assets(files), given, requires)
+
     def step(self, line: StepLine, where: str) -> Step:
         path = self._checked_path(line.script, where)
         script = self._read(path)
@@ -124,7 +138,7 @@ class CaseFolder:
         )
         return _as_script(step, notebook) if notebook else step
 
-    def _checked_path(self, name: str, where: str) -> Path:
+    def _checked_path(self, name: str, where: str, is_script: bool = True) -> Path:
         home = self._around.home
         path = tidy(home / name)
         if not path.is_file():
@@ -132,7 +146,7 @@ class CaseFolder:
             raise BadInput(f"{where}: there is no '{name}' in {shown(home)}.{near}")
         if not is_inside(path, home):
             raise BadInput(f"{where}: '{name}' links out of its folder. Copy the file in.")
-        if path.suffix != SUFFIX and not read_bytes(path).strip():
+        if is_script and path.suffix != SUFFIX and not read_bytes(path).strip():
             raise BadInput(f"{shown(path)}: is empty, and so would pass. Write the step.")
         return path
 

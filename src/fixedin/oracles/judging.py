@@ -13,6 +13,7 @@ from fixedin.oracles.cells import failed_cell
 from fixedin.oracles.compared_output import ComparedOutput
 from fixedin.oracles.failures import searchable
 from fixedin.oracles.measures import Memory, Time
+from fixedin.oracles.model_run import ModelRun
 from fixedin.oracles.output_difference import are_alike, difference
 from fixedin.oracles.patterns import matches_past
 from fixedin.oracles.protocol import Judgement, Oracle
@@ -46,7 +47,19 @@ def judge(trial: Trial, step: Step, outcome: Outcome) -> Judgement:
     return judgement
 
 
+def _judges_itself(trial: Trial, step: Step, outcome: Outcome) -> bool:
+    """A model's step says how it ended, unless the user says what the bug is."""
+    if not step.runs_a_model:
+        return step.model is not None
+    if trial.comparison:
+        return outcome.exit_code != 0
+    return not trial.signature and not trial.bad_output
+
+
 def _judge(trial: Trial, step: Step, outcome: Outcome) -> Judgement:
+    if _judges_itself(trial, step, outcome):
+        counts_failures = not trial.comparison and trial.fails_in in (None, step.script)
+        return ModelRun(counts_failures).judge(step, outcome)
     if (outcome.tests or trial.watched) and not trial.comparison and not trial.bad_output:
         return Suite(oracle_of(trial), trial.watched).judge(step, outcome)
     if trial.fails_in in (None, step.script):

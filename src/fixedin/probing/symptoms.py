@@ -13,6 +13,7 @@ from itertools import groupby
 
 from fixedin import names
 from fixedin.oracles.failures import TRACEBACK, failure_line, propose_signature
+from fixedin.oracles.model_run import model_failure
 from fixedin.outcomes import Outcome, Result, Verdict
 from fixedin.suites import WHOLE_RUN, FailedTest
 from fixedin.text import one_line, without_ansi
@@ -115,6 +116,8 @@ def _read_log(log: str, status: str, step: int, python: str) -> Symptom:
     outcome = Outcome(text, int(exited[1])) if exited else Outcome(text, ending=status)
     line = failure_line(outcome)
     frames = _own_frames(text, has_crashed=not exited)
+    if of_a_model := model_failure(outcome):  # its place is how far it got
+        line, frames = of_a_model.line, (("", of_a_model.stage),)
     return Symptom(one_line(line), _type_of(line), _words_of(line), WHOLE_RUN, step, frames, python)
 
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import groupby
 
 from packaging.version import Version
 
 from fixedin.outcomes import Verdict
+from fixedin.reports.model_lines import where_it_runs
 from fixedin.results.bisection import ReleaseResult
 from fixedin.results.boundary import Boundary
 from fixedin.results.grids import Grid, grids
@@ -23,6 +25,8 @@ def answer(results: Results, case: CaseInfo) -> str:
 
 def finding(results: Results, case: CaseInfo) -> str:
     """What the case's own row shows, package by package."""
+    if case.has_a_model and not case.comparison and (words := where_it_runs(results, case)):
+        return words
     if case.comparison and not case.comparison.is_measured and (words := _of_output(results, case)):
         return words
     with_bug = [
@@ -64,11 +68,6 @@ def workarounds(results: Results, case: CaseInfo) -> list[str]:
     ]
 
 
-def spoken(family: str | None, package: str | None) -> str:
-    """`opencv` for opencv-python, but `numpy` for a family named numpy-old."""
-    return family if family and package and package.startswith(family) else package or ""
-
-
 def _of_output(results: Results, case: CaseInfo) -> str | None:
     """Neither of two outputs is known to be the right one, so nothing "broke"."""
     changes = [
@@ -93,8 +92,9 @@ def _pairs_with(verdict: Verdict, grid: Grid) -> str | None:
 
 
 def _package(history: CaseHistory) -> str:
-    family = history.columns[0][0].family if history.columns else None
-    return spoken(family, history.known.package)
+    if not history.columns:
+        return history.known.package
+    return replace(history.columns[0][0], package=history.known.package).spoken
 
 
 def _is_bug_throughout(history: CaseHistory) -> bool:
@@ -170,7 +170,7 @@ def _columns_with(
             if has_it:
                 spans += _span(list(run), images[0], is_family=family is not None)
         if spans:
-            places.append(f"{spoken(family, images[0].package)} {', '.join(spans)}".strip())
+            places.append(f"{images[0].spoken} {', '.join(spans)}".strip())
     for grid in grids(results, case):
         if grid.workaround == row and (pairs := _pairs_with(verdict, grid)):
             places.append(pairs)

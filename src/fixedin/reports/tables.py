@@ -10,7 +10,7 @@ from packaging.version import Version
 
 from fixedin import names
 from fixedin.outcomes import Verdict
-from fixedin.reports.answers import spoken
+from fixedin.reports.model_lines import reason_lines, reason_of
 from fixedin.reports.rules import rules
 from fixedin.results.grids import Grid, grids
 from fixedin.results.histories import histories
@@ -92,16 +92,18 @@ def _of_columns(results: Results, case: CaseInfo, folded: bool) -> ResultTable:
         if _verdicts(column(before)) != _verdicts(column(after)):
             return False
         own = column(after)[0]
+        if case.has_a_model and _reason(column(before)[0]) != _reason(own):
+            return False
         history = known.get(names.library(after.package))
         return not (own and history and _differs_between(history, before, after, own.verdict))
 
     headings = []
     columns = []
-    for family, images in results.families.items():
+    for images in results.families.values():
         for run in _runs([image for image in images if not image.pair], are_alike):
             first, last = run[0], run[-1]
             if any(column(last)):
-                package = spoken(family, first.package)
+                package = first.spoken
                 end = last.version if len(run) > 1 else None
                 headings.append(Heading(package, first.version or first.name, end, first.subjects))
                 columns.append(column(last))
@@ -109,7 +111,12 @@ def _of_columns(results: Results, case: CaseInfo, folded: bool) -> ResultTable:
     for number, row in enumerate(case.rows):
         label = f"+ {row.name}" if row.name else _OWN_ROW
         rows.append(Row(label, [cells[number] for cells in columns]))
-    return ResultTable(headings, [row for row in rows if any(row.cells)], caption=_meaning(case))
+    caption = [*_meaning(case), *(reason_lines(results, case) if case.has_a_model else ())]
+    return ResultTable(headings, [row for row in rows if any(row.cells)], caption=caption)
+
+
+def _reason(cell: Cell | None) -> str:
+    return reason_of(cell) if cell else ""
 
 
 def _meaning(case: CaseInfo) -> list[str]:

@@ -38,6 +38,10 @@ class Adjustments:
     requirements: Sequence[str] = ()
     env: Sequence[str] = field(default=(), repr=False)
     hf: Sequence[str] = ()
+    input: str | Path | None = None
+    expected: str | Path | None = None
+    shape: Sequence[str] = ()
+    plan: bool = False  # nothing may run, so a model is not read
 
 
 def adjusted(case: Case, changes: Adjustments) -> Case:
@@ -61,6 +65,10 @@ def adjusted(case: Case, changes: Adjustments) -> Case:
     return _with_comparison(replace(case, limits=limits), changes)
 
 
+def compares_output(case: Case, changes: Adjustments) -> bool:
+    return (changes.compare or (case.comparison and case.comparison.kind)) == "output"
+
+
 def _with_comparison(case: Case, changes: Adjustments) -> Case:
     """The command line's way of telling the bug replaces the case's."""
     if changes.signature or changes.bad_output:
@@ -69,6 +77,8 @@ def _with_comparison(case: Case, changes: Adjustments) -> Case:
         case = replace(case, comparison=None)
     own = case.comparison
     rtol, atol, factor = changes.rtol, changes.atol, changes.factor
+    if case.has_a_model and not compares_output(case, changes):
+        rtol = atol = None  # they are for the model's values
     kind = changes.compare or (own.kind if own else None)
     comparison = comparison_of(kind, rtol, atol, factor, lambda key: f"--{key}")
     if comparison is None:

@@ -9,6 +9,7 @@ from pathlib import Path
 class InputKind(Enum):
     SCRIPT = auto()
     NOTEBOOK = auto()
+    MODEL = auto()
     REPORT = auto()
     CASE_FILE = auto()
     OTHER_TOML = auto()
@@ -23,6 +24,7 @@ class InputKind(Enum):
 _BY_SUFFIX = {
     ".py": InputKind.SCRIPT,
     ".ipynb": InputKind.NOTEBOOK,
+    ".onnx": InputKind.MODEL,
     ".md": InputKind.REPORT,
     ".toml": InputKind.OTHER_TOML,
 }
@@ -32,4 +34,4 @@ def kind_of(word: str | Path) -> InputKind:
     path = Path(word)
     if path.name == "case.toml":
         return InputKind.CASE_FILE
-    return _BY_SUFFIX.get(path.suffix, InputKind.UNKNOWN)
+    return _BY_SUFFIX.get(path.suffix.lower(), InputKind.UNKNOWN)

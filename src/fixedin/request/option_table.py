@@ -32,7 +32,25 @@ def _environment(flag: str, help: str) -> Option:
     return Option(f"{flag} FILE|REVISION|DATE", help, convert=str)
 
 
-class CaseOptions(TypedDict, total=False):
+class ModelOptions(TypedDict, total=False):
+    input: Annotated[Place, Option("--input FILE.npz", "a model's inputs (default: made up)")]
+    expected: Annotated[Place, Option("--expected FILE.npz", "its right outputs for --input")]
+    shape: Annotated[
+        Names, repeated("--shape NAME=SIZES", "the shape of a model's input, as in x=1x3x224x224")
+    ]
+
+
+class HubOption(TypedDict, total=False):
+    hf: Annotated[
+        Names,
+        repeated(
+            "--hf REPO[@REVISION][:FILE]",
+            "fetch this Hugging Face model, for the steps to read; a .onnx FILE is the case",
+        ),
+    ]
+
+
+class CaseOptions(ModelOptions, HubOption, total=False):
     requires: Annotated[
         Names,
         repeated(
@@ -51,10 +69,6 @@ class CaseOptions(TypedDict, total=False):
     env: Annotated[
         Names,
         repeated("--env NAME[=VALUE]", "set this variable for the steps; its value is not stored"),
-    ]
-    hf: Annotated[
-        Names,
-        repeated("--hf REPO[@REVISION]", "fetch this Hugging Face model, for the steps to read"),
     ]
     files: Annotated[
         Mapping[str, str | Path] | None,
@@ -80,12 +94,19 @@ class CommandOption(TypedDict, total=False):
     command: Annotated[Names, Option("", default=(), convert=_words)]  # what follows `--`
 
 
-class CompareOptions(TypedDict, total=False):
+class ToleranceOptions(TypedDict, total=False):
+    rtol: Annotated[
+        Number, Option("--rtol R", "relative tolerance, for a model or printed numbers")
+    ]
+    atol: Annotated[
+        Number, Option("--atol A", "absolute tolerance, for a model or printed numbers")
+    ]
+
+
+class CompareOptions(ToleranceOptions, total=False):
     compare: Annotated[
         Text, Option("--compare output|time|memory", "a difference in this is the bug")
     ]
-    rtol: Annotated[Number, Option("--rtol R", "relative tolerance for printed numbers")]
-    atol: Annotated[Number, Option("--atol A", "absolute tolerance for printed numbers")]
     factor: Annotated[
         Number, Option("--factor F", "the ratio of time or memory that counts (default: 1.5)")
     ]
@@ -179,6 +200,14 @@ class WholeLabOptions(TypedDict, total=False):
     images: Annotated[Names, repeated("--image GLOB", "only these images, optional or not")]
     all: Annotated[bool, switch("--all", "the optional cases and images too")]
     check: Annotated[bool, switch("--check", "write nothing; exit 1 if a stored verdict differs")]
+
+
+class InspectKeywords(ModelOptions, HubOption, EngineOptions, total=False):
+    python: Annotated[Text, Option("--python X.Y", "judge markers for this Python")]
+
+
+class NewModelOptions(ModelOptions, HubOption, ToleranceOptions, EngineOptions, total=False):
+    requires: Annotated[Names, repeated("--with REQ", "the runtime, and its release that fails")]
 
 
 class RunKeywords(

@@ -26,6 +26,7 @@ from fixedin.request.adjustments import Adjustments, adjusted
 from fixedin.request.images import all_images
 from fixedin.request.imported import refuse_missing, with_checked_imports
 from fixedin.request.local_packages import LocalPackages, is_place
+from fixedin.request.model_case import is_a_model_file, model_case, model_meant, with_model_options
 from fixedin.request.named_case import named_case
 from fixedin.request.project_case import Home, case_in, find_home, is_project, with_project
 from fixedin.results.changes import without_edited_workarounds
@@ -84,6 +85,8 @@ def read_request(
     commit: Commit | None = None,
 ) -> Request:
     """`moving` are the packages that the command bisects or sweeps; `commit` is the project's."""
+    if not changes.command:
+        case_name = model_meant(case_name, changes.hf)
     if (case_name is None) == (not changes.command):
         raise BadInput("Name one thing to run: a CASE, or a command after --, as in `-- pytest`.")
     home = find_home(case_name, changes)
@@ -92,13 +95,15 @@ def read_request(
     wanted = [names.package_for(word) for word in (*words, *moving)]
     python = changes.python and names.python_specifier(changes.python, "--python")
     case = adjusted(_case(context, case_name, changes, home, wanted), changes)
-    case = _given_more(context, case, changes)
+    hf = () if is_a_model_file(case_name) else changes.hf
+    case = _given_more(context, case, changes.env, hf)
     image = None if changes.image is None else _image(context, changes.image)
     if home:
         case = with_project(context, case, home, changes, commit)
     places = [text for text in changes.requires if is_place(text) and not is_project(text, home)]
     additions = tuple(_addition(context, case, python, place) for place in places)
     _refuse_moving_local(case, additions, wanted)
+    case = with_model_options(case, changes, [*wanted, *(added.name for added in additions)])
     provided = {names.package_for(module) for added in additions for module in added.modules}
     if not home:
         case = _with_real_projects(context, case, [*wanted, *provided], bool(image))
@@ -143,6 +148,8 @@ def _case(
     home: Home | None,
     wanted: Sequence[str],
 ) -> Case:
+    if word is not None and is_a_model_file(word):
+        return model_case(context, word, changes)
     given = given_files(changes.files)
     if home:
         return case_in(
@@ -157,11 +164,11 @@ def _case(
     return replace(case, steps=(replace(step, pytest=True, node=f"::{test}", requires=requires),))
 
 
-def _given_more(context: Context, case: Case, changes: Adjustments) -> Case:
+def _given_more(context: Context, case: Case, env: Sequence[str], hf: Sequence[str]) -> Case:
     """Every step gets the variables and the models."""
-    variables = given_variables(changes.env)
+    variables = given_variables(env)
     models: list[Asset] = []
-    for model in [Model.named(text) for text in changes.hf]:
+    for model in [Model.named(text) for text in hf]:
         with context.monitor.task(f"fetching {model.repository}"):
             models += model_files(model.repository, model.revision, snapshot(model))
     if not variables and not models:

@@ -34,6 +34,7 @@ class CaseInfo:
     rows: tuple[RowInfo, ...] = (RowInfo(None),)
     optional: bool = field(default=False, compare=False)
     comparison: Comparison | None = None
+    has_a_model: bool = False
 
     @classmethod
     def of(cls, case: Case) -> CaseInfo:
@@ -44,7 +45,14 @@ class CaseInfo:
             row_digest = as_reported(case, row).digest
             rows.append(RowInfo(row.name, row.about, signature, row.remedy, row_digest))
         return cls(
-            case.name, case.title, case.issue, digest, tuple(rows), case.optional, case.comparison
+            case.name,
+            case.title,
+            case.issue,
+            digest,
+            tuple(rows),
+            case.optional,
+            case.comparison,
+            case.has_a_model,
         )
 
     def edited_rows(self, other: CaseInfo) -> set[str | None]:
@@ -108,6 +116,12 @@ class ImageInfo:
         if self.package and self.version:
             return {self.package: self.version}
         return {side.package: side.version for side in self.pair}
+
+    @property
+    def spoken(self) -> str:
+        """`opencv` for opencv-python, but `numpy` for a family named numpy-old."""
+        package = self.package or ""
+        return self.family if self.family and package.startswith(self.family) else package
 
     @property
     def short(self) -> str:

@@ -79,7 +79,8 @@ def _place_json(place: Cell | Conflict) -> Json:
 
 
 def _case_json(case: CaseInfo) -> Json:
-    return _CASE.write(case, compare=comparison_json(case.comparison))
+    values = _CASE.write(case, compare=comparison_json(case.comparison))
+    return values | {"model": True} if case.has_a_model else values
 
 
 def _read_cell(values: Json) -> Cell:
@@ -94,7 +95,8 @@ def _read_cell(values: Json) -> Cell:
 
 
 def _read_case(values: Json) -> CaseInfo:
-    return _CASE.read(values, comparison=read_comparison(values.get("compare")))
+    comparison = read_comparison(values.get("compare"))
+    return _CASE.read(values, comparison=comparison, has_a_model=bool(values.get("model")))
 
 
 def _read_image(values: Json) -> ImageInfo:

@@ -165,7 +165,11 @@ class Runner:
                 reports.append(step_report(placed, lock, None))
                 continue
             job = Job.of(trial, locks, position - 1, inputs)
-            outcome, cached = self._outcome(trial, job, number, position < len(locks), may_run)
+            is_shared = placed.step.is_a_reference
+            attempt = 0 if is_shared else number
+            outcome, cached = self._outcome(trial, job, attempt, position < len(locks), may_run)
+            if attempt != number and not may_run and outcome.exit_code != 0:
+                raise _NotRecorded  # its one record would pass for any number of repeats
             reports.append(step_report(placed, lock, outcome.status))
             log.append(_section(reports[-1], outcome))
             judgement = judge(trial, placed.step, outcome)
@@ -177,7 +181,7 @@ class Runner:
                 failures=(judgement.failure,) if judgement.failure else (),
                 notes=(*result.notes, *placed.step.notes, *lock.notes, *judgement.notes),
                 excuse=judgement.excuse,
-                seconds=result.seconds + outcome.seconds,
+                seconds=result.seconds + (0 if is_shared else outcome.seconds),
                 tests=outcome.tests,
                 trace=result.trace + outcome.trace,
                 unmet=outcome.unmet,

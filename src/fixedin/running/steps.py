@@ -17,6 +17,7 @@ from fixedin.errors import LabError
 from fixedin.lab.given import hub_variables
 from fixedin.lab.pytest_files import PYTEST_SETTINGS
 from fixedin.model import Asset, Limits, Lock, Placed, Step, Trial
+from fixedin.models.tasks import Mode
 from fixedin.monitor import Once
 from fixedin.oracles.secrets import hidden, revealed_tests
 from fixedin.oracles.unmet import needs_of_all, unmet_needs
@@ -36,6 +37,7 @@ _RULES = 3  # raise it with any change to containers that could change an outcom
 _NEARLY_FULL_BYTES = 4 << 20
 _WORTH_COMPILING = 100  # files; fewer cost less than the container that would compile them
 _LEAST_GUESS_MB = 256
+_SECONDS_FOR_A_REFERENCE = 900  # over the sum of its implementations' own limits
 _PYTEST_OPTIONS = ("-q", "-s", "--tb=native", "-rsx", "--color=no", "-p", "no:cacheprovider")
 
 
@@ -52,12 +54,29 @@ class Job:
     def of(cls, trial: Trial, locks: Sequence[Lock], number: int, inputs: tuple[Asset, ...]) -> Job:
         compares_output = trial.comparison is not None and not trial.comparison.is_measured
         apart = compares_output and number == trial.compared
-        return cls(trial.steps[number], locks[number], inputs, trial.limits, apart)
+        placed, limits = trial.steps[number], trial.limits
+        if placed.step.is_a_reference:  # the user's limits are meant for the runtime
+            limits = Limits(_SECONDS_FOR_A_REFERENCE, max(limits.memory_mb, Limits.memory_mb))
+        return cls(placed, locks[number], inputs, limits, apart)
+
+    @property
+    def mounted_inputs(self) -> tuple[Asset, ...]:
+        """A model's steps only read what they are handed, so it need not be copied for them."""
+        return self.inputs if self.placed.step.model else ()
+
+    @property
+    def mode(self) -> Mode:
+        """Says what a step that runs a model does with it."""
+        if self.timed:
+            return "time"
+        return "print" if self.stderr_apart else "check"
 
 
-def command_of(step: Step, folder: str = "/case") -> tuple[str, ...]:
+def command_of(step: Step, folder: str = "/case", mode: Mode = "check") -> tuple[str, ...]:
     """What follows `python` to run a step."""
     script = f"{folder}/{step.runs}{step.node}"
+    if step.model:
+        return script, step.model.as_json(mode)
     if not step.pytest:
         return (script, *step.args)
     # One -q more, from the step or from pytest's settings, would hide the count of tests.
@@ -70,12 +89,18 @@ def command_of(step: Step, folder: str = "/case") -> tuple[str, ...]:
     return ("-m", "pytest", *options, script, *args)
 
 
-def _program_of(step: Step) -> tuple[str, ...]:
-    python = (f"{environments.MOUNT}/bin/python", *command_of(step))
+def _program_of(job: Job) -> tuple[str, ...]:
+    step = job.placed.step
+    python = (f"{environments.MOUNT}/bin/python", *command_of(step, mode=job.mode))
     words = (step.script, *step.args) if step.is_command else python
     if step.is_command or step.starts_in:
         return ("/bin/sh", "-c", 'cd "/work/$0" && exec "$@"', step.starts_in, *words)
     return words
+
+
+def _by_name(*assets: Asset) -> tuple[Asset, ...]:
+    """Of two with one name, the later one stays."""
+    return tuple({asset.name: asset for asset in assets}.values())
 
 
 def _add_built_files(wheel: Built, work: Path) -> None:
@@ -200,7 +225,8 @@ class StepRunner:
                 outcome = replace(outcome, trace=left_in(container.folder / "tmp" / ".trace"))
             outcome = _examined(outcome, container, job.lock)
             if outcome.exit_code == 0 and not job.placed.step.project:
-                outcome = replace(outcome, files=services.files.harvest(container.folder / "work"))
+                left = services.files.harvest(container.folder / "work")
+                outcome = replace(outcome, files=_by_name(*job.mounted_inputs, *left))
             return hidden(job.placed.step, outcome)
 
     @contextmanager
@@ -209,20 +235,22 @@ class StepRunner:
         services, step = self._services, job.placed.step
         python = services.pythons.folder(job.lock.python)
         environment = services.environments.folder(job.lock, job.placed.spec)
-        work = {asset.name: asset for asset in (*step.seeds, *job.inputs)}
+        work = _by_name(*step.seeds, *(() if job.mounted_inputs else job.inputs))
         with services.cache.temporary() as folder:
-            services.files.lay_out(step.files, folder / "case", writable=False)
+            services.files.lay_out(
+                _by_name(*step.files, *job.mounted_inputs), folder / "case", writable=False
+            )
             home = folder / "work" / step.starts_in
             copied = self._copy_project(job, folder / "work")
             home.mkdir(parents=True, exist_ok=True)
-            services.files.lay_out(work.values(), home, writable=True)
+            services.files.lay_out(work, home, writable=True)
             for name in step.folders:
                 (home / name).mkdir(parents=True, exist_ok=True)
             (folder / "tmp" / "home").mkdir(parents=True)
             if step.selection:
                 write_selection(revealed_tests(step, step.selection.only), folder / "tmp")
             yield Container(
-                command=_program_of(step),
+                command=_program_of(job),
                 python=python,
                 environment=environment,
                 guest=services.guest(),

@@ -10,6 +10,7 @@ from packaging.version import Version
 from fixedin import names
 from fixedin.errors import BadInput
 from fixedin.model import Release, Trial
+from fixedin.models.runtimes import searched_range
 from fixedin.probing.axes.protocol import Axis
 from fixedin.probing.axes.pythons import PYTHON, PythonAxis
 from fixedin.probing.axes.releases import ReleaseAxis
@@ -51,6 +52,8 @@ def bisect_range(
     known = [release.version for release in axis.releases]
     if bad is not None:
         bad = meant_release(context, axis.package, bad, known, "--bad")
+    if not within and request.case.has_a_model:
+        within = searched_range(axis.package)
     wanted = SpecifierSet(_loose_range(within or "", known))
     if bad is not None and not wanted.contains(bad, prereleases=True):
         raise BadInput(f"--bad: {bad} is outside --range {wanted}. Widen the range.")

@@ -12,13 +12,16 @@ from pathlib import Path
 
 from fixedin import names
 from fixedin.commands.matrix.command import MatrixDone, run_cells, what_is_missing
+from fixedin.commands.matrix.model_sweeps import runtimes_side_by_side, with_edges_confirmed
 from fixedin.commands.matrix.plan import Plan
 from fixedin.errors import BadInput
 from fixedin.lab.sweeps import MAX_COLUMNS, check_size, columns, swept_releases
 from fixedin.model import Image, Sweep, Swept, Trial, Workaround
+from fixedin.models.runtimes import searched_range
 from fixedin.reports.publish import publish
 from fixedin.request.adjustments import Adjustments
 from fixedin.request.local_packages import is_place
+from fixedin.request.model_case import model_meant, names_a_model
 from fixedin.request.option_table import CellOptions
 from fixedin.request.options import command_line
 from fixedin.request.request import Request, meant_package, read_request
@@ -44,9 +47,26 @@ def plan_sweep(
     of_the_run: Mapping[str, object],
 ) -> SweepPlan:
     """`of_the_run` has the other options that a cell's command must repeat."""
-    if len(texts) not in (1, 2):
-        raise BadInput(f"--sweep: give it once or twice, not {len(texts)} times.")
     requirements = [names.requirement(text, "--sweep") for text in texts]
+    families = [requirements]
+    if names_a_model(context.lab, case):
+        families = runtimes_side_by_side(requirements)
+    parts = [_plan_family(context, case, family, changes, of_the_run) for family in families]
+    images = [image for part in parts for image in part.plan.images]
+    cells = {key: cell for part in parts for key, cell in part.plan.cells.items()}
+    commands = {key: command for part in parts for key, command in part.commands.items()}
+    return SweepPlan(Plan(parts[0].plan.cases, images, cells), commands)
+
+
+def _plan_family(
+    context: Context,
+    case: str | Path,
+    requirements: list[str],
+    changes: Adjustments,
+    of_the_run: Mapping[str, object],
+) -> SweepPlan:
+    if len(requirements) not in (1, 2):
+        raise BadInput(f"--sweep: give it once or twice, not {len(requirements)} times.")
     request = read_request(context, case, changes, *map(names.name_of, requirements))
     # Results keep logs under the case's name, and a download may be "repro (1).py".
     name = re.sub(r"^\W|[^\w.+ -]", "_", request.case.name)[:100]
@@ -82,6 +102,8 @@ def sweep(context: Context, planned: SweepPlan, repeat: int, out: Path | None) -
     if folder:
         _refuse_other_results(folder, read_results(folder), planned)
     results = run_cells(context, planned.plan, repeat)
+    if planned.plan.cases[0].has_a_model:
+        results = with_edges_confirmed(context, planned.plan, results)
     cells = [replace(cell, command=planned.commands[cell.key]) for cell in results.cells]
     results = replace(results, cells=tuple(cells))
     if folder:
@@ -93,7 +115,9 @@ def _sweeps(request: Request, requirements: list[str]) -> tuple[Sweep, ...]:
     named = [names.name_of(text) for step in request.case.steps for text in step.requires]
     sweeps = []
     for wanted in map(names.parse, requirements):
-        sweeps.append(Sweep(meant_package(wanted.name, named), str(wanted.specifier), "minor"))
+        package = meant_package(wanted.name, named)
+        usual = searched_range(package) if request.case.has_a_model else ""
+        sweeps.append(Sweep(package, str(wanted.specifier) or usual, "minor"))
     packages = [sweep.package for sweep in sweeps]
     if repeated := names.named_twice(packages):
         raise BadInput(f"--sweep: names {repeated} twice. Keep one.")
@@ -164,9 +188,14 @@ def _command(
         "requirements": [Path(name).name for name in changes.requirements],
         "env": [text.partition("=")[0] for text in changes.env],
         "project": changes.project and _file_name(changes.project),
+        "input": changes.input and _file_name(changes.input),
+        "expected": changes.expected and _file_name(changes.expected),
     }
+    is_on_the_hub = case == model_meant(None, changes.hf)
     words = command_line(CellOptions, {**values, **of_the_run})
-    return shlex.join(["fixedin", "run", _file_name(case), *words, "--rerun"])
+    return shlex.join(
+        ["fixedin", "run", *([] if is_on_the_hub else [_file_name(case)]), *words, "--rerun"]
+    )
 
 
 def _file_name(path: str | Path) -> str:
@@ -176,8 +205,9 @@ def _file_name(path: str | Path) -> str:
 def _refuse_other_results(folder: Path, stored: Results, planned: SweepPlan) -> None:
     """A sweep replaces an earlier one of the same case and packages, and nothing else."""
     plan = planned.plan
+    families = {image.family for image in plan.images}
     is_same = all(case.name == plan.cases[0].name for case in stored.cases) and all(
-        image.family == plan.images[0].family for image in stored.images
+        image.family in families for image in stored.images
     )
     if not is_same or stored.bisections or not all(cell.command for cell in stored.cells):
         raise BadInput(

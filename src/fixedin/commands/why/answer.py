@@ -39,7 +39,7 @@ def reproduced(request: Request, looked: Looked, start: Start) -> Why:
     reason = start.bug.error or one_line(result.output or "", 200)
     is_alone = len(trial.steps) == 1 and not trial.steps[0].step.is_command
     not_tried = [f"platforms other than {host.description(trial.needs_gpu)}"]
-    if len(trial.steps) > 1:
+    if sum(not placed.step.is_a_reference for placed in trial.steps) > 1:
         script = trial.steps[trial.focus].step.script
         not_tried.append(f"other versions in the steps besides {script}")
     if not trial.comparison:

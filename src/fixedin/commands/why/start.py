@@ -75,6 +75,10 @@ def _with_no_failure(prober: Prober, passing: list[tuple[Place, Probe]], looked:
         return replace(looked, start=start)
     notes = [*looked.notes, *(place.note for place, _ in passing if place.note)]
     notes.append(f"It passed {counted(runs, 'time')}. If it fails only rarely, try --repeat 50.")
+    trial = passing[0][1].trial
+    if trial.steps[trial.focus].step.model:
+        notes += dict.fromkeys(probe.result.reason for _, probe in passing if probe.result.reason)
+        notes.append("Name the release that fails with --with, or try many with `fixedin matrix`.")
     added = sorted({text for _, probe in passing for text in probe.added})
     missing = [f"{text}. An error asks for it, and with it nothing fails." for text in added]
     return replace(looked, missing=missing, notes=notes)
@@ -145,7 +149,7 @@ def _by_its_output(prober: Prober, place: Place, probe: Probe) -> Start | None:
     step = trial.steps[trial.focus].step
     checks = re.search(r"(?m)^[^#\n]*\b(?:assert|raise\b)", script_of(prober.context, trial))
     is_told = trial.signature or trial.bad_output or trial.comparison
-    if is_told or checks or step.pytest or not comparable(probe.result.output or ""):
+    if is_told or checks or step.model or step.pytest or not comparable(probe.result.output or ""):
         return None
     trial = replace(trial, comparison=Comparison("output"))
     bug = learn(prober, trial)

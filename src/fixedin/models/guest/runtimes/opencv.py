@@ -1,0 +1,38 @@
+"""OpenCV's dnn module."""
+
+import re
+from typing import Any, List
+
+import cv2
+import numpy as np
+
+from ..values import Array, Feeds, is_text
+from . import NoResult
+
+_HAS_ONLY_FLOATS = int(cv2.__version__.split(".")[0]) < 5
+_NOISE = re.compile(r"OpenCV\([^)]*\) \S+ error: \(-?\d+:[^)]*\) |in function '[^']*'|(?m:^> )")
+
+
+class OpenCv:
+    can_run = True
+
+    def load(self, path: str, sample: Feeds) -> None:
+        self.net = cv2.dnn.readNetFromONNX(path)
+
+    def run(self, feeds: Feeds, outputs: List[str]) -> List[Any]:
+        for name, array in feeds.items():
+            # Old releases know no input by its name.
+            self.net.setInput(_as_blob(array), name if len(feeds) > 1 else "")
+        return list(self.net.forward(outputs))
+
+    def substance(self, error: str) -> str:
+        return _NOISE.sub("", error)
+
+
+def _as_blob(array: Array) -> Array:
+    if is_text(array):
+        raise NoResult("OpenCV's Python interface takes no text")
+    return array.astype(np.float32) if _HAS_ONLY_FLOATS else array
+
+
+RUNTIME = OpenCv
