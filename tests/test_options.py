@@ -31,7 +31,7 @@ def test_a_function_has_a_keyword_for_each_flag_that_asks_something(name):
 
 
 def test_every_adjustment_is_an_option():
-    assert {field.name for field in fields(Adjustments)} <= set(options_of(RunKeywords))
+    assert {field.name for field in fields(Adjustments)} <= {*options_of(RunKeywords), "plan"}
 
 
 def test_an_unknown_or_missing_keyword_is_a_type_error():

@@ -17,7 +17,7 @@ def where_it_runs(results: Results, case: CaseInfo) -> str | None:
     """Returns None where no release ran."""
     columns = _columns(results, case)
     if right := [(image, cell) for image, cell in columns if not reason_of(cell)]:
-        return f"runs rightly on {_places(right, columns)}"
+        return f"runs rightly on {_places(right, columns, ', and on ')}"
     if passing := [(image, cell) for image, cell in columns if cell.verdict is Verdict.PASS]:
         return f"does not fail on {_places(passing, columns)}, but its values are not confirmed"
     if any(cell.verdict.observed for _, cell in columns):
@@ -44,7 +44,7 @@ def _columns(results: Results, case: CaseInfo) -> list[Column]:
     return [(image, cell) for image, cell in columns_of(results, case, None) if not image.pair]
 
 
-def _places(chosen: Sequence[Column], columns: Sequence[Column]) -> str:
+def _places(chosen: Sequence[Column], columns: Sequence[Column], joint: str = " and ") -> str:
     """Neighbouring columns become a range."""
     names = {image.name for image, _ in chosen}
     places = []
@@ -60,4 +60,4 @@ def _places(chosen: Sequence[Column], columns: Sequence[Column]) -> str:
                 spans += [f"{words[0]} to {words[-1]}"] if is_range else words
         if spans:
             places.append(f"{package} {', '.join(spans)}".strip())
-    return " and ".join(places)
+    return joint.join(places)

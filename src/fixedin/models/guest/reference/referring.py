@@ -40,12 +40,13 @@ class Panel:
         self.samples = samples(made)
         self.are_guessed = not all(one.is_given for one in made)
         self.closeness = Closeness.of(self.graph, task["given"]["rtol"], task["given"]["atol"])
+        self.nudged = [_nudged(sample.feeds) for sample in self.samples]
         self.answers: list[Answers] = []
 
     def ask_until_sure(self) -> None:
         """Two that agree are enough. After any disagreement, all are heard."""
         feeds = [sample.feeds for sample in self.samples]
-        nudged = [other for one in feeds for other in _nudged(one)]
+        nudged = [other for both in self.nudged for other in both]
         first, second, *others = IMPLEMENTATIONS
         self.answers.append(first.ask(self.graph, self.path, [*feeds, *nudged]))
         for implementation in (second, *others):
@@ -76,8 +77,6 @@ class Panel:
         return ""
 
     def _is_settled(self) -> bool:
-        if self.answers[0].computed[0].outputs is None:
-            return False
         for number in range(len(self.samples)):
             if self.answers[0].computed[number].outputs is None:
                 return False
@@ -133,8 +132,9 @@ class Panel:
         computed = self.answers[0].computed
         if computed[number].outputs is None:
             return []
-        start = len(self.samples) + 2 * number
-        return [one.outputs[place] for one in computed[start : start + 2] if one.outputs]
+        start = len(self.samples) + sum(map(len, self.nudged[:number]))
+        own = computed[start : start + len(self.nudged[number])]
+        return [one.outputs[place] for one in own if one.outputs]
 
 
 def main(task: Json, folder: str) -> None:
@@ -168,20 +168,17 @@ def main(task: Json, folder: str) -> None:
 
 
 def _nudged(feeds: Feeds) -> list[Feeds]:
-    """Both ways, so that a value beside a threshold crosses it in one. Empty with no floats."""
-    floats = {name: array for name, array in feeds.items() if array.dtype.kind == "f"}
+    """Both ways, so that a value beside a threshold crosses it in one of them."""
     random = np.random.RandomState(0)
-    signs = {name: random.choice([-1, 1], array.shape) for name, array in floats.items()}
-    both = []
-    for direction in (1, -1) if floats else ():
-        moved = dict(feeds)
-        for name, array in floats.items():
-            step = direction * max(_NUDGE, float(np.finfo(array.dtype).eps))
-            is_whole = np.array_equal(array, array.round())  # a mask, a count or a setting
-            if not is_whole:
-                moved[name] = np.asarray(array * (1 + step * signs[name]), array.dtype)
-        both.append(moved)
-    return both
+    up, down = {}, {}
+    for name, array in feeds.items():
+        # Whole numbers are a mask, a count or a setting, which no rounding changes.
+        if array.dtype.kind == "f" and not np.array_equal(array, array.round()):
+            step = max(_NUDGE, float(np.finfo(array.dtype).eps))
+            change = array * step * random.choice([-1, 1], array.shape)
+            up[name] = np.asarray(array + change, array.dtype)
+            down[name] = np.asarray(array - change, array.dtype)
+    return [feeds | up, feeds | down] if up else []
 
 
 def _errors_in_words(failures: Sequence[Computed]) -> str:
@@ -213,11 +210,12 @@ def _unchecked(graph: Graph, judged: list[Judged]) -> str | None:
 def _say_whose(panel: Panel, judged: list[Judged]) -> None:
     checks = [check for one in judged for check in one.checks if isinstance(check, Check)]
     whose = {tuple(one.name for one in check.agreeing) for check in checks if check.doubt is None}
-    inputs = _listed([one.sample.about for one in judged])
     for names in sorted(filter(None, whose)):
         lines.say(lines.NOTE, f"The right values are those on which {_listed(names)} agree.")
     if panel.are_guessed and checks:
-        lines.say(lines.NOTE, f"The inputs were made up ({inputs}). --input gives yours.")
+        lines.say(
+            lines.NOTE, "The inputs were made up, as `fixedin inspect` shows. --input gives yours."
+        )
 
 
 def _listed(words: Sequence[str]) -> str:

@@ -10,7 +10,10 @@ from ..values import Array, Feeds, is_text
 from . import NoResult
 
 _HAS_ONLY_FLOATS = int(cv2.__version__.split(".")[0]) < 5
-_NOISE = re.compile(r"OpenCV\([^)]*\) \S+ error: \(-?\d+:[^)]*\) |in function '[^']*'|(?m:^> )")
+_NOISE = re.compile(
+    r"OpenCV\([^)]*\) \S+ error: \(-?\d+:[^)]*\) |in function '[^']*'|(?m:^(?:> ?)+)"
+    r"|onnx_node(?:_output_\d+)?!"  # before the name of a node
+)
 
 
 class OpenCv:
