@@ -14,6 +14,7 @@ from .given import read_given
 from .graphs import Graph, node_in_words
 from .inputs import MadeInput, plan_inputs
 from .reading import external_files, opsets, read_model
+from .sizes import UsualSizes
 
 Json = dict[str, Any]
 
@@ -22,8 +23,7 @@ def read_task(task: Json, folder: str) -> tuple[Graph, list[MadeInput], Feeds]:
     """Returns the model, its inputs, and the outputs that the user expects."""
     given = task["given"]
     graph = read_model(os.path.join(folder, task["file"]))
-    inputs = given["input"] and os.path.join(folder, given["input"])
-    made = plan_inputs(graph, inputs, dict(given["shapes"]))
+    made = inputs_for(graph, task, folder, UsualSizes())
     if not given["expected"]:
         return graph, made, {}
     if lacking := [one.name for one in made if not one.is_given]:
@@ -32,6 +32,12 @@ def read_task(task: Json, folder: str) -> tuple[Graph, list[MadeInput], Feeds]:
         )
     path = os.path.join(folder, given["expected"])
     return graph, made, read_given(path, "--expected", graph.outputs)
+
+
+def inputs_for(graph: Graph, task: Json, folder: str, usual: UsualSizes) -> list[MadeInput]:
+    given = task["given"]
+    file = given["input"] and os.path.join(folder, given["input"])
+    return plan_inputs(graph, file, dict(given["shapes"]), usual)
 
 
 def main(task: Json, folder: str) -> None:

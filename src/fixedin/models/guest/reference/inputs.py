@@ -15,7 +15,7 @@ from ..lines import Unusable
 from ..values import Array, Feeds
 from .given import MOST_MIB, as_declared, read_given
 from .graphs import Graph, Proto, attribute
-from .sizes import Shape, Sizes, in_words
+from .sizes import Shape, Sizes, UsualSizes, in_words
 
 Fill = Callable[[Any, int], Any]  # from a random generator and the sample's number
 
@@ -53,11 +53,13 @@ class Sample:
     feeds: Feeds
 
 
-def plan_inputs(graph: Graph, given_file: str | None, shapes: dict[str, Shape]) -> list[MadeInput]:
+def plan_inputs(
+    graph: Graph, given_file: str | None, shapes: dict[str, Shape], usual: UsualSizes
+) -> list[MadeInput]:
     dtypes = {value.name: _dtype_of(value) for value in graph.inputs}
     given = read_given(given_file, "--input", list(dtypes)) if given_file else {}
     given = {name: as_declared(array, name, dtypes[name]) for name, array in given.items()}
-    sizes = Sizes(graph, shapes, {name: array.shape for name, array in given.items()})
+    sizes = Sizes(graph, shapes, {name: array.shape for name, array in given.items()}, usual)
     _check_size(sizes, dtypes)
     made = []
     for name, dtype in dtypes.items():

@@ -13,9 +13,7 @@ from .graphs import Graph, Proto, attribute
 Shape = tuple[int, ...]
 Declared = list[int | str]  # a size that is open has a name
 
-_SEQUENCE = 16
 _PAST = 4
-_IMAGE_SIDE = 224
 _VOLUME_SIDE = 32
 _AUDIO_SAMPLES = 16_000
 _WHISPER_FRAMES = 3000
@@ -26,6 +24,21 @@ _UNNAMED = "axis {} of {}"
 class Size:
     value: int
     why: str
+
+
+@dataclass(frozen=True)
+class UsualSizes:
+    batch: int = 1
+    sequence: int = 16
+    side: int = 224  # of an image
+
+
+# A model may leave a size open, and yet take only one value. These are then tried in turn.
+OTHER_SIZES = (
+    UsualSizes(batch=2),
+    *(UsualSizes(sequence=length) for length in (1, 512, 256)),
+    *(UsualSizes(side=side) for side in (256, 64, 48, 32, 384, 512, 640)),
+)
 
 
 def declared_shape(value: Proto) -> Declared | None:
@@ -45,11 +58,16 @@ def declared_shape(value: Proto) -> Declared | None:
 
 class Sizes:
     def __init__(
-        self, graph: Graph, asked: Mapping[str, Sequence[int]], of_arrays: Mapping[str, Shape]
+        self,
+        graph: Graph,
+        asked: Mapping[str, Sequence[int]],
+        of_arrays: Mapping[str, Shape],
+        usual: UsualSizes,
     ) -> None:
         """`asked` is from --shape, by an input's name or a size's. `of_arrays` is from --input."""
         self.declared = {value.name: declared_shape(value) for value in graph.inputs}
         self._graph = graph
+        self._usual = usual
         self._whole: dict[str, Shape] = {}
         self._open = [size for shape in self.declared.values() for size in shape or ()]
         self._chosen: dict[str, Size] = {}
@@ -89,7 +107,7 @@ class Sizes:
         total = 0
         for part in parts:
             total += int(part) if part.isdigit() else self._chosen.get(part, Size(0, "")).value
-        return Size(total or _SEQUENCE, "the sum of other sizes")
+        return Size(total or self._usual.sequence, "the sum of other sizes")
 
     def _take_asked(self, name: str, sizes: Shape) -> None:
         if not name and len(self.declared) == 1:
@@ -141,8 +159,10 @@ class Sizes:
         word = "" if is_unnamed else size.lower()
         if "+" in word or "total_seq" in word:
             return None
-        if "batch" in word or (axis == 0 and rank > 1 and "seq" not in word):
-            return Size(1, "as a batch")
+        is_a_state = rank == 3 and re.fullmatch(r".*(?:state|hidden).*|[hc]\W?[0n]?", name)
+        is_first = rank > 1 and axis == (1 if is_a_state and is_unnamed else 0)
+        if "batch" in word or (is_first and "seq" not in word):
+            return Size(self._usual.batch, "as a batch")
         if "past" in word:
             return Size(_PAST, "as a short history")
         if "seq" in word and any(str(other).endswith("+ 1") for other in self._open):
@@ -154,10 +174,10 @@ class Sizes:
         if "channel" in word or (rank == 4 and axis == 1 and self._is_open_throughout(name)):
             return Size(3, "as an image's channels")
         if re.search(r"height|width", word) or (rank == 4 and "seq" not in word):
-            return Size(_IMAGE_SIDE, "as an image's side")
+            return Size(self._usual.side, "as an image's side")
         if rank == 5:
             return Size(_VOLUME_SIDE, "as a volume's side")
-        return Size(_SEQUENCE, "as a short sequence")
+        return Size(self._usual.sequence, "as a short sequence")
 
     def _is_open_throughout(self, name: str) -> bool:
         """If the last size is fixed, as in 1x?x?x3, the channels come last."""
