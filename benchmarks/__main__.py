@@ -5,7 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from benchmarks import answer, noise, project, readers, scale, side_by_side, whole_matrix
+from benchmarks import answer, model, noise, project, readers, scale, side_by_side, whole_matrix
 from fixedin.storage.cache import cache_root
 
 PARTS = {
@@ -16,6 +16,7 @@ PARTS = {
     "project": project.measure,
     "answer": answer.measure,
     "readers": readers.measure,
+    "model": model.measure,
 }
 
 

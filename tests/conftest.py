@@ -8,6 +8,7 @@ import pytest
 from hypothesis import settings
 from support import forked
 from support.downloads import Downloads
+from support.elsewhere import cluster, own_recipe  # noqa: F401
 from support.index import Index
 from support.labs import PYTHON, TestLab, missing, script
 

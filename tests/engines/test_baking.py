@@ -29,18 +29,6 @@ def tags(docker_client):
         docker_client.api.remove_image(tag, force=True)
 
 
-@pytest.fixture
-def own_recipe(lab, docker_client):
-    """A labelled Dockerfile, so that no other test's bake races this one to a layer."""
-    mark = os.urandom(4).hex()
-    recipe = DEFAULT_DOCKERFILE.read_text().replace("USER 0:0", f"USER 0:0\nLABEL test={mark}")
-    lab.write("images/Dockerfile", recipe)
-    yield mark
-    for image in docker_client.images.list(filters={"label": f"test={mark}"}):
-        for tag in image.tags:
-            docker_client.api.remove_image(tag)
-
-
 @pytest.mark.slow
 def test_baked_images_stand_alone_and_give_the_mounted_verdicts(
     lab, index, docker_client, own_recipe

@@ -1,16 +1,13 @@
 """--file with a folder, --env and --hf. The Hub is a mock on loopback."""
 
 import gzip
-import hashlib
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from support.hub import COMMITS, hub_for
 from support.labs import script
 
 SECRET = "hunter2-hunter2"
-COMMITS = {"main": "a" * 40, "old": "b" * 40}
 
 
 def test_a_folder_is_given_whole(lab, quick, tmp_path):
@@ -67,37 +64,6 @@ def test_bad_input(plain_lab, option, text, said):
     assert said in error and SECRET not in error
 
 
-class Hub(BaseHTTPRequestHandler):
-    def do_GET(self):
-        path = self.path.partition("?")[0]
-        sha = next(
-            (sha for name, sha in COMMITS.items() if f"/{name}" in path or sha in path),
-            COMMITS["main"],
-        )
-        content = json.dumps({"commit": sha}).encode()
-        headers = {"X-Repo-Commit": sha, "ETag": f'"{hashlib.sha1(content).hexdigest()}"'}
-        status, body = 200, content
-        if "/team/model" not in path:
-            status, body, headers = 404, b"{}", {"X-Error-Code": "RepoNotFound"}
-        elif "/tree/" in path:
-            entry = {"type": "file", "path": "config.json", "size": len(content)}
-            body = json.dumps([entry | {"oid": headers["ETag"].strip('"')}]).encode()
-        elif path.startswith("/api/"):
-            model = {"id": "team/model", "sha": sha, "siblings": [{"rfilename": "config.json"}]}
-            body = json.dumps(model).encode()
-        self.send_response(status)
-        for name, value in (headers | {"Content-Length": str(len(body))}).items():
-            self.send_header(name, value)
-        self.end_headers()
-        if self.command == "GET":
-            self.wfile.write(body)
-
-    do_HEAD = do_GET
-
-    def log_message(self, *_):
-        pass
-
-
 def test_a_model_is_fetched_on_the_host_and_read_by_its_name(lab, quick, tmp_path):
     body = """
         import os, huggingface_hub
@@ -105,12 +71,7 @@ def test_a_model_is_fetched_on_the_host_and_read_by_its_name(lab, quick, tmp_pat
         print(open(path).read(), os.access(path, os.W_OK))
     """
     lab.write("repro.py", script(body, "huggingface-hub==0.23.0"))
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        lab.env = {name: value for name, value in lab.env.items() if not name.startswith("HF_")}
-        lab.env["HF_ENDPOINT"] = f"http://127.0.0.1:{server.server_port}"
-        lab.env["HF_HOME"] = str(tmp_path / "hub")
+    with hub_for(lab, tmp_path, lambda sha: {"config.json": json.dumps({"commit": sha}).encode()}):
         for text, sha in (("team/model", COMMITS["main"]), ("team/model@old", COMMITS["old"])):
             assert f'{sha}"}} False' in quick("run", "repro.py", "--hf", text).json["log"]
         assert "the Hub has no" in quick("run", "repro.py", "--hf", "team/absent", status=2).err
-        server.shutdown()

@@ -1,0 +1,128 @@
+"""Each command on a model. Pad before AveragePool is wrong from onnxruntime 1.19.0 to 1.20.1."""
+
+import re
+import subprocess
+
+import pytest
+from support.labs import script
+from support.models import TEXTS
+from uv import find_uv_bin
+
+AROUND_THE_FIX = "onnxruntime>=1.20.1,<=1.21.0"
+NEWEST_OPENCV = "opencv-python-headless>=5.0,<5.2"
+FAILING, PASSING = "onnxruntime==1.20.1", "onnxruntime==1.21.0"
+EXPORT = f"""
+    import onnx.parser
+    onnx.save(onnx.parser.parse_model({TEXTS["average-pool"]!r}), "made.onnx")
+"""
+
+
+def test_a_matrix_puts_runtimes_side_by_side_and_gives_each_reason(lab, quick):
+    sweeps = ("--sweep", AROUND_THE_FIX, "--sweep", NEWEST_OPENCV)
+    done = quick("matrix", "gather-nothing.onnx", *sweeps, "--out", "out")
+    assert list(done.cells().values()) == ["pass", "pass", "bug", "pass"]
+    assert all(len(cell["coordinates"]) == 1 for cell in done.json["cells"])
+    first = lab.files("out")
+    for text in (done.err, first["matrix.md"].decode(), first["index.html"].decode()):
+        words = " ".join(text.replace("\\", "").split())
+        assert "runs rightly on onnxruntime 1.20.1, 1.21.0, and on opencv" in words
+        assert "opencv-python-headless 5.0.0.93: crashes when run: killed by SIGFPE" in words
+
+
+def test_the_cells_that_people_would_install_are_run_again(quick):
+    cells = quick("matrix", "average-pool.onnx", "--sweep", AROUND_THE_FIX).json["cells"]
+    assert [cell["verdict"] for cell in cells] == ["bug", "pass"]
+    assert all(sum(cell["counts"].values()) >= 5 for cell in cells)
+
+
+def test_with_no_sweep_a_matrix_takes_onnxruntime_and_opencv(quick):
+    error = quick("matrix", "healthy.onnx", "--with", FAILING, status=2).err
+    assert "onnxruntime is swept too" in error
+    error = quick("matrix", "healthy.onnx", "--with", "openvino", status=2).err
+    assert "names both openvino and onnxruntime" in error
+
+
+@pytest.mark.slow
+def test_why_gives_the_boundaries_and_pins_that_ran(quick):
+    found = quick("why", "average-pool.onnx", "--with", FAILING).json
+    assert (found["broke"]["before"], found["broke"]["after"]) == ("1.18.1", "1.19.0")
+    assert (found["fixed"]["before"], found["fixed"]["after"]) == ("1.20.1", "1.21.0")
+    assert found["pins"] == ["onnxruntime>=1.21.0"] and found["reason"].startswith("wrong values")
+
+
+def test_bisect_takes_the_runtime_that_it_is_given(quick):
+    found = quick("bisect", "gather-nothing.onnx", "opencv-python-headless", "--range", ">=5,<5.2")
+    (boundary,) = found.json["boundaries"]
+    assert (boundary["change"], boundary["after"]) == ("fixed", "5.1.0.95")
+
+
+def test_time_is_that_of_one_inference(quick):
+    options = ("--with", PASSING, "--compare", "time", "--reference", FAILING)
+    found = quick("run", "healthy.onnx", *options).json
+    assert found["value"] < found["seconds"] / 10, "starting and loading are not in it"
+
+
+def test_outputs_can_be_compared_with_no_reference(quick):
+    options = ("onnxruntime", "--range", ">=1.20.1,<=1.21.0", "--compare", "output")
+    (boundary,) = quick("bisect", "unconfirmed.onnx", *options).json["boundaries"]
+    assert (boundary["change"], boundary["after"]) == ("changed", "1.21.0")
+
+
+def test_a_step_may_be_the_model_that_the_step_before_writes(lab, quick):
+    lab.write("cases/pool/export.py", script(EXPORT, "numpy", "onnx==1.24.0", python=None))
+    lab.write("cases/pool/case.toml", f'steps = ["export.py", "made.onnx --with {FAILING}"]')
+    assert quick("run", "pool").json["reason"].startswith("wrong values")
+    assert quick("run", "pool", "--with", PASSING).json["verdict"] == "pass"
+    assert quick("run", "pool", "--atol", "100").json["verdict"] == "pass"
+    lab.write("images/cv.toml", 'packages = ["opencv-python-headless==5.1.0.95"]')
+    lab.write("images/ort.toml", f'packages = ["{FAILING}"]')
+    assert quick("matrix").cells() == {"pool@cv": "pass", "pool@ort": "bug"}
+
+    lab.write("cases/pool/case.toml", 'steps = ["export.py", "other.onnx"]')
+    found = quick("run", "pool", "--with", PASSING).json
+    assert found["verdict"] == "other" and "other.onnx: there is no such file" in found["reason"]
+
+
+def test_new_makes_a_case_that_stands_alone(lab, quick):
+    given = ("--with", PASSING, "--input", "x.npz", "--expected", "y-off.npz")
+    quick("new", "mine", "healthy.onnx", *given)
+    quick("new", "large", "external.onnx", "--with", PASSING)
+    for name in ("healthy.onnx", "x.npz", "y-off.npz", "external.onnx", "weights.data"):
+        (lab.root / name).unlink()
+    found = quick("run", "mine").json
+    assert (found["verdict"], found["versions"]["onnxruntime"]) == ("bug", "1.21.0")
+    assert quick("run", "large").json["verdict"] == "pass"
+    assert quick("inspect", "cases/mine").json["packages"]["onnxruntime"] == "1.21.0"
+
+
+def test_export_writes_a_short_script_that_fails_in_a_plain_venv(lab, quick, tmp_path):
+    found = quick("export", "average-pool.onnx", "--with", FAILING, "--passing", PASSING).json
+    assert (found["failing"]["onnxruntime"], found["passing"]["onnxruntime"]) == (
+        "1.20.1",
+        "1.21.0",
+    )
+    steps = lab.root / found["folder"] / "steps"
+    names = {path.name for path in steps.iterdir()}
+    assert names == {"reproduce.py", "average-pool.onnx", "inputs.npz", "expected.npz"}
+    text = (steps / "reproduce.py").read_text()
+    assert len(text.splitlines()) <= 30 and not re.search("fixedin", text)
+    uv = [find_uv_bin(), "run", "-q", "--no-project", "--cache-dir", lab.cache / "uv"]
+    for pin, status in ((FAILING, 1), (PASSING, 0)):
+        python = next(lab.cache.glob("pythons/3.13.*")) / "bin/python"
+        command = [*uv, "--python", python, "--with", pin, "python", steps / "reproduce.py"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == status and ("Mismatched" in done.stderr) == bool(status)
+
+
+def test_export_of_a_crash_needs_no_expected_values(lab, quick):
+    sides = ("--with", "opencv-python-headless==5.0.0.93", "--passing", "cv2==5.1.0.95")
+    found = quick("export", "gather-nothing.onnx", *sides).json
+    assert "steps/inputs.npz" in found["files"] and "steps/expected.npz" not in found["files"]
+    assert "SIGFPE" in (lab.root / found["folder"] / "ISSUE.md").read_text()
+
+
+@pytest.mark.slow
+def test_on_a_cluster(quick, cluster):
+    address, _ = cluster()
+    done = quick("matrix", "average-pool.onnx", "--sweep", AROUND_THE_FIX, "--scheduler", address)
+    assert list(done.cells().values()) == ["bug", "pass"]
