@@ -21,7 +21,7 @@ def where_it_runs(results: Results, case: CaseInfo) -> str | None:
     if passing := [(image, cell) for image, cell in columns if cell.verdict is Verdict.PASS]:
         return f"does not fail on {_places(passing, columns)}, but its values are not confirmed"
     if any(cell.verdict.observed for _, cell in columns):
-        return "runs rightly on none of these releases"
+        return "no release was seen to run it rightly"
     return None
 
 

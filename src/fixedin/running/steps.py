@@ -17,6 +17,7 @@ from fixedin.errors import LabError
 from fixedin.lab.given import hub_variables
 from fixedin.lab.pytest_files import PYTEST_SETTINGS
 from fixedin.model import Asset, Limits, Lock, Placed, Step, Trial
+from fixedin.models.guest.lines import MEMORY_VARIABLE
 from fixedin.models.tasks import Mode
 from fixedin.monitor import Once
 from fixedin.oracles.secrets import hidden, revealed_tests
@@ -63,6 +64,10 @@ class Job:
     def mounted_inputs(self) -> tuple[Asset, ...]:
         """A model's steps only read what they are handed, so it need not be copied for them."""
         return self.inputs if self.placed.step.model else ()
+
+    @property
+    def variables_of_a_model(self) -> list[tuple[str, str]]:
+        return [(MEMORY_VARIABLE, str(self.limits.memory_mb))] if self.placed.step.model else []
 
     @property
     def mode(self) -> Mode:
@@ -263,7 +268,7 @@ class StepRunner:
                 traced=job.placed.traced and not job.timed,
                 reports_tests=step.is_command,
                 notes_lookups=not job.timed,
-                given=(*hub_variables(step), *step.variables),
+                given=(*hub_variables(step), *job.variables_of_a_model, *step.variables),
                 most_files=MAX_FILES + copied + len(work),
             )
 

@@ -2,6 +2,7 @@
 
 HANDED_ON = ".reference"  # the folder that the reference step writes
 PLAN = HANDED_ON + "/plan.json"
+MEMORY_VARIABLE = "FIXEDIN_MEMORY_MB"  # the reference step's limit
 
 # What the step is about to do. A crash leaves no other word.
 LOADING = "[fixedin] loading the model"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import multiprocessing
 import os
 import pickle
+import resource
 import tempfile
 import traceback
 from collections.abc import Callable, Sequence
@@ -17,6 +18,7 @@ from typing import Any
 import numpy as np
 import onnx
 
+from ..lines import MEMORY_VARIABLE
 from ..values import Array, Feeds, as_array, is_text
 from .graphs import Graph, Proto, attribute, node_in_words
 from .reading import place_of
@@ -25,6 +27,7 @@ from .reading import place_of
 _HAVE_A_DOMAIN = {
     *("Log", "Sqrt", "Pow", "Div", "Mod", "Acos", "Asin", "Acosh", "Atanh", "ReduceLogSum"),
 }
+_SHARE_OF_THE_MEMORY = 0.75
 _MARK = "fixedin#{}#"  # names a node for onnxruntime's errors
 
 
@@ -82,6 +85,9 @@ class Implementation:
 
         for stream in (1, 2):  # a crash or a warning here is no part of the case's log
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+        # At the step's own limit, one implementation that runs away would end them all.
+        most_bytes = int(int(os.environ[MEMORY_VARIABLE]) * _SHARE_OF_THE_MEMORY) << 20
+        resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, most_bytes))
         try:
             compute = self.load(graph, path)
         except Exception as error:
