@@ -8,6 +8,8 @@ from support.labs import script
 from support.models import TEXTS
 from uv import find_uv_bin
 
+from fixedin.oracles.measures import SHORTEST_SECONDS
+
 AROUND_THE_FIX = "onnxruntime>=1.20.1,<=1.21.0"
 NEWEST_OPENCV = "opencv-python-headless>=5.0,<5.2"
 FAILING, PASSING = "onnxruntime==1.20.1", "onnxruntime==1.21.0"
@@ -59,7 +61,7 @@ def test_bisect_takes_the_runtime_that_it_is_given(quick):
 def test_time_is_that_of_one_inference(quick):
     options = ("--with", PASSING, "--compare", "time", "--reference", FAILING)
     found = quick("run", "healthy.onnx", *options).json
-    assert found["value"] < found["seconds"] / 10, "starting and loading are not in it"
+    assert found["value"] < SHORTEST_SECONDS, "which is the least that a whole script is given"
 
 
 def test_outputs_can_be_compared_with_no_reference(quick):
@@ -126,3 +128,9 @@ def test_on_a_cluster(quick, cluster):
     address, _ = cluster()
     done = quick("matrix", "average-pool.onnx", "--sweep", AROUND_THE_FIX, "--scheduler", address)
     assert list(done.cells().values()) == ["bug", "pass"]
+
+
+@pytest.mark.slow
+def test_in_baked_images(lab, own_recipe):
+    found = lab.json("run", "external.onnx", "--with", PASSING, "--baked")
+    assert (found["verdict"], found["reason"]) == ("pass", "")

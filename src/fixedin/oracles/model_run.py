@@ -61,6 +61,8 @@ def model_failure(outcome: Outcome) -> ModelFailure | None:
             ending = one_line(scrubbed(line), _LONGEST_REASON)
     if stage is None or (ending is None and outcome.exit_code == 1):
         return None
+    if ending and ending.startswith(lines.CANNOT_LOAD):
+        stage = ModelStage.LOADING
     when = "loaded" if stage is ModelStage.LOADING else "run"
     return ModelFailure(stage, ending or f"crashes when {when}: {outcome.status}", fault)
 

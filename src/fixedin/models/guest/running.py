@@ -30,6 +30,7 @@ _OF_THE_VERSION = re.compile(
     r"Unsupported model IR version|Unknown model file format version"
     r"|support for models stamped with|Opset \d+ is under development"
 )
+_NOT_LOADED = "cannot be loaded by the DNN engine"  # OpenCV 5.1 says so only at the first run
 _SECONDS_OF_TIMING = 0.3
 _LEAST_TIMED_RUNS = 5
 _MOST_PRINTED = 1000  # values of each output
@@ -101,7 +102,8 @@ def _run(runtime: "ModelRuntime", samples: List[Feeds], plan: Json) -> List[List
         try:
             returned = runtime.run(sample, plan["outputs"])
         except Exception as error:
-            _end_with(runtime, error, lines.FAILS)
+            is_of_loading = _NOT_LOADED in str(error)
+            _end_with(runtime, error, lines.CANNOT_LOAD if is_of_loading else lines.FAILS)
         outputs.append([values.as_array(output) for output in returned])
     return outputs
 
