@@ -10,7 +10,7 @@ from fixedin.results.histories import Column, columns_of
 from fixedin.results.matrix import CaseInfo, Cell, Results
 from fixedin.text import one_line
 
-_LONGEST_REASON = 300
+_LONGEST_REASON = 800
 
 
 def where_it_runs(results: Results, case: CaseInfo) -> str | None:

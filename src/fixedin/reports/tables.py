@@ -47,6 +47,7 @@ class ResultTable:
     rows: list[Row]
     down: str = ""  # in a grid, the package whose releases are the rows
     caption: Sequence[str] = ()
+    has_reasons: bool = False  # its caption gives each cell's
 
     def word(self, cell: Cell) -> str:
         """A grid can have many pairs that do not install, and they are not its news."""
@@ -69,7 +70,7 @@ def legend(shown: Sequence[ResultTable]) -> list[str]:
     """Only what these tables need explained."""
     cells = [(table, cell) for table in shown for cell in table.cells]
     lines = []
-    if any(cell.verdict is Verdict.OTHER for _, cell in cells):
+    if any(cell.verdict is Verdict.OTHER and not table.has_reasons for table, cell in cells):
         lines.append("other: it failed, but not with the bug's signature.")
     if any(table.word(cell) == _NOT_INSTALLED for table, cell in cells):
         lines.append(
@@ -112,7 +113,8 @@ def _of_columns(results: Results, case: CaseInfo, folded: bool) -> ResultTable:
         label = f"+ {row.name}" if row.name else _OWN_ROW
         rows.append(Row(label, [cells[number] for cells in columns]))
     caption = [*_meaning(case), *(reason_lines(results, case) if case.has_a_model else ())]
-    return ResultTable(headings, [row for row in rows if any(row.cells)], caption=caption)
+    shown = [row for row in rows if any(row.cells)]
+    return ResultTable(headings, shown, caption=caption, has_reasons=case.has_a_model)
 
 
 def _reason(cell: Cell | None) -> str:

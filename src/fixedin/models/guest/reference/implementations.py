@@ -5,6 +5,7 @@ from __future__ import annotations
 import multiprocessing
 import os
 import pickle
+import re
 import resource
 import tempfile
 import traceback
@@ -29,6 +30,7 @@ _HAVE_A_DOMAIN = {
 }
 _SHARE_OF_THE_MEMORY = 0.75
 _MARK = "fixedin#{}#"  # names a node for onnxruntime's errors
+_MARKED = re.compile(_MARK.format(r"(\d+)"))
 
 
 @dataclass(frozen=True)
@@ -114,10 +116,9 @@ def _failure(graph: Graph, error: Exception) -> Computed:
     from ..runtimes.onnxruntime import OnnxRuntime
 
     text = OnnxRuntime().substance(str(error)) or type(error).__name__
-    for number, node in enumerate(graph.nodes):
-        if _MARK.format(number) in text:
-            text = text.replace(_MARK.format(number), node.name)
-            return Computed(error=text, node=node_in_words(node))
+    if numbers := _MARKED.findall(text):  # a Loop comes before the node in its body
+        text = _MARKED.sub(lambda mark: graph.nodes[int(mark[1])].name, text)
+        return Computed(error=text, node=node_in_words(graph.nodes[int(numbers[-1])]))
     for frame, _ in reversed(list(traceback.walk_tb(error.__traceback__))):
         if node := getattr(frame.f_locals.get("self"), "onnx_node", None):
             return Computed(error=text, node=node_in_words(node))

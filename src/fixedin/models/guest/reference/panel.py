@@ -85,11 +85,15 @@ class Panel:
 
     def objection(self, number: int) -> str:
         """Says why a sample could make a healthy release fail. Empty if nothing is wrong."""
-        plain = [one for one in self.answers if one.implementation.is_plain and one.loads]
-        ran = [one.computed[number] for one in plain or self.answers]
-        if all(one.outputs is None for one in ran):
-            return _errors_in_words([one.computed[number] for one in self.answers])
-        first = next(one for one in ran if one.outputs is not None)
+        computed = [one.computed[number] for one in self.answers]
+        ran = [one for one in self.answers if one.computed[number].outputs is not None]
+        if not ran:
+            return _errors_in_words("no runtime accepts it", computed)
+        # An optimiser may skip the check that guessed inputs rightly fail elsewhere.
+        refusing = [one for one in self.answers if one.implementation.is_plain and one.loads]
+        if self.are_guessed and refusing and not ran[1:] and not ran[0].implementation.is_plain:
+            return _errors_in_words(f"only {ran[0].implementation.name} accepts them", computed)
+        first = ran[0].computed[number]
         if self.are_guessed and first.undefined:
             return f"the made inputs are outside what {first.undefined} is defined for"
         floats = [array for array in first.outputs or () if array.dtype.kind == "f"]
@@ -172,10 +176,11 @@ def _nudged(feeds: Feeds) -> list[Feeds]:
     return [feeds | up, feeds | down] if up else []
 
 
-def _errors_in_words(failures: Sequence[Computed]) -> str:
+def _errors_in_words(start: str, computed: Sequence[Computed]) -> str:
+    failures = [one for one in computed if one.outputs is None]
     first = next((one for one in failures if one.node), failures[0])
     where = f", and it fails in {first.node}" if first.node else ""
-    return f"no runtime accepts it{where}: {first.error[:_LONGEST_ERROR].rstrip('. ')}"
+    return f"{start}{where}: {first.error[-_LONGEST_ERROR:].rstrip('. ')}"
 
 
 def listed(words: Sequence[str]) -> str:

@@ -11,6 +11,7 @@ from .. import lines
 from .agreement import Check
 from .describing import Json
 from .graphs import Graph
+from .implementations import IMPLEMENTATIONS
 from .panel import Judged, Panel, listed
 from .reading import external_files
 
@@ -67,9 +68,11 @@ def _unchecked(graph: Graph, judged: list[Judged]) -> str | None:
 
 def _say_whose(panel: Panel, judged: list[Judged]) -> None:
     checks = [check for one in judged for check in one.checks if isinstance(check, Check)]
-    whose = {tuple(one.name for one in check.agreeing) for check in checks if check.doubt is None}
-    for names in sorted(filter(None, whose)):
-        lines.say(lines.NOTE, f"The right values are those on which {listed(names)} agree.")
+    groups = {tuple(check.agreeing) for check in checks if check.agreeing and not check.doubt}
+    if groups:
+        names = [one.name for one in IMPLEMENTATIONS if any(one in group for group in groups)]
+        whose = f"two or more of {listed(names)}" if len(groups) > 1 else listed(names)
+        lines.say(lines.NOTE, f"The right values are those on which {whose} agree.")
     if panel.are_guessed and checks:
         lines.say(
             lines.NOTE, "The inputs were made up, as `fixedin inspect` shows. --input gives yours."

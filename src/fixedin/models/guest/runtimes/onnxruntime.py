@@ -10,9 +10,13 @@ from . import THREADS
 
 _NOISE = re.compile(
     r"\[ONNXRuntimeError\] : \d+ : \w+ : |Load model from .*? failed:|Exception during \w+: "
+    r"|status\.IsOK\(\) was false\. "
     # A C++ source line, with the signature of its function.
     r"|(?:/|\b\w+\.(?:cc|h):)\S*\d+ (?:[^()]*\((?:[^()]|\([^()]*\))*\)(?: const)?"
     r"(?: \[with [^\]]*\])?|\w+) "
+)
+_IN_A_NODE = re.compile(
+    r"Non-zero status code returned while running (\S+) node\. Name:('.*?') Status Message:"
 )
 
 
@@ -33,7 +37,7 @@ class OnnxRuntime:
         return list(self.session.run(outputs, fed))
 
     def substance(self, error: str) -> str:
-        return _NOISE.sub("", error)
+        return _IN_A_NODE.sub(r"in \1 \2:", _NOISE.sub("", error)).replace(" '':", ":")
 
 
 RUNTIME = OnnxRuntime
