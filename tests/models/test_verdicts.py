@@ -75,6 +75,12 @@ def test_inputs_outside_an_operators_domain_are_left_out(quick, runtime):
     assert verdict(quick, "hidden-nan", "--with", runtime) == ("pass", "")
 
 
+def test_a_setting_that_was_guessed_makes_no_release_wrong(quick):
+    said, why = verdict(quick, "takes-an-axis", "--with", RIGHT)
+    assert said == "other" and "CumSum" in why and "--input" in why
+    assert verdict(quick, "takes-a-threshold", "--with", RIGHT)[0] == "pass"
+
+
 def test_where_no_runtime_accepts_it_the_node_is_named(quick):
     said, why = verdict(quick, "cannot-reshape", "--with", RIGHT, "--repeat", "2")
     assert said == "other" and why.startswith("the model or its inputs are at fault")

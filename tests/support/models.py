@@ -56,6 +56,13 @@ TEXTS = {
     }""",
     # A negative input gives NaN, which Relu hides on one runtime and not on another.
     "hidden-nan": OLD + "g (float[1,2,4,4] x) => (float[1,2,4,4] y) { s = Sqrt(x) y = Relu(s) }",
+    # onnxruntime refuses the guess for `axis`, and onnx.reference does not.
+    "takes-an-axis": OLD + "g (float[5] x, int32 axis) => (float[5] y) { y = CumSum(x, axis) }",
+    "takes-a-threshold": OLD
+    + """g (float[1,6,4] boxes, float[1,1,6] scores, float[1] overlap) => (int64[n,3] kept)
+        <int64[1] most = {3}> {
+        kept = NonMaxSuppression<center_point_box = 1>(boxes, scores, most, overlap)
+    }""",
     "needs-two": OLD
     + "g (float[batch,3] x) => (float[1,3] y) <int64[1] second = {1}> { y = Gather(x, second) }",
     "cannot-reshape": OLD

@@ -57,6 +57,9 @@ def plan_inputs(
     graph: Graph, given_file: str | None, shapes: dict[str, Shape], usual: UsualSizes
 ) -> list[MadeInput]:
     dtypes = {value.name: _dtype_of(value) for value in graph.inputs}
+    for output in graph.model.graph.output:
+        if output.type.tensor_type.elem_type:
+            _dtype_of(output, "output")  # no runtime's Python interface could return any other
     given = read_given(given_file, "--input", list(dtypes)) if given_file else {}
     given = {name: as_declared(array, name, dtypes[name]) for name, array in given.items()}
     sizes = Sizes(graph, shapes, {name: array.shape for name, array in given.items()}, usual)
@@ -92,7 +95,7 @@ def samples(made: list[MadeInput]) -> list[Sample]:
     return found
 
 
-def _dtype_of(value: Proto) -> np.dtype:
+def _dtype_of(value: Proto, role: str = "input") -> np.dtype:
     kind = value.type.tensor_type.elem_type
     if kind == onnx.TensorProto.STRING:
         return np.dtype(str)
@@ -100,7 +103,7 @@ def _dtype_of(value: Proto) -> np.dtype:
     if dtype is None or dtype.kind not in "biuf" or dtype.isbuiltin != 1:
         what = dtype.name if dtype else (value.type.WhichOneof("value") or "no type")
         raise Unusable(
-            f"its input '{value.name}' is no plain numpy array, but {what.removesuffix('_type')}. "
+            f"its {role} '{value.name}' is no plain numpy array, but {what.removesuffix('_type')}. "
             "Write a script that runs the model, and give that."
         )
     return dtype
@@ -139,6 +142,8 @@ def _guess(graph: Graph, sizes: Sizes, name: str, dtype: np.dtype) -> tuple[str,
         return _integers(graph, sizes, name, dtype)
     if is_a_setting and re.search(r"scale|speed|temperature|alpha|ratio|factor|penalty", word):
         return _always(1, "all 1, as a setting")
+    if math.prod(shape) == 1 and len(sizes.declared) > 1:
+        return _always(0.5, "0.5, as a threshold or a share")
     fills = list(_FLOATS.values())
     words = "random: of both signs, all negative, and from 0 to 1"
     return words, lambda random, number: fills[number](random, shape), True

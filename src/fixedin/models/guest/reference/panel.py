@@ -38,7 +38,8 @@ class Panel:
         self.graph, made, self.expected = read_task(task, folder)
         self.path = os.path.join(folder, task["file"])
         check_external_files(self.graph, os.path.dirname(self.path))
-        self.are_guessed = not all(one.is_given for one in made)
+        self._guessed = [one.name for one in made if not one.is_given]
+        self.are_guessed = bool(self._guessed)
         self.closeness = Closeness.of(self.graph, task["given"]["rtol"], task["given"]["atol"])
         self._inputs_for = partial(inputs_for, self.graph, task, folder)
         self._start_with(made)
@@ -89,17 +90,24 @@ class Panel:
         ran = [one for one in self.answers if one.computed[number].outputs is not None]
         if not ran:
             return _errors_in_words("no runtime accepts it", computed)
-        # An optimiser may skip the check that guessed inputs rightly fail elsewhere.
-        refusing = [one for one in self.answers if one.implementation.is_plain and one.loads]
-        if self.are_guessed and refusing and not ran[1:] and not ran[0].implementation.is_plain:
-            return _errors_in_words(f"only {ran[0].implementation.name} accepts them", computed)
-        first = ran[0].computed[number]
-        if self.are_guessed and first.undefined:
-            return f"the made inputs are outside what {first.undefined} is defined for"
-        floats = [array for array in first.outputs or () if array.dtype.kind == "f"]
-        if self.are_guessed and not all(np.isfinite(array).all() for array in floats):
-            return "the made inputs give a NaN or an infinity"
+        if not self.are_guessed:
+            return ""
+        if self._may_be_rightly_refused(computed[0], len(ran)):
+            return _errors_in_words(f"{IMPLEMENTATIONS[0].name} refuses them", computed)
+        if computed[0].undefined:
+            return f"the made inputs are outside what {computed[0].undefined} is defined for"
+        for one in [one for one in ran if one.implementation.is_plain] or ran[:1]:
+            floats = [it for it in one.computed[number].outputs or () if it.dtype.kind == "f"]
+            if not all(np.isfinite(array).all() for array in floats):
+                return "the made inputs give a NaN or an infinity"
         return ""
+
+    def _may_be_rightly_refused(self, strict: Computed, accepting: int) -> bool:
+        """Only onnxruntime checks an operator's settings. The others compute with any value."""
+        if strict.outputs is not None or not self.answers[0].loads:
+            return False
+        users = [user for name in self._guessed for user in self.graph.users_of_its_values(name)]
+        return accepting < 2 or strict.node in [node_in_words(node) for node, _ in users]
 
     def _is_settled(self) -> bool:
         for number in range(len(self.samples)):
