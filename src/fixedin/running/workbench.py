@@ -165,8 +165,10 @@ class Workbench:
             self._check_room(trials)
             waiting = order[self.jobs + _AHEAD :]
             large = [number for number in reversed(waiting) if sizes[number] > LARGE_BYTES]
+            # These all wait for one run of their reference, which leaves time to install them.
+            models = [number for number in order if trials[number].steps[0].step.is_a_reference]
             tasks: list[Callable[[], None]] = [
-                partial(batch.fetch_ahead, self.runner, large),
+                partial(batch.fetch_ahead, self.runner, [*large, *models]),
                 *[batch.resolve_ahead] * (_AHEAD - 1),
                 *(partial(batch.run, self.runner, number, repeat) for number in order),
             ]
