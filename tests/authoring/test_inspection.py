@@ -12,7 +12,7 @@ from support.fakes import NamesakeCatalog
 from support.listings import FILES
 
 import fixedin
-from fixedin.authoring.inspection import inspect
+from fixedin.authoring.inspection import inspect_text
 
 CODE = "import pandas as pd\npd.Series([1]).pop(5)\n"
 ERROR = "KeyError: 5"
@@ -81,7 +81,7 @@ def test_which_versions_count(tmp_path, text, packages):
 def test_a_module_that_no_project_can_be_named_after_is_no_package(tmp_path, name):
     code = "import _pytest.outcomes, ends_, données, six\n"
     (tmp_path / name).write_text(code if name == "repro.py" else fence(code, "python"))
-    assert list(inspect(tmp_path / name, None, NamesakeCatalog())["packages"]) == ["six"]
+    assert list(inspect_text(tmp_path / name, None, NamesakeCatalog())["packages"]) == ["six"]
 
 
 def test_code_with_a_slip_is_kept_whole_and_said_not_to_parse(tmp_path):
@@ -133,7 +133,7 @@ def test_any_file_gives_a_result_or_a_clear_refusal(tmp_path_factory, name, data
     path = tmp_path_factory.getbasetemp() / name
     path.write_text(text)
     try:
-        found = inspect(path, None, NamesakeCatalog())
+        found = inspect_text(path, None, NamesakeCatalog())
     except fixedin.BadInput as refusal:
         assert str(refusal).endswith((".", "?"))
     else:

@@ -46,10 +46,10 @@ def inspect(context: Context, file: str | Path | None, changes: Adjustments) -> 
         return {**_found("model", {}, None, []), "model": description}
     if flags := flags_given(ModelOptions, vars(changes)) + flags_given(HubOption, vars(changes)):
         raise BadInput(f"{flags[0]}: is for a .onnx file. Leave it out.")
-    return _of_text(Path(word), changes.python, context.catalog)
+    return inspect_text(Path(word), changes.python, context.catalog)
 
 
-def _of_text(path: Path, python: str | None, catalog: Catalog) -> Inspection:
+def inspect_text(path: Path, python: str | None, catalog: Catalog) -> Inspection:
     """Markers are judged for `python`, or else for the file's own."""
     if python is not None:
         python = names.python_named_by(names.python_specifier(python, "--python"))
