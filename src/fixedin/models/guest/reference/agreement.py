@@ -34,7 +34,7 @@ class Opinion:
 
 
 @dataclass(frozen=True)
-class Check:
+class OutputCheck:
     expected: Array
     tolerance: Tolerance
     agreeing: Sequence[Implementation] = ()
@@ -67,7 +67,9 @@ class Closeness:
         return Tolerance(0, atol, _TIMES_THE_UNSTABLE * max(moved))
 
 
-def agreed(opinions: Sequence[Opinion], closeness: Closeness, nudged: Sequence[Array]) -> Check:
+def agreed(
+    opinions: Sequence[Opinion], closeness: Closeness, nudged: Sequence[Array]
+) -> OutputCheck:
     """The first opinion is that of the implementation which gave `nudged`, if any did."""
     groups: list[list[Opinion]] = []
     tolerances: list[Tolerance] = []
@@ -86,11 +88,13 @@ def agreed(opinions: Sequence[Opinion], closeness: Closeness, nudged: Sequence[A
     if trusted is None:
         name = first.implementation.name
         whose = "on which the implementations disagree" if groups[1:] else "which only it computes"
-        return Check(first.array, tolerance, doubt=f"that is against {name}, for values {whose}")
+        return OutputCheck(
+            first.array, tolerance, doubt=f"that is against {name}, for values {whose}"
+        )
     if not closeness.asked and not tolerance.may_miss and tolerance.atol:
         spread = max(largest(distances(other.array, first.array)) for other in others)
         tolerance = tolerance._replace(atol=max(tolerance.atol, _TIMES_THE_SPREAD * spread))
-    return Check(first.array, tolerance, [opinion.implementation for opinion in trusted])
+    return OutputCheck(first.array, tolerance, [opinion.implementation for opinion in trusted])
 
 
 def _trusted(groups: list[list[Opinion]]) -> list[Opinion] | None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import lines, values
 from ..values import Array, Feeds
-from .agreement import Check, Closeness, Opinion, agreed
+from .agreement import OutputCheck, Closeness, Opinion, agreed
 from .describing import Json, inputs_for, read_task
 from .graphs import node_in_words
 from .implementations import IMPLEMENTATIONS, Answers, Computed
@@ -28,7 +28,7 @@ class Judged:
     """A sample that is fit to run, and for each output its check, or why it has none."""
 
     sample: Sample
-    checks: list[Check | str]
+    checks: list[OutputCheck | str]
 
 
 class Panel:
@@ -125,7 +125,7 @@ class Panel:
     def _is_random(self, output: str) -> bool:
         return output in self.graph.random_outputs
 
-    def _check(self, number: int, place: int) -> Check | str:
+    def _check(self, number: int, place: int) -> OutputCheck | str:
         name = self.graph.outputs[place]
         nudged = self._nudged_outputs(number, place)
         opinions = self._opinions(number, place)
@@ -142,7 +142,7 @@ class Panel:
             return "the slightest change of the inputs changes it"
         return check
 
-    def _of_the_user(self, name: str, ours: Check) -> Check:
+    def _of_the_user(self, name: str, ours: OutputCheck) -> OutputCheck:
         expected = self.expected[name]
         tolerance = self.closeness.to(expected, ())
         how = values.mismatch(ours.expected, expected, tolerance)
@@ -152,7 +152,7 @@ class Panel:
                 f"{listed([one.name for one in ours.agreeing])} agree with each other, and "
                 f"their '{name}' {how}, against --expected. Check the export, and that file.",
             )
-        return Check(expected, tolerance)
+        return OutputCheck(expected, tolerance)
 
     def _opinions(self, number: int, place: int) -> list[Opinion]:
         found = []

@@ -8,7 +8,7 @@ import os
 import numpy as np
 
 from .. import lines
-from .agreement import Check
+from .agreement import OutputCheck
 from .describing import Json
 from .graphs import Graph
 from .implementations import IMPLEMENTATIONS
@@ -58,7 +58,7 @@ def _unchecked(graph: Graph, judged: list[Judged]) -> str | None:
     """Says what a pass does not show: of the first output that no sample is sure about."""
     for place, name in enumerate(graph.outputs):
         checks = [one.checks[place] for one in judged]
-        if any(isinstance(check, Check) and check.doubt is None for check in checks):
+        if any(isinstance(check, OutputCheck) and check.doubt is None for check in checks):
             continue
         if isinstance(checks[0], str):
             return f"it runs, but '{name}' was not compared, since {checks[0]}"
@@ -67,7 +67,7 @@ def _unchecked(graph: Graph, judged: list[Judged]) -> str | None:
 
 
 def _say_whose(panel: Panel, judged: list[Judged]) -> None:
-    checks = [check for one in judged for check in one.checks if isinstance(check, Check)]
+    checks = [check for one in judged for check in one.checks if isinstance(check, OutputCheck)]
     groups = {tuple(check.agreeing) for check in checks if check.agreeing and not check.doubt}
     if groups:
         names = [one.name for one in IMPLEMENTATIONS if any(one in group for group in groups)]
