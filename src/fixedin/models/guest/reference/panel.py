@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import lines, values
 from ..values import Array, Feeds
-from .agreement import OutputCheck, Closeness, Opinion, agreed
+from .agreement import Closeness, Opinion, OutputCheck, agreed
 from .describing import Json, inputs_for, read_task
 from .graphs import node_in_words
 from .implementations import IMPLEMENTATIONS, Answers, Computed
