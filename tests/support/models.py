@@ -16,7 +16,7 @@ TEXTS = {
     "average-pool": OLD
     + f"""g (float[1,1,4,4] x) => (float[1,1,4,4] y) {PAD} {{
         p = Pad(x, pads)
-        y = AveragePool<kernel_shape = [3, 3]>(p)
+        y = AveragePool<kernel_shape = [3, 3], pads = [0, 0, 0, 0]>(p)
     }}""",
     "max-pool": OLD
     + f"""g (float[1,1,4,4] x) => (float[1,1,2,2] y) {PAD} {{
@@ -74,7 +74,7 @@ TEXTS = {
     + """g (float[1,1,4,4] x) => (float[1,1,4,4] y, float[2,2] z)
         <int64[8] pads = {0, 0, 1, 1, 0, 0, 1, 1}, float[2,2] m = {2, 0, 0, 2}> {
         p = Pad(x, pads)
-        y = AveragePool<kernel_shape = [3, 3]>(p)
+        y = AveragePool<kernel_shape = [3, 3], pads = [0, 0, 0, 0]>(p)
         z = com.microsoft.Inverse(m)
     }""",
     "custom": '<ir_version: 7, opset_import: ["" : 11, "acme" : 1]>'
