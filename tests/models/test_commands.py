@@ -68,6 +68,7 @@ def test_outputs_can_be_compared_with_no_reference(quick):
     options = ("onnxruntime", "--range", ">=1.20.1,<=1.21.0", "--compare", "output")
     (boundary,) = quick("bisect", "unconfirmed.onnx", *options).json["boundaries"]
     assert (boundary["change"], boundary["after"]) == ("changed", "1.21.0")
+    assert "[fixedin]" not in quick("bisect", "unconfirmed.onnx", *options).out
 
 
 def test_a_step_may_be_the_model_that_the_step_before_writes(lab, quick):

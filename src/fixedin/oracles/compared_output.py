@@ -6,6 +6,7 @@ import re
 from functools import lru_cache
 
 from fixedin.model import Step
+from fixedin.oracles.model_run import without_stages
 from fixedin.oracles.protocol import Judgement
 from fixedin.oracles.signature import other_failure
 from fixedin.outcomes import STDERR_HEADING, Outcome, Verdict
@@ -43,6 +44,8 @@ class ComparedOutput:
             return other_failure(step, outcome)
         # Libraries write all sorts to stderr, so it counts only for a script that has nothing else.
         stdout, _, stderr = outcome.output.partition(f"\n{STDERR_HEADING}\n")
+        if step.runs_a_model:
+            stdout = without_stages(stdout)
         printed, rest = comparable(stdout), comparable(stderr)
         notes = []
         if printed and rest:

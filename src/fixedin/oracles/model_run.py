@@ -49,6 +49,10 @@ def said(output: str, start: str) -> list[str]:
     return [line.removeprefix(start) for line in output.split("\n") if line.startswith(start)]
 
 
+def without_stages(output: str) -> str:
+    return "\n".join(line for line in output.split("\n") if line not in _STAGES)
+
+
 def model_failure(outcome: Outcome) -> ModelFailure | None:
     """Returns None unless a runtime failed on the model, or crashed."""
     stage, fault, ending = None, None, None
