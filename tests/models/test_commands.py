@@ -66,9 +66,10 @@ def test_time_is_that_of_one_inference(quick):
 
 def test_outputs_can_be_compared_with_no_reference(quick):
     options = ("onnxruntime", "--range", ">=1.20.1,<=1.21.0", "--compare", "output")
-    (boundary,) = quick("bisect", "unconfirmed.onnx", *options).json["boundaries"]
+    done = quick("bisect", "unconfirmed.onnx", *options)
+    (boundary,) = done.json["boundaries"]
     assert (boundary["change"], boundary["after"]) == ("changed", "1.21.0")
-    assert "[fixedin]" not in quick("bisect", "unconfirmed.onnx", *options).out
+    assert "[fixedin]" not in done.out + done.err
 
 
 def test_a_step_may_be_the_model_that_the_step_before_writes(lab, quick):
