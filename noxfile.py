@@ -71,6 +71,12 @@ def explain(session: nox.Session) -> None:
 
 
 @nox.session
+def shrink(session: nox.Session) -> None:
+    """Go from a whole model to the nodes that fail, and the optimizer to blame."""
+    fixedin(session)
+
+
+@nox.session
 def images(session: nox.Session) -> None:
     """Bake the images into Docker images."""
     fixedin(session)

@@ -20,7 +20,13 @@ from fixedin.commands.documents import (
 )
 from fixedin.commands.matrix.choice import OneCase, answer_matrix
 from fixedin.commands.matrix.command import MatrixForecast, MatrixOptions
-from fixedin.commands.searches import search_bisect, search_blame, search_explain
+from fixedin.commands.searches import (
+    search_bisect,
+    search_blame,
+    search_explain,
+    search_shrink,
+    shrink_document,
+)
 from fixedin.envelope import enveloped
 from fixedin.errors import BadInput
 from fixedin.lab.folder import Lab
@@ -174,6 +180,14 @@ def why(case: str | Path | None = None, **given: Unpack[table.WhyKeywords]) -> D
         if out is not None:
             write_answer(searched, out, with_json=True)
     return _of_a_search(bench, searched, why_document(searched))
+
+
+@_takes(table.ShrinkKeywords, "requires passing model out")
+def shrink(case: str | Path | None = None, **given: Unpack[table.ShrinkKeywords]) -> Document:
+    """The few nodes of a model that fail, and the optimizer, as `fixedin shrink`."""
+    with _workbench(given) as bench:
+        searched = search_shrink(bench.context, filled(Adjustments, given), {**given, "case": case})
+    return _of_a_search(bench, searched, shrink_document(searched))
 
 
 @_takes(table.InspectKeywords, "python")

@@ -12,6 +12,7 @@ from pathlib import Path
 from fixedin import names
 from fixedin.authoring.new_case import Draft, from_report, write_case
 from fixedin.commands.searches import Values
+from fixedin.commands.shrink.output import written
 from fixedin.commands.why.command import WhyOptions, why
 from fixedin.commands.why.places import Reported
 from fixedin.errors import Unavailable
@@ -41,8 +42,15 @@ def search_why(
     search = partial(_ask_why, context, values["case"], changes, wanted, consent)
     nothing_yet = Why(Path(values["case"] or "command").stem)
     searched = until_stopped(context, search, nothing_yet, values["max_time"])
-    notes = [*context.monitor.warnings, *searched.answer.notes]
-    return replace(searched, answer=replace(searched.answer, notes=notes))
+    found = searched.answer
+    if found.shrunk:
+        out = values["out"] and Path(values["out"])
+        try:
+            found = replace(found, shrunk=written(context, found.shrunk, out))
+        except OSError as problem:
+            context.monitor.warn(f"The small model could not be written: {problem.strerror}.")
+    notes = [*context.monitor.warnings, *found.notes]
+    return replace(searched, answer=replace(found, notes=notes))
 
 
 def why_document(searched: Searched[Why]) -> Json:

@@ -107,9 +107,10 @@ def _unanswered(command: str, message: str) -> dict[str, object]:
         "bisect": {"package": None, "outcome": None, "pin": None, "boundaries": [], "probes": []},
         "why": {"outcome": None, "broke": None, "fixed": None, "breaks": [], "pins": []},
         "explain": {"package": None, "boundaries": []},
+        "shrink": {"file": None, "nodes_before": 0, "nodes_after": 0, "ops": [], "optimizers": []},
         "blame": {"cause": [], "breaks": [], "pins": [], "tests": [], "own_code": False},
     }
-    for search in ("why", "bisect", "blame", "explain"):
+    for search in ("why", "bisect", "blame", "explain", "shrink"):
         empty[search]["complete"] = False
     empty["run"] |= {"versions": {}, "steps": []}
     return {**empty.get(command, {}), "error": message}

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 Arguments = argparse.Namespace
 
+_WIDEST = 120
+
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -163,6 +165,10 @@ def terminal_width(arguments: Arguments) -> int | None:
 
     stream = sys.stderr if arguments.json else sys.stdout
     return shutil.get_terminal_size().columns if stream.isatty() else None
+
+
+def answer_width(arguments: Arguments) -> int:
+    return min(terminal_width(arguments) or _WIDEST, _WIDEST)
 
 
 def _case_names(prefix: str, parsed_args: Arguments, **_: object) -> list[str]:

@@ -1,4 +1,4 @@
-"""Commands that search for a cause: bisect, blame, explain."""
+"""Commands that search for a cause: bisect, blame, explain, shrink."""
 
 from __future__ import annotations
 
@@ -9,7 +9,12 @@ from typing import TYPE_CHECKING, Any
 from fixedin.cli import options
 from fixedin.cli.options import Arguments, Commands
 from fixedin.errors import BadInput
-from fixedin.request.option_table import BisectKeywords, BlameKeywords, ExplainKeywords
+from fixedin.request.option_table import (
+    BisectKeywords,
+    BlameKeywords,
+    ExplainKeywords,
+    ShrinkKeywords,
+)
 
 if TYPE_CHECKING:
     from fixedin.probing.stopping import Searched
@@ -49,6 +54,28 @@ def register(commands: Commands) -> None:
     options.add_case(parser, optional=commands.needs_no_case)
     parser.add_argument("package", metavar="PACKAGE", help="one that a step names")
     options.add_running(parser, ExplainKeywords)
+
+    parser = commands.add(
+        "shrink",
+        _shrink,
+        "go from a whole model to the nodes that fail, and the optimizer to blame",
+        "fixedin shrink model.onnx --with onnxruntime==1.20.1 --out small",
+    )
+    options.add_case(parser, optional=commands.needs_no_case)
+    options.add(parser, ShrinkKeywords)
+    options.add_json(parser)
+
+
+def _shrink(arguments: Arguments) -> int:
+    from fixedin.commands.searches import search_shrink, shrink_document
+    from fixedin.reports.shrink_answer import shrink_text
+
+    with options.workbench(arguments) as bench:
+        searched = search_shrink(bench.context, options.adjustments(arguments), vars(arguments))
+    found = searched.answer
+    text = shrink_text(found, options.answer_width(arguments))
+    options.emit(arguments, shrink_document(searched), text)
+    return status_of(searched, is_answered=bool(found.ops or found.fault))
 
 
 def _explain(arguments: Arguments) -> int:

@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from fixedin.probing.stopping import Searched
     from fixedin.results.why import Why
 
-_WIDEST = 120
-
 
 def register(commands: Commands) -> None:
     parser = commands.add(
@@ -66,7 +64,7 @@ def _tell(arguments: Arguments, searched: Searched[Why]) -> None:
     from fixedin.storage.cache import cache_root
     from fixedin.text import shown
 
-    width = min(options.terminal_width(arguments) or _WIDEST, _WIDEST)
+    width = options.answer_width(arguments)
     text = why_text(searched.answer, options.wants_colour(arguments), width)
     folder = arguments.out or cache_root() / "answers"
     try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,20 @@ from fixedin.commands.bisect.command import BisectOptions, bisect
 from fixedin.commands.blame.answer import Blame
 from fixedin.commands.blame.command import BlameOptions, blame
 from fixedin.commands.explain.command import ExplainOptions, explain
+from fixedin.commands.shrink.command import ShrinkOptions, shrink
+from fixedin.commands.shrink.output import add_to_results, stem_of, written
 from fixedin.probing.stopping import Keep, Searched, until_stopped
+from fixedin.reports.shrink_answer import shrink_markdown
 from fixedin.request.adjustments import Adjustments
 from fixedin.request.options import filled
 from fixedin.request.request import read_request
 from fixedin.results.bisection import Bisection
 from fixedin.results.explanation import Explanation
+from fixedin.results.folder import json_lines, output_folder
+from fixedin.results.layout import Json
+from fixedin.results.shrunk import Shrunk, shrunk_json
 from fixedin.running.context import Context
+from fixedin.storage.cache import write_whole
 
 Values = Mapping[str, Any]  # of the options, by name, with `case` and `package`
 
@@ -49,6 +57,31 @@ def search_explain(context: Context, changes: Adjustments, values: Values) -> Se
 
     nothing_yet = Explanation("", wanted.package, "", ())
     return until_stopped(context, search, nothing_yet, values["max_time"])
+
+
+def search_shrink(context: Context, changes: Adjustments, values: Values) -> Searched[Shrunk]:
+    """Also after a stop, the smallest model so far is written."""
+    out = output_folder(_out(values))
+
+    def search(keep: Keep[Shrunk]) -> Shrunk:
+        request = read_request(context, values["case"], changes)
+        wanted = filled(ShrinkOptions, values)
+        found = shrink(context, request, wanted, keep)
+        if out is None:
+            add_to_results(context, request, found)
+        return found
+
+    searched = until_stopped(context, search, Shrunk(), values["max_time"], goes_on=False)
+    searched = replace(searched, answer=written(context, searched.answer, out))
+    if out and searched.answer.model:
+        stem = stem_of(searched.answer)
+        write_whole(out / f"{stem}.md", shrink_markdown(searched.answer).encode())
+        write_whole(out / f"{stem}.json", json_lines(shrink_document(searched)))
+    return searched
+
+
+def shrink_document(searched: Searched[Shrunk]) -> Json:
+    return searched.with_counts(shrunk_json(searched.answer))
 
 
 def _out(values: Values) -> Path | None:

@@ -6,7 +6,7 @@ import os
 import re
 import signal
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -165,23 +165,26 @@ class Capture:
         if match is None:
             detail = one_line(report or output[-400:]) or "it was stopped from outside"
             raise LabError(f"The container ended without a result: {detail}")
-        kind, number, peak_mb = match[1], int(match[2]), int(match[3])
-        if kind == "exit":
-            return Outcome(
-                output, exit_code=number, peak_mb=peak_mb, script_seconds=float(match[4])
-            )
-        endings = {
-            Stop.SIGNAL: f"killed by {_signal_name(number)}",
-            Stop.TIMEOUT: f"timed out after {limits.timeout:g} s",
-            Stop.MEMORY: "out of memory",
-            Stop.PROCESSES: f"process limit of {MAX_PROCESSES} exceeded",
-            Stop.DISK: f"file limit of {MAX_DISK_MB} MiB or {MAX_FILES} files exceeded",
-        }
-        stop = Stop(kind)
-        ending = endings[stop]
-        if stop is Stop.SIGNAL and number == signal.SIGKILL:
-            stop = Stop.KILLED
-        return Outcome(output, ending=ending, stop=stop, peak_mb=peak_mb)
+        outcome = replace(ended(output, match[1], int(match[2]), limits), peak_mb=int(match[3]))
+        return outcome if outcome.stop else replace(outcome, script_seconds=float(match[4]))
+
+
+def ended(output: str, kind: str, number: int, limits: Limits) -> Outcome:
+    """`kind` is "exit", with the status as `number`, or the value of a `Stop`."""
+    if kind == "exit":
+        return Outcome(output, exit_code=number)
+    endings = {
+        Stop.SIGNAL: f"killed by {_signal_name(number)}",
+        Stop.TIMEOUT: f"timed out after {limits.timeout:g} s",
+        Stop.MEMORY: "out of memory",
+        Stop.PROCESSES: f"process limit of {MAX_PROCESSES} exceeded",
+        Stop.DISK: f"file limit of {MAX_DISK_MB} MiB or {MAX_FILES} files exceeded",
+    }
+    stop = Stop(kind)
+    ending = endings[stop]
+    if stop is Stop.SIGNAL and number == signal.SIGKILL:
+        stop = Stop.KILLED
+    return Outcome(output, ending=ending, stop=stop)
 
 
 def _signal_name(number: int) -> str:

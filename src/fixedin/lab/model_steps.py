@@ -13,6 +13,8 @@ from fixedin.lab.assets import file_asset, text_asset
 from fixedin.lab.dependencies import merged
 from fixedin.model import Asset, Step
 from fixedin.models import guest
+from fixedin.models.guest import watching
+from fixedin.models.guest.lines import SMALL_MODEL
 from fixedin.models.runtimes import ONNXRUNTIME, runtime_of, runtimes_among
 from fixedin.models.tasks import OWN_FOLDER, STARTER, GivenWithModel, ModelTask
 from fixedin.text import shown
@@ -25,7 +27,9 @@ _IMPLEMENTATIONS = (
     "openvino==2026.5.1",
 )
 _PACKAGE = f"{OWN_FOLDER}fixedin_model"
+_WATCHER = f"{OWN_FOLDER}watching.py"
 _START = "from fixedin_model.starting import main\n\nmain()\n"
+_ROLES_THAT_NEED = {"reference": ("reference", "cut"), "cutting": ("cut",)}  # each folder
 _NO_MODELS = {
     b"version https://git-lfs": "is a Git LFS pointer, and not the model. Run `git lfs pull`",
     b"<": "is a web page, and not the model. Download the raw file",
@@ -71,6 +75,30 @@ def describing_step(reference: Step) -> Step:
     return replace(reference, model=replace(reference.model, role="describe"), requires=(_ONNX,))
 
 
+def cutting_step(reference: Step) -> Step:
+    """Stays alive beside the reference's packages, and writes smaller models."""
+    assert reference.model
+    files = {asset.name: asset for asset in (*reference.files, *_own_code("cut"))}
+    task = replace(reference.model, role="cut")
+    return replace(reference, model=task, files=tuple(files.values()))
+
+
+def small_model_step(run: Step, files: Sequence[Asset]) -> Step:
+    """Runs a smaller model in place of its own. `files` have what a reference step would write."""
+    assert run.model
+    task = replace(run.model, file=SMALL_MODEL)
+    return replace(run, script=SMALL_MODEL, model=task, files=(*files, *_own_code("run")))
+
+
+def watching_step(script: Step) -> Step:
+    """Runs the script, passes however that ends, and leaves the models that it has loaded."""
+    watcher = replace(file_asset(Path(watching.__file__), _WATCHER), executable=False)
+    arguments = (f"/case/{script.runs}", *script.args)
+    return replace(
+        script, script=_WATCHER, args=arguments, cells=(), files=(*script.files, watcher)
+    )
+
+
 def on_runtime(step: Step, requires: Sequence[str]) -> Step:
     """A step that runs a model takes the first runtime among these, in place of its own."""
     package = next(map(names.name_of, runtimes_among(requires)), "")
@@ -96,7 +124,7 @@ def _step(task: ModelTask, source: Path, files: Sequence[Asset], requires: Seque
         python=None,
         gpu=False,
         pytest=False,
-        files=(*files, *_own_code(with_reference=not task.is_run)),
+        files=(*files, *_own_code(task.role)),
         seeds=(),
         source=source,
         hold=True,
@@ -105,12 +133,12 @@ def _step(task: ModelTask, source: Path, files: Sequence[Asset], requires: Seque
 
 
 @cache
-def _own_code(with_reference: bool) -> tuple[Asset, ...]:
+def _own_code(role: str) -> tuple[Asset, ...]:
     """It is among the step's files, so a change to it makes the step run again."""
     root = Path(guest.__file__).parent
     assets = [text_asset(STARTER, _START, root)]
     for path in sorted(root.rglob("*.py")):
-        if with_reference or path.parent.name != "reference":
+        if role in _ROLES_THAT_NEED.get(path.parent.name, (role,)):
             asset = file_asset(path, f"{_PACKAGE}/{path.relative_to(root)}")
             assets.append(replace(asset, executable=False))
     return tuple(assets)

@@ -25,10 +25,12 @@ class GivenWithModel:
 
 @dataclass(frozen=True)
 class ModelTask:
-    role: Literal["describe", "reference", "run"]
+    role: Literal["describe", "reference", "run", "live", "cut"]
     file: str
     given: GivenWithModel = GivenWithModel()  # a run gets it through the reference's files
     runtime: str = ""  # of a run
+    off: tuple[str, ...] = ()  # the runtime's optimizers and switches that are turned off
+    folder: str = ""  # of a smaller model that a live step is handed
 
     @property
     def is_run(self) -> bool:

@@ -16,8 +16,8 @@ from fixedin.outcomes import Failure, FailureKind, Outcome, Stop, Verdict
 from fixedin.text import one_line
 
 _LONGEST_REASON = 400
-_AT_FAULT = "the model or its inputs are at fault"
-_BUGS = (lines.REFUSED, lines.CANNOT_LOAD, lines.FAILS, lines.WRONG)
+AT_FAULT = "the model or its inputs are at fault"
+BUGS = (lines.REFUSED, lines.CANNOT_LOAD, lines.FAILS, lines.WRONG)
 _ONLY_DIFFERS = (
     "A release is called wrong only against two implementations that agree. "
     "To say which values are right, give --input and --expected."
@@ -50,7 +50,8 @@ def said(output: str, start: str) -> list[str]:
 
 
 def without_stages(output: str) -> str:
-    return "\n".join(line for line in output.split("\n") if line not in _STAGES)
+    marks = (*_STAGES, lines.SAMPLE)
+    return "\n".join(line for line in output.split("\n") if not line.startswith(marks))
 
 
 def model_failure(outcome: Outcome) -> ModelFailure | None:
@@ -61,7 +62,7 @@ def model_failure(outcome: Outcome) -> ModelFailure | None:
             stage, fault = _STAGES[line], None
         elif line.startswith(lines.IF_IT_FAILS):
             fault = line.removeprefix(lines.IF_IT_FAILS)
-        elif line.startswith(_BUGS):
+        elif line.startswith(BUGS):
             ending = one_line(scrubbed(line), _LONGEST_REASON)
     if stage is None or (ending is None and outcome.exit_code == 1):
         return None
@@ -93,7 +94,7 @@ class ModelRun:
         if failure is None:  # it did not get to the model, as when an import fails
             return replace(AnyFailure().judge(step, outcome), verdict=Verdict.OTHER)
         if failure.fault and not failure.line.startswith(lines.REFUSED):
-            reason = one_line(f"{_AT_FAULT}: {failure.fault}", 2 * _LONGEST_REASON)
+            reason = one_line(f"{AT_FAULT}: {failure.fault}", 2 * _LONGEST_REASON)
             return Judgement(Verdict.OTHER, reason, excuse=FailureKind.MODEL)
         if not self.counts_failures:
             return Judgement(Verdict.OTHER, failure.line)

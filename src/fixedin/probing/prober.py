@@ -25,6 +25,7 @@ from fixedin.search.confirming import FEW_RUNS, MANY_RUNS, next_run_count, runs_
 from fixedin.search.measuring import Gap
 
 T = TypeVar("T")
+RunAll = Callable[[Sequence[Trial], int], list[Result]]
 
 _RUNS_FOR_A_RATE = (20, 60)  # the second only where the first leaves it very uncertain
 _MOST_SECONDS_TO_LOOK_AGAIN = 30
@@ -64,6 +65,7 @@ class Prober:
     repeat: int = 1
     criterion: Criterion = field(default_factory=Criterion)
     lessons: Lessons = field(default_factory=Lessons)  # shared with those that `looking_for` gives
+    run_all: RunAll | None = None  # in place of a fresh container for each run
 
     @property
     def width(self) -> int:
@@ -112,9 +114,10 @@ class Prober:
         wanted = [max(runs, self.repeat, counts.get(trial, 1)) for trial in trials]
         counts.update(zip(trials, wanted, strict=True))
         results: dict[int, Result] = {}
+        run_all = self.run_all or self.context.runs.run_all
         for count in sorted(set(wanted)):
             numbers = [number for number, own in enumerate(wanted) if own == count]
-            batch = self.context.runs.run_all([trials[number] for number in numbers], count)
+            batch = run_all([trials[number] for number in numbers], count)
             results |= zip(numbers, batch, strict=True)
         for number, result in results.items():
             check_lab(trials[number], result)

@@ -46,8 +46,13 @@ def keep_nothing(_answer: object) -> None:
 
 
 def until_stopped(
-    context: Context, search: Callable[[Keep[T]], T], nothing_yet: T, max_time: float | None
+    context: Context,
+    search: Callable[[Keep[T]], T],
+    nothing_yet: T,
+    max_time: float | None,
+    goes_on: bool = True,
 ) -> Searched[T]:
+    """`goes_on` says that its runs are stored, so that the same command gets further."""
     if max_time is not None and not 0 < max_time < math.inf:
         raise BadInput("--max-time: must be a number of seconds above 0.")
     answers = [nothing_yet]
@@ -62,9 +67,8 @@ def until_stopped(
     except _OutOfTime:
         end, how = SearchEnd.OUT_OF_TIME, f"reached --max-time {max_time:g}"
     context.monitor.stop()
-    context.monitor.warn(
-        f"The search {how}, so the answer is not complete. The same command goes on from here."
-    )
+    advice = " The same command goes on from here." if goes_on else ""
+    context.monitor.warn(f"The search {how}, so the answer is not complete.{advice}")
     return Searched(answers[-1], end, context.runs.runs_made)
 
 

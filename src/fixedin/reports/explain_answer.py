@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from fixedin.reports.escaping import code, code_block, escaped
+from fixedin.reports.shrink_answer import shrink_headline, shrunk_lines, shrunk_markdown
 from fixedin.results.explanation import Explained, Explanation, NamedCommit
 from fixedin.text import one_line, printable, some_of
 
@@ -15,6 +16,9 @@ def summary(package: str, found: Explained) -> str:
     start = f"{package} {found.before} -> {found.after}: {_VERBS[found.change]}"
     if found.level == "commit":
         return f"{start} by commit {found.commits[0].sha[:10]}"
+    for shrunk in found.shrunk:
+        if shrunk.ops and found.level != "lines":
+            return f"{start} for {shrink_headline(shrunk)}"
     if found.level == "release":
         return f"{start} in this release; nothing finer was found"
     if found.level == "binary":
@@ -48,6 +52,7 @@ def explain_text(explanation: Explanation, colour: bool) -> str:
     paragraphs = []
     for found in explanation.boundaries:
         lines = [summary(explanation.package, found)]
+        lines += [line for shrunk in found.shrunk for line in shrunk_lines(shrunk)]
         lines += [f"  {commit_line(commit)}" for commit in found.commits]
         if found.diff:
             lines += [
@@ -67,9 +72,13 @@ def explain_markdown(explanation: Explanation) -> list[str]:
     for found in explanation.boundaries:
         lines += [""] if lines else []
         lines += [f"**{escaped(summary(explanation.package, found))}**", ""]
+        lines += [line for shrunk in found.shrunk for line in (*shrunk_markdown(shrunk), "")]
         lines += [f"- Commit: {code(commit_line(commit))}" for commit in found.commits]
         lines += [f"- {escaped(sentence)}" for sentence in found.evidence]
         if found.diff:
             opening, *rest = code_block(diff_lines(found))
             lines += ["", f"{opening}diff", *rest]
+    for shrunk in explanation.shrunk:
+        lines += [""] if lines else []
+        lines += [f"**{escaped(shrink_headline(shrunk))}**", "", *shrunk_markdown(shrunk)]
     return lines

@@ -13,10 +13,11 @@ from fixedin.errors import BadInput
 from fixedin.oracles.failures import searchable
 from fixedin.oracles.patterns import first_match
 from fixedin.outcomes import Verdict
-from fixedin.reports import answers, explain_answer
+from fixedin.reports import answers, explain_answer, shrink_answer
 from fixedin.reports.bisect_answer import boundary_line, pin_line
 from fixedin.reports.chart import charts
 from fixedin.reports.compared_answer import not_compared, span_of
+from fixedin.reports.graph_drawing import picture
 from fixedin.reports.tables import legend, tables
 from fixedin.reports.timeline import timelines
 from fixedin.results.matrix import Cell, Results
@@ -44,6 +45,8 @@ def matrix_html(results: Results) -> str:
         notes=matrix_notes(results),
         answers=answers,
         explain_answer=explain_answer,
+        shrink_answer=shrink_answer,
+        picture=picture,
         timelines=timelines,
         charts=charts,
         span_of=span_of,

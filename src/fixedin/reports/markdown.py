@@ -25,7 +25,8 @@ def matrix_markdown(results: Results) -> str:
             lines += ["", *_table(table)]
             shown.append(table)
         for found in results.explanations_of(case):
-            title = f"<details><summary>The change in {escaped(found.package)}</summary>"
+            subject = f"The change in {escaped(found.package)}" if found.boundaries else "The nodes"
+            title = f"<details><summary>{subject}</summary>"
             lines += ["", title, "", *explain_markdown(found), "", "</details>"]
     notes = ["A failing cell links to its log; in a range, to the newest release's."]
     notes += [*legend(shown), *matrix_notes(results)]

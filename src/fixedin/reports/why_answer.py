@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
-from fixedin.reports.escaping import code, code_block, escaped
+from fixedin.reports.escaping import code_block, escaped
 from fixedin.reports.explain_answer import commit_line, diff_lines, painted
-from fixedin.reports.terminal import note_lines, wrapped
+from fixedin.reports.rows import AnswerRow, row_items, row_lines
+from fixedin.reports.shrink_answer import shrunk_lines, shrunk_markdown
+from fixedin.reports.terminal import note_lines
 from fixedin.results.boundary import Boundary
 from fixedin.results.explanation import Explained
 from fixedin.results.why import Why
@@ -14,7 +14,6 @@ from fixedin.text import clipped, one_line, printable, some_of
 
 _LINES_ON_SCREEN = 10
 _MOST_SCRIPT_CHARACTERS = 6000
-_LABEL_WIDTH = 13
 _ADVICE = {  # as the first remedy, and as a later one
     "upgrade": ("Upgrade", "Or upgrade"),
     "pin": ("Pin", "Or pin"),
@@ -22,12 +21,6 @@ _ADVICE = {  # as the first remedy, and as a later one
     "add": ("Install", "Or install"),
     "workaround": ("Workaround", "Workaround"),
 }
-
-
-class AnswerRow(NamedTuple):
-    label: str
-    text: str
-    is_code: bool = False
 
 
 def headline(found: Why) -> str:
@@ -64,28 +57,23 @@ def _what_is_not_known(found: Why) -> list[str]:
 
 
 def why_text(found: Why, colour: bool, width: int) -> str:
-    lines = [headline(found)]
-
-    def add(rows: list[AnswerRow]) -> None:
-        for row in rows:
-            line = f"  {row.label + ':':<{_LABEL_WIDTH}}{one_line(row.text, 900)}"
-            lines.append(wrapped(line, " " * (_LABEL_WIDTH + 2), width))
-
-    add(_findings(found))
+    lines = [headline(found), *row_lines(_findings(found), width)]
     # The fix says most about what to do, and the screen has room for one diff.
     explained = _explained(found)[::-1]
     with_a_diff = [pair for pair in explained if pair[1].diff]
     for boundary, changed in (with_a_diff or explained)[:1]:
-        add(_lines_rows(boundary, changed))
+        lines += row_lines(_lines_rows(found, boundary, changed), width)
         lines += [f"    {painted(line, colour)}".rstrip() for line in _short(changed, width)]
-    add(_advice(found))
+    lines += shrunk_lines(found.shrunk, width) if found.shrunk else []
+    lines += row_lines(_advice(found), width)
     return "\n".join([*lines, *note_lines(list(dict.fromkeys(found.notes)))])
 
 
 def why_markdown(found: Why) -> str:
-    lines = [f"### {escaped(headline(found))}", "", *_items(_findings(found) + _advice(found))]
+    lines = [f"### {escaped(headline(found))}", "", *row_items(_findings(found) + _advice(found))]
+    lines += ["", *shrunk_markdown(found.shrunk)] if found.shrunk else []
     for boundary, changed in _explained(found):
-        lines += ["", *_items(_lines_rows(boundary, changed))]
+        lines += ["", *row_items(_lines_rows(found, boundary, changed))]
         lines += [f"- {escaped(sentence)}" for sentence in changed.evidence]
         if changed.diff:
             opening, *rest = code_block(diff_lines(changed))
@@ -100,11 +88,8 @@ def why_markdown(found: Why) -> str:
 
 
 def _explained(found: Why) -> list[tuple[Boundary, Explained]]:
-    return [(one, one.explained) for one in (found.broke, found.fixed) if one and one.explained]
-
-
-def _items(rows: list[AnswerRow]) -> list[str]:
-    return [f"- **{row.label}:** {(code if row.is_code else escaped)(row.text)}" for row in rows]
+    pairs = [(one, one.explained) for one in (found.broke, found.fixed) if one and one.explained]
+    return [pair for pair in pairs if _lines_rows(found, *pair)]
 
 
 def _findings(found: Why) -> list[AnswerRow]:
@@ -165,8 +150,11 @@ def _in_words(boundary: Boundary) -> str:
     return " ".join([start, runs, *boundary.evidence])
 
 
-def _lines_rows(boundary: Boundary, explained: Explained) -> list[AnswerRow]:
+def _lines_rows(found: Why, boundary: Boundary, explained: Explained) -> list[AnswerRow]:
     release = f"{boundary.package} {boundary.after}"
+    commits = [AnswerRow("Commit", commit_line(one), is_code=True) for one in explained.commits]
+    if found.shrunk and found.shrunk.ops and not explained.diff:  # the nodes say more
+        return commits
     if explained.files and not explained.diff:
         row = AnswerRow(
             "The change", f"{release}, in the compiled code of {some_of(explained.files)}"
@@ -177,7 +165,6 @@ def _lines_rows(boundary: Boundary, explained: Explained) -> list[AnswerRow]:
         )
     else:
         row = AnswerRow("The lines", f"none of {release} were shown to change the result alone")
-    commits = (AnswerRow("Commit", commit_line(one), is_code=True) for one in explained.commits)
     return [row, *commits]
 
 
@@ -192,6 +179,8 @@ def _short(explained: Explained, width: int) -> list[str]:
 def _advice(found: Why) -> list[AnswerRow]:
     rows: list[AnswerRow] = []
     for remedy in found.remedies:
+        if remedy.is_a_switch:  # it stands with the nodes
+            continue
         first, later = _ADVICE[remedy.kind]
         rows.append(AnswerRow(later if rows else first, remedy.in_words))
     if found.not_tried:

@@ -157,15 +157,17 @@ class RunningOptions(EngineOptions, ResolveOptions, total=False):
     lab: Annotated[Place, Option("")]  # every parser has --lab
 
 
-class SearchOptions(
-    CaseOptions, CommandOption, CompareOptions, RunningOptions, JobsOption, total=False
-):
-    """Holds what why, bisect, blame and explain all take."""
-
+class TimeOption(TypedDict, total=False):
     max_time: Annotated[
         float | None,
         Option("--max-time SECONDS", "stop then, and answer with what is known", parse=float),
     ]
+
+
+class SearchOptions(
+    CaseOptions, CommandOption, CompareOptions, RunningOptions, JobsOption, TimeOption
+):
+    """Holds what why, bisect, blame and explain all take."""
 
 
 class RangeOptions(TypedDict, total=False):
@@ -249,6 +251,23 @@ class ExplainKeywords(RangeOptions, CommitOptions, ImageOption, SearchOptions, t
         Sequence[str] | None, Option("--between BEFORE AFTER", "default: each boundary of a bisect")
     ]
     out: Annotated[Place, _out("write patches, Markdown and JSON")]
+
+
+class ShrinkKeywords(
+    CaseOptions,
+    ImageOption,
+    ToleranceOptions,
+    RunningOptions,
+    JobsOption,
+    TimeOption,
+    RepeatOption,
+    total=False,
+):
+    passing: Annotated[
+        Names, repeated("--passing REQ", "a release on which it passes (default: the reference)")
+    ]
+    model: Annotated[Text, Option("--model NAME", "the .onnx file that a step of the case writes")]
+    out: Annotated[Place, _out("write the small model, its inputs, Markdown and JSON here")]
 
 
 class WhyKeywords(CommitOptions, SearchOptions, RepeatOption, total=False):

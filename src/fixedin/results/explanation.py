@@ -9,6 +9,7 @@ from packaging.version import Version
 
 from fixedin.envelope import FORMAT
 from fixedin.results.layout import Json, Layout
+from fixedin.results.shrunk import SHRUNK, Shrunk
 
 Level = Literal["commit", "lines", "binary", "release"]
 
@@ -38,6 +39,7 @@ class Explained:
     commits: tuple[NamedCommit, ...] = ()
     runs: int = 0  # distinct mixtures and commits
     evidence: tuple[str, ...] = ()  # what was run, in sentences
+    shrunk: tuple[Shrunk, ...] = ()  # the model that shows it, if there is one
     patch_file: bytes = field(default=b"", compare=False, repr=False)  # for --out; not stored
 
 
@@ -48,6 +50,7 @@ class Explanation:
     digest: str
     boundaries: tuple[Explained, ...]
     notes: tuple[str, ...] = ()
+    shrunk: tuple[Shrunk, ...] = ()  # the case's model, where `shrink` was asked about it
 
     def joined(self, newer: Explanation) -> Explanation:
         if newer.digest != self.digest:
@@ -56,16 +59,21 @@ class Explanation:
             (found.before, found.after): found for found in (*self.boundaries, *newer.boundaries)
         }
         ordered = sorted(by_ends.values(), key=lambda found: Version(found.after))
-        return replace(newer, boundaries=tuple(ordered))
+        return replace(newer, boundaries=tuple(ordered), shrunk=newer.shrunk or self.shrunk)
 
 
 _EXPLAINED = Layout(
     Explained,
-    "before after change level files definitions diff patch applies_to commits runs evidence",
+    "before after change level files definitions diff patch applies_to commits runs evidence"
+    " shrunk?",
+    shrunk=SHRUNK,
     commits=Layout(NamedCommit, "sha subject date pull_request tested"),
 )
 _EXPLANATION = Layout(
-    Explanation, "format case package digest boundaries notes", boundaries=_EXPLAINED
+    Explanation,
+    "format case package digest boundaries notes shrunk?",
+    boundaries=_EXPLAINED,
+    shrunk=SHRUNK,
 )
 
 

@@ -19,6 +19,7 @@ class Remedy:
     still_failing: tuple[str, ...] = ()  # tests that fail without it too
     why_exact: str = ""  # why a plain range would not do
     workaround: str = ""
+    is_a_switch: bool = False  # of a runtime
 
     @property
     def in_words(self) -> str:

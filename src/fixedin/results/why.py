@@ -11,6 +11,7 @@ from fixedin.results.boundary import Boundary
 from fixedin.results.explanation import explained_json
 from fixedin.results.layout import Json, Layout
 from fixedin.results.remedy import Remedy
+from fixedin.results.shrunk import Shrunk, shrunk_json
 
 Finish = Literal["fixed", "not-fixed", "no-fix-found", "not-reproduced", "interrupted"]
 
@@ -48,6 +49,7 @@ class Why:
     not_tried: Sequence[str] = ()
     notes: Sequence[str] = ()
     script: str = ""
+    shrunk: Shrunk | None = None
 
     @property
     def broke(self) -> Boundary | None:
@@ -82,6 +84,7 @@ def why_json(found: Why, markdown: str) -> Json:
         "pins": found.pins,
         "remedies": [_REMEDY.write(one, text=one.in_words) for one in found.remedies],
         "details": {key: _details_json(one) for key, one in boundaries.items() if one},
+        "shrunk": found.shrunk and shrunk_json(found.shrunk),
         "versions": found.versions,
         "reason": found.reason,
         "signature": found.signature,

@@ -12,6 +12,7 @@ from fixedin.monitor import Monitor
 from fixedin.oracles.protocol import Judgement
 from fixedin.outcomes import Result
 from fixedin.running.forecast import Forecast
+from fixedin.running.live import LocalSteps
 from fixedin.storage.catalog import Catalog as Catalog
 from fixedin.storage.sources import Sources
 from fixedin.storage.wheels import Builds
@@ -27,7 +28,7 @@ class Runs(Protocol):
 
     @property
     def runs_made(self) -> int:
-        """Counts the containers that have run a step. A stored run is not one."""
+        """Counts the runs of steps. A stored run is not one."""
 
     def run_all(self, trials: Sequence[Trial], repeat: int = 1) -> list[Result]:
         """Returns each trial's result over at least `repeat` runs."""
@@ -56,3 +57,4 @@ class Context:
     monitor: Monitor
     sources: Sources
     builds: Builds
+    local: LocalSteps | None = None  # None where steps run on a cluster, or in baked images

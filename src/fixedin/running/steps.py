@@ -198,6 +198,17 @@ class StepRunner:
         whole_machine = Claim(job.limits.threads, self._admission.memory_mb)
         return self._run(replace(job, timed=True), label, whole_machine, 1)
 
+    def count_run(self, label: str) -> None:
+        self._labels.append(label)
+
+    @contextmanager
+    def container_to_keep(self, job: Job) -> Iterator[Container]:
+        """For a step that stays alive. It waits for most of its life, so it takes no one's turn."""
+        with self.container(job) as container:
+            self._bytecode.prepare(container, _WORTH_COMPILING)
+            yield container
+            self._bytecode.note_imports(container)
+
     def _expected_mb(self, job: Job) -> int:
         """What the step has used before, with a margin; else a guess from the wheels' size."""
         if peak := self._peaks_mb.get(job.placed.step.digest):
@@ -217,7 +228,7 @@ class StepRunner:
             if overlay := job.placed.overlay:
                 copy = overlaid(stored.environment, overlay, services.files, stored.folder / "env")
                 container = replace(container, environment=copy)
-            self._labels.append(label)
+            self.count_run(label)
             began = time.monotonic()
             # Each run gets its line when it ends.
             with services.monitor.task(f"running {label}", announce=False):

@@ -23,6 +23,7 @@ from fixedin.running.batch import Batch
 from fixedin.running.context import Context
 from fixedin.running.engine_choice import ENGINES
 from fixedin.running.forecast import Forecast, forecast
+from fixedin.running.live import LocalSteps
 from fixedin.running.references import against_reference, with_references
 from fixedin.running.runner import Runner, result_of, step_report
 from fixedin.running.services import Options, Services
@@ -71,8 +72,16 @@ class Workbench:
     @property
     def context(self) -> Context:
         services = self.services
+        is_local = not self._cluster and not services.options.baked
+        local = LocalSteps(services, self.runner, self.locks) if is_local else None
         return Context(
-            self.lab, self, services.catalog, self.monitor, services.sources, services.builder
+            self.lab,
+            self,
+            services.catalog,
+            self.monitor,
+            services.sources,
+            services.builder,
+            local,
         )
 
     @property

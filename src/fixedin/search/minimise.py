@@ -31,6 +31,16 @@ class Among:
         return self.run(subsets)
 
 
+def first_to_flip(flips: Callable[[frozenset[str]], bool]) -> Flips:
+    """For subsets that run one at a time: those after the first that flips need no run."""
+
+    def run(subsets: Sequence[frozenset[str]]) -> list[bool]:
+        first = next((subset for subset in subsets if flips(subset)), None)
+        return [subset == first for subset in subsets]
+
+    return run
+
+
 def smallest(differences: Differences) -> list[str]:
     """A set that flips the verdict, from which nothing can be left out.
 
@@ -42,7 +52,7 @@ def smallest(differences: Differences) -> list[str]:
         size = len(current)
         cuts = [number * size // pieces for number in range(pieces + 1)]
         parts = [current[start:end] for start, end in pairwise(cuts)]
-        others = [[item for item in current if item not in part] for part in parts]
+        others = [current[:start] + current[end:] for start, end in pairwise(cuts)]
         if found := _first_flipping(parts, flips):
             current, pieces = found, 2
         elif pieces > 2 and (found := _first_flipping(others, flips)):

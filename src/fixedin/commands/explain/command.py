@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,11 +12,13 @@ from packaging.version import Version
 from fixedin.commands.bisect.command import BisectOptions, bisect
 from fixedin.commands.bisect.range import Range, bisect_range, meant_release
 from fixedin.commands.explain.commits import find_commit
-from fixedin.commands.explain.ends import in_one_environment, own_ends
+from fixedin.commands.explain.ends import ReleasePair, in_one_environment, own_ends
 from fixedin.commands.explain.lines import find_lines
 from fixedin.commands.explain.repository import check_repository, open_repository
+from fixedin.commands.shrink.command import small_model_if_any
 from fixedin.errors import BadInput, FixedinError, Unavailable
 from fixedin.model import Trial
+from fixedin.models.runtimes import runtime_of
 from fixedin.probing.axes.pythons import PYTHON
 from fixedin.probing.own_code import script_of
 from fixedin.probing.prober import Prober
@@ -31,6 +33,7 @@ from fixedin.results.changes import with_explanation
 from fixedin.results.explanation import Explained, Explanation, explanation_json
 from fixedin.results.folder import json_lines, output_folder
 from fixedin.results.histories import histories
+from fixedin.results.shrunk import Shrunk
 from fixedin.running.context import Context
 from fixedin.storage.cache import write_whole
 from fixedin.text import shown
@@ -75,7 +78,7 @@ def explain(
         )
         keep(replace(found, boundaries=(*boundaries, *waiting)))
         trials = [span.trial(base, version) for version in (boundary.before, boundary.after)]
-        one = partial(explain_boundary, prober, wanted, boundary, trials)
+        one = partial(explain_boundary, prober, wanted, boundary, trials, _shrunk)
         boundaries.append(prober.until_settled(one))
     found = replace(found, boundaries=tuple(boundaries))
     try:
@@ -127,8 +130,18 @@ def _boundaries(
     return found.boundaries
 
 
+def _shrunk(ends: ReleasePair) -> Shrunk | None:
+    failing, passing = ends.trials[ends.failing], ends.trials[1 - ends.failing]
+    small = small_model_if_any(ends.prober, failing, passing) if runtime_of(ends.package) else None
+    return small.shrunk if small else None
+
+
 def explain_boundary(
-    prober: Prober, wanted: ExplainOptions, boundary: Boundary, trials: list[Trial]
+    prober: Prober,
+    wanted: ExplainOptions,
+    boundary: Boundary,
+    trials: list[Trial],
+    shrink: Callable[[ReleasePair], Shrunk | None],
 ) -> Explained:
     context, package = prober.context, boundary.package
     versions = boundary.before, boundary.after
@@ -138,7 +151,8 @@ def explain_boundary(
         for version, result in zip(versions, prober.results(trials), strict=True):
             lines.append(f"  {package} {version}: {result.verdict}: {result.reason}".rstrip(": "))
         raise FixedinError("\n".join(lines))
-    start = Explained(*versions, own.change)
+    shrunk = shrink(own)
+    start = Explained(*versions, own.change, shrunk=(shrunk,) if shrunk else ())
     ends = in_one_environment(own)
     if ends is None:
         why = (

@@ -44,7 +44,8 @@ def find_commit(
         if len(suspects) == 1:
             how = "The package's Python files were run as at this commit and as at its parent"
             return _settled(found, history.about(suspects[0]), f"{how}, {_FLIPS}")
-    words = f"{script}\n{ends.results[ends.failing].reason}"
+    of_nodes = " ".join(shrunk.words for shrunk in found.shrunk).strip()
+    words = of_nodes or f"{script}\n{ends.results[ends.failing].reason}"
     may_be_compiled = found.level != "lines" and any(tree.binaries for tree in repository.trees)
     likely = (
         likeliest(history.changes(*repository.tags, COMPILED), words) if may_be_compiled else []
@@ -58,7 +59,8 @@ def find_commit(
         likely = likeliest([history.about(sha) for sha in suspects[:_MOST_RANKED]], words)
         why = f"A bisect left {len(suspects)} commits, which could not be told apart."
     elif likely and not build:
-        why = "These commits are guesses from the script's names, and untested. Try --build."
+        whose = "the nodes' and the optimizer's" if of_nodes else "the script's"
+        why = f"These commits are guesses from {whose} names, and untested. Try --build."
     else:
         why = "No commit was settled: the repository's source does not give the two verdicts here."
     commits = tuple(_named(commit, tested=False) for commit in likely)

@@ -37,4 +37,4 @@ def likeliest(commits: Sequence[Logged], script: str) -> list[Logged]:
 
 
 def _words(text: str) -> set[str]:
-    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}", text)}
+    return {word.lower() for word in re.findall(r"[A-Z][a-z]{2,}|[a-z]{3,}|[A-Z]{3,}", text)}

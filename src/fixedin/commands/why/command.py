@@ -10,6 +10,7 @@ from fixedin.commands.explain.repository import check_repository
 from fixedin.commands.why import answer
 from fixedin.commands.why.findings import Findings, with_separate_fixes
 from fixedin.commands.why.lines import LineOptions, with_lines, with_warnings
+from fixedin.commands.why.nodes import with_nodes
 from fixedin.commands.why.places import Reported, places
 from fixedin.commands.why.start import find_start
 from fixedin.commands.why.trails import follow
@@ -67,6 +68,8 @@ def _stages(
     found = answer.concluded(found, request, start, findings)
     keep(found)
     found = with_warnings(found, prober, findings)
+    keep(found)
+    found = with_nodes(found, findings, keep)
     keep(found)
     lines = LineOptions(wanted.repo, wanted.build, wanted.has_lines)
     return with_lines(found, prober, findings, lines)

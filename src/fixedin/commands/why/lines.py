@@ -17,6 +17,7 @@ from fixedin.probing.printed_versions import prints_versions
 from fixedin.probing.prober import Prober
 from fixedin.probing.symptoms import Sighting
 from fixedin.results.explanation import Explained
+from fixedin.results.shrunk import Shrunk
 from fixedin.results.why import Why
 from fixedin.text import one_line
 
@@ -48,18 +49,20 @@ def with_lines(found: Why, prober: Prober, findings: Findings, wanted: LineOptio
     if found.is_flaky:
         return leaving_out("the lines, which take too many runs where a failure is flaky")
     if found.fixed and findings.first_fix:
-        explained = _explained(prober, findings.first_fix.shown, wanted)
+        explained = _explained(prober, findings.first_fix.shown, wanted, found.shrunk)
         found = replace(found, fixed=replace(found.fixed, explained=explained))
         if found.breaks and explained and explained.files and wanted.repo is None:
             return leaving_out("the lines that broke it (see fixedin explain)")
     if found.breaks:
         first, *others = found.breaks
-        explained = _explained(prober, findings.breaks[0].shown, wanted)
+        explained = _explained(prober, findings.breaks[0].shown, wanted, found.shrunk)
         found = replace(found, breaks=[replace(first, explained=explained), *others])
     return leaving_out("the lines of the other breaks") if found.breaks[1:] else found
 
 
-def _explained(prober: Prober, cause: Cause, wanted: LineOptions) -> Explained | None:
+def _explained(
+    prober: Prober, cause: Cause, wanted: LineOptions, shrunk: Shrunk | None
+) -> Explained | None:
     """The lines are a bonus, so only a failure of the lab ends the answer here."""
     boundary, bracket, monitor = cause.boundary, cause.bracket, prober.context.monitor
     if boundary.package == PYTHON or bracket.attribution is Attribution.ITS_REQUIREMENTS:
@@ -78,7 +81,9 @@ def _explained(prober: Prober, cause: Cause, wanted: LineOptions) -> Explained |
     options = ExplainOptions(boundary.package, repo=wanted.repo, build=wanted.build)
     monitor.note(f"looking for the lines of {boundary.package} {boundary.after}")
     try:
-        return prober.until_settled(partial(explain_boundary, prober, options, boundary, trials))
+        explaining = partial(explain_boundary, prober, options, boundary, trials, lambda _: shrunk)
+        explained = prober.until_settled(explaining)
+        return replace(explained, shrunk=())  # the answer has it once
     except LabError:
         raise
     except FixedinError as problem:

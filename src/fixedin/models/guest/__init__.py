@@ -1,1 +1,1 @@
-"""Runs inside containers, on Python 3.6 and later. The lab itself imports only `lines`."""
+"""Runs inside containers, on Python 3.6 and later. The lab imports only `lines` and `watching`."""

@@ -2,11 +2,13 @@
 
 HANDED_ON = ".reference"  # the folder that the reference step writes
 PLAN = HANDED_ON + "/plan.json"
+QUESTION = ".fixedin/question.json"  # for a step that stays alive
 MEMORY_VARIABLE = "FIXEDIN_MEMORY_MB"  # the reference step's limit
 
 # What the step is about to do. A crash leaves no other word.
 LOADING = "[fixedin] loading the model"
 RUNNING = "[fixedin] running the model"
+SAMPLE = "[fixedin] sample "
 COMPARING = "[fixedin] comparing its outputs"
 
 # How it ended.
@@ -24,6 +26,29 @@ NOTE = "note: "
 SECONDS = "seconds for one run: "
 DESCRIPTION = "description: "
 
+# A model that was cut from another has one sample.
+SMALL_MODEL = "model.onnx"
+SMALL_FILES = (SMALL_MODEL, PLAN, HANDED_ON + "/inputs-0.npz", HANDED_ON + "/expected-0.npz")
+RECORDED = "its inputs"
+
+# What can be switched off, beside onnxruntime's named optimizers.
+LAYOUT_OPTIMIZATIONS = "layout optimizations"
+EXTENDED_OPTIMIZATIONS = "extended optimizations"
+ALL_OPTIMIZATIONS = "all graph optimizations"
+MEMORY_REUSE = "memory reuse"
+PREPACKING = "prepacking"
+FUSION = "layer fusion"
+WINOGRAD = "Winograd convolution"
+NEW_ENGINE = "the new engine"
+
+
+class Feeding:
+    """How a cut model gets the values of the nodes that were left out."""
+
+    AS_DECLARED = "as declared"  # as inputs, with any symbolic sizes
+    AS_RECORDED = "as recorded"  # as inputs of fixed sizes
+    ONLY_FLOATS = "only floats"  # likewise, and the others are constants
+
 
 class Unusable(Exception):
     """The model, or what the user gave with it, is bad input. The message says what to do."""
@@ -35,6 +60,15 @@ def inputs_file(sample: int) -> str:
 
 def expected_file(sample: int) -> str:
     return "{}/expected-{}.npz".format(HANDED_ON, sample)
+
+
+def answer_file(number: int) -> str:
+    return "answer-{}.json".format(number)
+
+
+def pause_after(seconds: float) -> float:
+    """How long to sleep before looking again, after waiting that long."""
+    return min(0.0005 + seconds / 20, 0.01)
 
 
 def say(start: str, text: str = "") -> None:

@@ -37,8 +37,17 @@ _MOST_PRINTED = 1000  # values of each output
 
 
 def main(task: Json, folder: str) -> None:
-    module = importlib.import_module(".runtimes." + task["runtime"], __package__)
-    _try_a_plain_model(module.RUNTIME)
+    kind = runtime_class(task)
+    try_a_plain_model(kind)
+    try_the_model(kind, task, folder)
+
+
+def runtime_class(task: Json) -> Any:
+    return importlib.import_module(".runtimes." + task["runtime"], __package__).RUNTIME
+
+
+def try_the_model(kind: Any, task: Json, folder: str) -> None:
+    folder = os.path.join(folder, task["folder"])
     with open(os.path.join(folder, lines.PLAN)) as file:
         plan = json.load(file)
     samples = []
@@ -46,7 +55,7 @@ def main(task: Json, folder: str) -> None:
         arrays = values.read_arrays(os.path.join(folder, lines.inputs_file(number)))
         samples.append(dict(zip(plan["inputs"], arrays)))
 
-    runtime: "ModelRuntime" = module.RUNTIME()
+    runtime: "ModelRuntime" = kind(task["off"]) if task["off"] else kind()
     _load(runtime, os.path.join(folder, task["file"]), samples[0], plan)
     if not runtime.can_run:
         lines.say(lines.UNCHECKED, "it parses and builds, and was not run")
@@ -65,7 +74,7 @@ def _end(start: str, text: str) -> NoReturn:
     sys.exit(1)
 
 
-def _try_a_plain_model(kind: Any) -> None:
+def try_a_plain_model(kind: Any) -> None:
     """If that fails, the fault is in how this release is called, or in the machine."""
     path = "/tmp/plain.onnx"
     with open(path, "wb") as file:
@@ -98,7 +107,8 @@ def _run(runtime: "ModelRuntime", samples: List[Feeds], plan: Json) -> List[List
     if plan["fault"]:
         lines.say(lines.IF_IT_FAILS, plan["fault"])
     outputs = []
-    for sample in samples:
+    for number, sample in enumerate(samples):
+        lines.say(lines.SAMPLE, str(number + 1))
         try:
             returned = runtime.run(sample, plan["outputs"])
         except Exception as error:
@@ -131,6 +141,7 @@ def _compare(outputs: List[List[Array]], plan: Json, folder: str) -> None:
                 sample["about"], plan["outputs"][place], how
             )
             if check["doubt"] is None:
+                lines.say(lines.SAMPLE, str(number + 1))
                 _end(lines.WRONG, text)
             differences.append("{}; {}".format(text, check["doubt"]))
     if differences:

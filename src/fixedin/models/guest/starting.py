@@ -10,6 +10,8 @@ _MODULES = {
     "describe": ".reference.describing",
     "reference": ".reference.referring",
     "run": ".running",
+    "live": ".live",
+    "cut": ".cutting.answering",
 }
 
 

@@ -22,7 +22,7 @@ import onnx
 from ..lines import MEMORY_VARIABLE
 from ..values import Array, Feeds, as_array, is_text
 from .graphs import Graph, Proto, attribute, node_in_words
-from .reading import place_of
+from .reading import load_external_data
 
 # These give NaN outside their domain, which a later node may hide, each runtime in its own way.
 _HAVE_A_DOMAIN = {
@@ -190,14 +190,7 @@ def _is_undefined(node: Proto, array: Array) -> bool:
 def _onnx_reference(graph: Graph, path: str) -> Compute:
     from onnx.reference import ReferenceEvaluator
 
-    # onnx itself refuses a file that has several links, as those of the lab's cache do.
-    for tensor in graph.tensors:
-        if tensor.data_location == onnx.TensorProto.EXTERNAL:
-            location, offset, length = place_of(tensor)
-            with open(os.path.join(os.path.dirname(path), location), "rb") as file:
-                file.seek(offset)
-                tensor.raw_data = file.read(length)
-            tensor.data_location = onnx.TensorProto.DEFAULT
+    load_external_data(graph, os.path.dirname(path))
     evaluator = ReferenceEvaluator(graph.model)
 
     def compute(feeds: Feeds) -> Computed:

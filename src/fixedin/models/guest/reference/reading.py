@@ -67,6 +67,18 @@ def place_of(tensor: Proto) -> tuple[str, int, int]:
         raise Unusable(f"the place of '{tensor.name}' is no number. Export it again.") from None
 
 
+def load_external_data(graph: Graph, folder: str) -> None:
+    """onnx itself refuses a file that has several links, as those of the lab's cache do."""
+    for tensor in graph.tensors:
+        if tensor.data_location == onnx.TensorProto.EXTERNAL:
+            location, offset, length = place_of(tensor)
+            with open(os.path.join(folder, location), "rb") as file:
+                file.seek(offset)
+                tensor.raw_data = file.read(length)
+            tensor.ClearField("data_location")
+            tensor.ClearField("external_data")
+
+
 def check_external_files(graph: Graph, folder: str) -> None:
     for location, size in external_files(graph).items():
         path = os.path.join(folder, location)

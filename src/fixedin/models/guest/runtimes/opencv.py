@@ -1,11 +1,12 @@
 """OpenCV's dnn module."""
 
 import re
-from typing import Any, List
+from typing import Any, List, Sequence
 
 import cv2
 import numpy as np
 
+from .. import lines
 from ..values import Array, Feeds, is_text
 from . import NoResult
 
@@ -19,8 +20,16 @@ _NOISE = re.compile(
 class OpenCv:
     can_run = True
 
+    def __init__(self, off: Sequence[str] = ()) -> None:
+        self.off = off
+
     def load(self, path: str, sample: Feeds) -> None:
-        self.net = cv2.dnn.readNetFromONNX(path)
+        more = {"engine": cv2.dnn.ENGINE_CLASSIC} if lines.NEW_ENGINE in self.off else {}
+        self.net = cv2.dnn.readNetFromONNX(path, **more)
+        if lines.FUSION in self.off:
+            self.net.enableFusion(False)
+        if lines.WINOGRAD in self.off:
+            self.net.enableWinograd(False)
 
     def run(self, feeds: Feeds, outputs: List[str]) -> List[Any]:
         for name, array in feeds.items():

@@ -6,6 +6,8 @@ from ..values import Feeds
 
 
 class ModelRuntime(Protocol):
+    """One that has switches takes those to turn off as its one argument."""
+
     can_run: bool  # False if it only parses and builds
 
     def load(self, path: str, sample: Feeds) -> None:

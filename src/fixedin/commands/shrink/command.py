@@ -1,0 +1,185 @@
+"""`shrink`, by itself and as the end of a `why`, an `explain` or an `export`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+
+from fixedin.commands.shrink.good_sides import RuntimeSide, on_the_model_of, usual_sides
+from fixedin.commands.shrink.search import ModelSearch, ShrinkGoal, SmallModel
+from fixedin.commands.shrink.subject import (
+    NoModel,
+    Subject,
+    failed_step,
+    may_load_a_model,
+    subjects,
+)
+from fixedin.errors import BadInput, FixedinError, LabError, Unavailable
+from fixedin.model import Placed, Trial
+from fixedin.models.runtimes import runtimes_among
+from fixedin.oracles.model_run import AT_FAULT
+from fixedin.outcomes import FailureKind, Result, Verdict
+from fixedin.probing.lessons import Lessons
+from fixedin.probing.prober import Prober
+from fixedin.probing.stopping import Keep, keep_nothing
+from fixedin.request.request import Request, check_repeat, read_request
+from fixedin.results.shrunk import Shrunk
+from fixedin.running.context import Context
+from fixedin.running.live import LocalSteps
+from fixedin.text import one_line
+
+_SECONDS_AS_AN_EXTRA = 120  # where the user asked for more than a shrink
+
+
+@dataclass(frozen=True)
+class ShrinkOptions:
+    passing: Sequence[str] = ()
+    model: str | None = None
+    repeat: int = 1
+
+
+@dataclass(frozen=True)
+class ShrinkQuestion:
+    failing: Trial
+    passing: Trial | None = None
+    insists: bool = False  # on that passing side; else the usual ones follow it
+    model: str | None = None
+    goal: ShrinkGoal = field(default_factory=ShrinkGoal)
+
+
+def shrink(context: Context, request: Request, wanted: ShrinkOptions, keep: Keep[Shrunk]) -> Shrunk:
+    if request.case.comparison:
+        raise BadInput("shrink: needs a failure, and this case compares releases.")
+    if reason := request.why_not_applicable:
+        raise BadInput(f"--image: {request.case.name} does not run there: {reason}.")
+    if not any(map(may_load_a_model, request.trial.steps)):
+        raise BadInput(
+            f"shrink: {request.case.name} has no model, and no script that names a runtime. "
+            "Give a .onnx file, or a case whose script loads one."
+        )
+    passing = None
+    if wanted.passing:
+        case, changes = request.asked
+        requires = [*changes.requires, *wanted.passing]
+        if request.case.has_a_model and runtimes_among(wanted.passing):  # it may be another one
+            requires = [text for text in requires if text not in runtimes_among(changes.requires)]
+            requires += wanted.passing
+        passing = read_request(context, case, replace(changes, requires=requires)).trial
+    question = ShrinkQuestion(request.trial, passing, insists=True, model=wanted.model)
+    prober = Prober(context, check_repeat(wanted.repeat))
+    found = small_model(prober, question, lambda small: keep(small.shrunk))
+    for note in prober.lessons.notes:
+        context.monitor.warn(note)
+    return found.shrunk
+
+
+def small_model_if_any(
+    prober: Prober,
+    failing: Trial,
+    passing: Trial | None,
+    keep: Keep[SmallModel] = keep_nothing,
+    is_private: bool = False,
+) -> SmallModel | None:
+    """It adds to another answer, so only a failure of the lab ends that one."""
+    context = prober.context
+    if not context.local or failing.comparison or not any(map(may_load_a_model, failing.steps)):
+        return None
+    own = Prober(context, lessons=Lessons(rate=prober.lessons.rate))
+    goal = ShrinkGoal(_SECONDS_AS_AN_EXTRA, is_private)
+    try:
+        return small_model(own, ShrinkQuestion(failing, passing, goal=goal), keep)
+    except LabError:
+        raise
+    except NoModel:
+        return None
+    except FixedinError as problem:
+        context.monitor.warn(f"The model was not shrunk. {one_line(str(problem), 800)}")
+        return None
+
+
+def small_model(prober: Prober, question: ShrinkQuestion, keep: Keep[SmallModel]) -> SmallModel:
+    context, trial = prober.context, question.failing
+    local = context.local
+    assert local
+    runs_before = context.runs.runs_made
+
+    def counted(found: SmallModel) -> SmallModel:
+        runs = context.runs.runs_made - runs_before
+        return replace(found, shrunk=replace(found.shrunk, runs=runs))
+
+    is_one_model = len(trial.steps) == 2 and trial.steps[1].step.runs_a_model
+    number = 1 if is_one_model else failed_step(_failure(prober, trial, "The case"))
+    problems = []
+    for subject in subjects(context, local, trial, number, question.model):
+        passing = question.passing.steps[number] if question.passing else None
+        try:
+            found = _shrunk(
+                prober, local, subject, passing, question, lambda so_far: keep(counted(so_far))
+            )
+            return counted(found)
+        except _DoesNotFail as problem:
+            problems.append(problem)
+    raise problems[0]
+
+
+class _DoesNotFail(FixedinError):
+    pass
+
+
+def _shrunk(
+    prober: Prober,
+    local: LocalSteps,
+    subject: Subject,
+    passing: Placed | None,
+    question: ShrinkQuestion,
+    keep: Keep[SmallModel],
+) -> SmallModel:
+    context = prober.context
+    failing = RuntimeSide.of(context, subject.trial)
+    start = Shrunk(subject.name, failing.package, failing.version, script=subject.script)
+    sides = [RuntimeSide.of(context, on_the_model_of(failing.trial, passing))] if passing else []
+    if not sides or not question.insists:
+        sides += usual_sides(context, failing)
+    what = f"By itself, {subject.name}" if subject.script else subject.name
+    context.monitor.note(f"shrinking {subject.name} on {failing.words}")
+    with ExitStack() as exits:
+        try:
+            search = ModelSearch(prober, local, failing, exits)
+        except Unavailable:  # the reference failed, and its run says why
+            _failure(prober, failing.trial, what)
+            raise
+        search.runs.start(sides[0].trial)
+        exits.callback(search.dismiss)
+        seen = _failure(prober, failing.trial, f"{what} on {failing.words}")
+        if seen.reason.startswith(AT_FAULT):
+            return SmallModel(replace(start, fault=_fault(subject, seen)))
+        if seen.verdict is not Verdict.BUG:
+            raise _DoesNotFail(f"{what} gives no failure that can be shrunk: {seen.reason}")
+        with context.monitor.task(f"shrinking {subject.name}", announce=False):
+            return search.shrink(seen, sides, start, question.goal, keep)
+
+
+def _failure(prober: Prober, trial: Trial, what: str) -> Result:
+    """Returns one run that fails. One that passes is run again, since the failure may be flaky."""
+    probe = prober.probe_one(trial)
+    if probe.result.verdict is Verdict.PASS:
+        (probe,) = prober.confirm([probe])
+    result = probe.result
+    failed = [run for run in result.runs if run.verdict.failed]
+    is_bad_input = result.excuse is FailureKind.MODEL and result.steps[-1].status is None
+    if failed and not is_bad_input:
+        return failed[0]
+    if result.verdict is Verdict.PASS:
+        raise _DoesNotFail(
+            f"{what} passes, so there is nothing to shrink. Name a failing release with --with."
+        )
+    raise _DoesNotFail(f"{what} gives {result.verdict}: {result.reason}")
+
+
+def _fault(subject: Subject, seen: Result) -> str:
+    how = seen.reason.removeprefix(f"{AT_FAULT}: ")
+    reference = subject.trial.steps[-2].step.model
+    if subject.writer and reference and reference.given.input:  # else the inputs were guessed
+        return f"The fault is the exporter's, in the model that {subject.writer} wrote: {how}"
+    return f"The model or its inputs are at fault: {how}"

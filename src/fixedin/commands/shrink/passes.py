@@ -1,0 +1,127 @@
+"""The passes that propose smaller models. A poor proposal costs runs, and never correctness."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from fixedin.commands.shrink.cutter import Outline
+from fixedin.commands.shrink.shrinking import Shrinking, Tried
+from fixedin.models.guest.lines import Feeding
+from fixedin.probing.model_failures import named_in
+from fixedin.search.minimise import Among, first_to_flip, smallest
+from fixedin.search.subgraphs import Nodes, smallest_subgraph
+
+_FEW_NODES = 8  # for more, a cut that passes is not fed in other ways
+_SMALL_SIZES = (2, 4, 8, 16)
+_MOST_SIZES = 8
+_MOST_NAMED = 12
+_MOST_REPLACED_IN_TURN = 20
+_SEEDS = (0, 1, 2)
+
+
+@dataclass(frozen=True)
+class StillOwn:
+    """What of the user's could not be replaced, since the failure went with it."""
+
+    names: bool = True
+    data: bool = True
+
+
+def shrink_fully(state: Shrinking, log: str) -> None:
+    """`log` is that of the whole model's failure. In the end, no node can be left out."""
+    _fewest_nodes(state, log)
+    while _goes_inside(state):
+        _fewest_nodes(state, log)
+    state.current = state.best
+    while True:
+        nodes = state.current.nodes
+        _hollow(state)
+        _plainest_inputs(state)
+        _smaller_tensors(state)
+        resized = state.current
+        _fewest_nodes(state, log)
+        if state.current == resized and resized.nodes == nodes:
+            return
+
+
+def made_private(state: Shrinking) -> StillOwn:
+    state.current = state.best
+    has_own_names = not state.adopts("rename")
+    names = state.cutter.own_data(state.current)
+
+    def replaces(some: list[str]) -> bool:
+        return any(state.adopts("replace", some, seed) for seed in _SEEDS)
+
+    if not names or replaces(names):
+        return StillOwn(has_own_names, data=False)
+    replaced = [name for name in names[:_MOST_REPLACED_IN_TURN] if replaces([name])]
+    return StillOwn(has_own_names, data=replaced != names)
+
+
+def _fewest_nodes(state: Shrinking, log: str) -> None:
+    base = state.current
+    outline = state.cutter.outline(base)
+    feedings = [Feeding.AS_DECLARED, Feeding.AS_RECORDED, Feeding.ONLY_FLOATS]
+
+    def shows(nodes: Nodes) -> bool:
+        for feeding in feedings:
+            tried = state.attempt(base, "cut", sorted(nodes), feeding)
+            if tried is Tried.COUNTS:
+                feedings.sort(key=lambda other: other != feeding)
+                return True
+            if tried is Tried.PASSES and len(nodes) > _FEW_NODES:
+                break
+        return False
+
+    after = [node.drawn.after for node in outline.nodes]
+    smallest_subgraph(after, _suspects(outline, log), shows)
+
+
+def _suspects(outline: Outline, log: str) -> list[int]:
+    """Returns the nodes that the log names. It may give only a node's operator."""
+    places = {name: place for place, node in enumerate(outline.nodes) for name in node.names}
+    names = [name for name in named_in(log, places) if len(name) > 2]
+    found = [places[name] for name in names if not any(name in one != name for one in names)]
+    first_of = {node.drawn.op: place for place, node in reversed(list(enumerate(outline.nodes)))}
+    ops = {outline.nodes[place].drawn.op for place in found}
+    found += [first_of[op] for op in named_in(log, first_of) if op not in ops]
+    return list(dict.fromkeys(found))[:_MOST_NAMED]
+
+
+def _goes_inside(state: Shrinking) -> bool:
+    for place, node in enumerate(state.cutter.outline(state.current).nodes):
+        if any(state.adopts("inline", place, way) for way in range(node.ways_in)):
+            return True
+    return False
+
+
+def _hollow(state: Shrinking) -> None:
+    """The failure needs the If, Loop or Scan itself, but maybe little of what is in it."""
+    for place, node in enumerate(state.cutter.outline(state.current).nodes):
+        if node.in_bodies and not state.adopts("hollow", place, []):
+            _fewest_within(state, place, node.in_bodies)
+
+
+def _fewest_within(state: Shrinking, place: int, count: int) -> None:
+    base = state.current
+
+    def shows(kept: frozenset[str]) -> bool:
+        return state.attempt(base, "hollow", place, sorted(map(int, kept))) is Tried.COUNTS
+
+    smallest(Among(list(map(str, range(count))), first_to_flip(shows)))
+
+
+def _plainest_inputs(state: Shrinking) -> None:
+    """With fixed sizes and only floats as inputs, the model fails on made-up inputs too."""
+    nodes = list(range(len(state.cutter.outline(state.current).nodes)))
+    feedings = [Feeding.ONLY_FLOATS, Feeding.AS_RECORDED]
+    feedings += [] if state.current.folder else [Feeding.AS_DECLARED]
+    any(state.adopts("cut", nodes, feeding) for feeding in feedings)
+
+
+def _smaller_tensors(state: Shrinking) -> None:
+    if not state.current.folder:
+        return
+    for size in state.cutter.outline(state.current).sizes[:_MOST_SIZES]:
+        smaller = [one for one in _SMALL_SIZES if one < size > _SMALL_SIZES[1]]
+        any(state.adopts("resize", size, one) for one in smaller)

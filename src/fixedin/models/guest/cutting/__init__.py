@@ -1,0 +1,1 @@
+"""Making smaller models from one that fails. It runs beside the reference's packages."""

@@ -1,0 +1,104 @@
+"""Running many models on a few releases, with one live container for each release."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from fixedin.engines.protocol import ended
+from fixedin.model import Asset, EnvSpec, Trial
+from fixedin.models.tasks import ModelTask
+from fixedin.oracles.judging import combine, judge
+from fixedin.outcomes import Outcome, Result
+from fixedin.running.live import LiveStep, LocalSteps
+
+
+def task_of(trial: Trial) -> ModelTask:
+    """Returns that of its last step, which is a model's."""
+    task = trial.steps[-1].step.model
+    assert task
+    return task
+
+
+def with_task(trial: Trial, task: ModelTask) -> Trial:
+    last = trial.steps[-1]
+    changed = replace(last, step=replace(last.step, model=task))
+    return replace(trial, steps=(*trial.steps[:-1], changed))
+
+
+class LiveRuns:
+    """Runs a trial's last step: on the whole model, or on one in a folder of `models`."""
+
+    def __init__(
+        self, local: LocalSteps, exits: ExitStack, inputs: tuple[Asset, ...], models: Path
+    ) -> None:
+        self.in_new_pythons = False  # a fork has its parent's memory layout, which may decide
+        self._local = local
+        self._exits = exits
+        self._inputs = inputs
+        self._models = models
+        self._steps: dict[tuple[EnvSpec, str], LiveStep] = {}
+        self._results: dict[tuple[Trial, bool], list[Result]] = defaultdict(list)
+
+    def start(self, trial: Trial) -> LiveStep:
+        """Returns at once, while the runtime is imported."""
+        task = task_of(trial)
+        key = trial.steps[-1].spec, task.runtime
+        if key not in self._steps:
+            alone = replace(trial, steps=trial.steps[-1:])
+            live = with_task(alone, replace(task, role="live"))
+            self._steps[key] = self._exits.enter_context(self._local.alive(live, self._inputs))
+        return self._steps[key]
+
+    def dismiss(self) -> None:
+        """Lets them all end at the same time."""
+        for step in self._steps.values():
+            step.dismiss()
+
+    def optimizers(self, trial: Trial) -> list[str]:
+        answer = self.start(trial).ask({})
+        return [] if isinstance(answer, Outcome) else list(answer["optimizers"])
+
+    def run_all(self, trials: Sequence[Trial], repeat: int) -> list[Result]:
+        combined = []
+        for trial in trials:
+            results = self._results[trial, self.in_new_pythons]
+            while len(results) < repeat:
+                results.append(self._run(trial))
+            combined.append(combine(results))
+        return combined
+
+    def _run(self, trial: Trial) -> Result:
+        self._local.count_run(trial.label)
+        outcome = self._outcome(trial)
+        judgement = judge(trial, trial.steps[-1].step, outcome)
+        return Result(
+            judgement.verdict,
+            judgement.reason,
+            log=outcome.text,
+            excuse=judgement.excuse,
+            seconds=outcome.seconds,
+        )
+
+    def _outcome(self, trial: Trial) -> Outcome:
+        step, task = self.start(trial), task_of(trial)
+        question = {
+            "task": task.as_json(),
+            "seconds": trial.limits.timeout,
+            "new_python": self.in_new_pythons,
+        }
+        if task.folder:
+            handed = step.case / task.folder
+            shutil.copytree(self._models / task.folder, handed, copy_function=os.link)
+        answer = step.ask(question)
+        if task.folder:
+            shutil.rmtree(handed)
+        if isinstance(answer, Outcome):
+            return answer
+        outcome = ended(answer["output"], answer["kind"], answer["number"], trial.limits)
+        return replace(outcome, seconds=answer["seconds"])
