@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fixedin.authoring.folders import refuse_occupied, write_new
-from fixedin.authoring.model_script import FailedModel, with_plain_step
+from fixedin.authoring.model_export import StoredFiles, model_export
 from fixedin.authoring.reproducer import ExportedSide, reproducer_files
 from fixedin.authoring.requirement_files import index_notes
 from fixedin.errors import BadInput, FixedinError
 from fixedin.lab.given import has_models
-from fixedin.model import Asset, Lock, Trial
 from fixedin.outcomes import Result, Verdict
 from fixedin.probing.prober import Prober
 from fixedin.reports.explain_answer import explain_markdown
@@ -44,12 +43,6 @@ class Exported:
         if len(self.sides) == 1:
             notes.append("No passing version is known. Bisect the case first, or give --passing.")
         return list(dict.fromkeys(notes))
-
-
-@dataclass(frozen=True)
-class StoredFiles:
-    copy_of: Callable[[Asset], Path]
-    left_for: Callable[[Trial, Sequence[Lock], int], tuple[Asset, ...]]  # a step, by those before
 
 
 def export(
@@ -93,48 +86,26 @@ def export(
         fixed, result = _first_with(context, Verdict.PASS, _passing(request, failing, pasts))
     if fixed:
         sides.append(_side(context, "passing", fixed, result))
-    if request.case.has_a_model:
-        sides = _as_plain_scripts(context, sides, store)
-    bisection = next((past.bisection for past in pasts if past.bisection and is_plain), None)
-    files: dict[str, str | Path] = dict(reproducer_files(request.case, sides, bisection))
-    for found in stored.explanations_of(info) if info and is_plain else ():
-        files["ISSUE.md"] = "\n".join(
-            [str(files["ISSUE.md"]), "## Which change", "", *explain_markdown(found), ""]
-        )
+    of_a_model = model_export(context, sides, store) if request.case.has_a_model else None
+    sides = of_a_model.sides if of_a_model else sides
+    sections: list[str] = []
+    if of_a_model and of_a_model.title:  # the stored results would name the user's nodes
+        titled, bisection = replace(request.case, title=of_a_model.title), None
+        sections += of_a_model.sections
+    else:
+        titled = request.case
+        bisection = next((past.bisection for past in pasts if past.bisection and is_plain), None)
+        for found in stored.explanations_of(info) if info and is_plain else ():
+            sections += ["## Which change", "", *explain_markdown(found)]
+    files: dict[str, str | Path] = dict(reproducer_files(titled, sides, bisection))
+    if sections:
+        files["ISSUE.md"] = "\n".join([str(files["ISSUE.md"]), *sections, ""])
     for side in sides:
         for asset in side.trial.assets:
             files[f"steps/{asset.name}"] = store.copy_of(asset)
         for placed in side.trial.steps:
             files |= {f"steps/{name}/.gitkeep": "" for name in placed.step.folders}
     return Exported(folder, sorted(write_new(folder, files)), sides)
-
-
-def _as_plain_scripts(
-    context: Context, sides: list[ExportedSide], store: StoredFiles
-) -> list[ExportedSide]:
-    """One script, with the model that the failing side had, must give each side's verdict."""
-    failing = sides[0]
-    *earlier, last = failing.trial.steps
-    if not last.step.runs_a_model or failing.result.steps[-1].status is None:
-        raise BadInput(
-            "A case with a model is exported only where its last step, the model, fails."
-        )
-    left = store.left_for(failing.trial, failing.locks, len(earlier))
-    failed = FailedModel.of(last.step, failing.result, left, store.copy_of)
-    for step in failed.plain_steps():
-        trials = [with_plain_step(side.trial, step) for side in sides]
-        results = Prober(context).results(trials)
-        if [result.verdict for result in results] == [side.result.verdict for side in sides]:
-            context.monitor.warn("The folder steps/ holds your model. Post it only if you may.")
-            results[0] = replace(results[0], reason=failing.result.reason)
-            return [
-                ExportedSide(side.name, trial, side.locks[-1:], result)
-                for side, trial, result in zip(sides, trials, results, strict=True)
-            ]
-    raise FixedinError(
-        "A plain script with the failing side's model does not give these verdicts, so nothing was "
-        "written. The failure may be flaky, or the passing side may write another model."
-    )
 
 
 def _first_with(

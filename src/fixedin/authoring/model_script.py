@@ -17,7 +17,7 @@ from fixedin.models.runtimes import runtimes_among
 from fixedin.models.tasks import OWN_FOLDER
 from fixedin.outcomes import Result
 
-_SCRIPT = "reproduce.py"
+SCRIPT = "reproduce.py"
 _INPUTS, _EXPECTED = "inputs.npz", "expected.npz"
 
 # For each runtime: its import, and the lines that make `outputs` of `model` and `feeds`.
@@ -97,9 +97,9 @@ class FailedModel:
             if checks:
                 renamed[_EXPECTED] = lines.expected_file(number)
             files = [replace(self.files[name], name=new) for new, name in renamed.items()]
-            script = text_asset(_SCRIPT, self._script(checks), self.step.source)
+            script = text_asset(SCRIPT, self._script(checks), self.step.source)
             everything = (script, *files, *self._of_the_model(), *self._helpers())
-            yield replace(self.step, script=_SCRIPT, model=None, files=everything)
+            yield replace(self.step, script=SCRIPT, model=None, files=everything)
 
     @property
     def _runtime(self) -> str:

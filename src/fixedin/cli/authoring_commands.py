@@ -147,7 +147,8 @@ def _new(arguments: Arguments) -> int:
 
 
 def _export(arguments: Arguments) -> int:
-    from fixedin.authoring.export import StoredFiles, export
+    from fixedin.authoring.export import export
+    from fixedin.authoring.model_export import StoredFiles
     from fixedin.reports.terminal import note_lines
 
     with options.workbench(arguments) as bench:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
+from fixedin.models.guest.lines import CANNOT_LOAD, WRONG
 from fixedin.reports.escaping import code_block, escaped
 from fixedin.reports.graph_drawing import graph_text, mermaid
 from fixedin.reports.rows import AnswerRow, row_items, row_lines, under_a_row
@@ -11,6 +12,7 @@ from fixedin.results.shrunk import Shrunk
 from fixedin.text import counted, one_line, printable, some_of
 
 _WIDTH = 120
+_VERBS = {WRONG: "gives wrong values", CANNOT_LOAD: "cannot be loaded", "crashes": "crashes"}
 
 
 def ops_in_words(found: Shrunk) -> str:
@@ -29,7 +31,13 @@ def shrink_headline(found: Shrunk) -> str:
         return "Stopped before a smaller model was found"
     sizes = f"{len(found.ops)} of {counted(found.nodes_before, 'node')}"
     text = f"{ops_in_words(found)}: {sizes}{'' if found.is_smallest else ' so far'}"
-    return one_line(text + (f", cured without {_off(found)}" if found.optimizers else ""))
+    return one_line(text + (f"; switch off {_off(found)}" if found.optimizers else ""))
+
+
+def issue_title(found: Shrunk) -> str:
+    verb = next((verb for start, verb in _VERBS.items() if found.reason.startswith(start)), "fails")
+    title = f"{ops_in_words(found)} {verb} in {found.package} {found.failing}"
+    return one_line(title + (f", unless {_off(found)} is off" if found.optimizers else ""))
 
 
 def _off(found: Shrunk) -> str:

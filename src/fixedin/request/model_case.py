@@ -29,7 +29,7 @@ from fixedin.models.tasks import OWN_FOLDER, GivenWithModel
 from fixedin.oracles.model_run import said
 from fixedin.outcomes import FailureKind, Verdict
 from fixedin.outside.hub import Model, snapshot
-from fixedin.request.adjustments import Adjustments, compares_output
+from fixedin.request.adjustments import Adjustments, adjusted, compares_output
 from fixedin.request.named_case import named_case
 from fixedin.running.context import Context
 from fixedin.text import shown, suggestion
@@ -65,13 +65,23 @@ def model_case(context: Context, word: str | Path, changes: Adjustments) -> Case
         raise BadInput(f"{flag}: has no use with a model. Give its inputs with --input.")
     if changes.plan:  # nothing may run
         return _case(_located(context, word, changes.hf)[0], [], changes)
-    return described_model(context, word, changes)[0]
+    path, on_the_hub = _located(context, word, changes.hf)
+    if context.local and not changes.env:  # most models have no external data, and then this is it
+        trial = as_reported(adjusted(_case(path, [], changes), changes))
+        plain = replace(trial, steps=trial.steps[:1], comparison=None, reference=None)
+        context.local.run_ahead(plain)
+    return _described(context, word, changes, path, on_the_hub)[0]
 
 
 def described_model(
     context: Context, word: str | Path, changes: Adjustments
 ) -> tuple[Case, Description]:
-    path, on_the_hub = _located(context, word, changes.hf)
+    return _described(context, word, changes, *_located(context, word, changes.hf))
+
+
+def _described(
+    context: Context, word: str | Path, changes: Adjustments, path: Path, on_the_hub: Model | None
+) -> tuple[Case, Description]:
     description = _describe(context, path, _case(path, [], changes))
     sizes = description["external_data"]
     if len(sizes) > MAX_CASE_FILES:

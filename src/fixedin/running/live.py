@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -98,6 +98,7 @@ class LocalSteps:
     _services: Services
     _runner: Runner
     _locks: Callable[[Trial], list[Lock]]
+    run_ahead: Callable[[Trial], None]  # starts a trial that will be asked for, and returns
 
     def left_by(self, trial: Trial, count: int) -> tuple[Asset, ...]:
         """Returns the files that the first `count` steps leave. Raises Unavailable if one fails."""
@@ -108,6 +109,10 @@ class LocalSteps:
 
     def store(self, path: Path, name: str) -> Asset:
         return self._services.files.adopt(path, name)
+
+    def hand(self, step: LiveStep, assets: Iterable[Asset]) -> None:
+        lacking = [asset for asset in assets if not (step.case / asset.name).exists()]
+        self._services.files.lay_out(lacking, step.case, writable=False)
 
     def count_run(self, label: str) -> None:
         self._runner.steps.count_run(label)

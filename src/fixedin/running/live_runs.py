@@ -55,8 +55,13 @@ class LiveRuns:
             self._steps[key] = self._exits.enter_context(self._local.alive(live, self._inputs))
         return self._steps[key]
 
+    def hand(self, inputs: tuple[Asset, ...]) -> None:
+        """Gives those files to every container, also to those that start later."""
+        self._inputs = inputs
+        for step in self._steps.values():
+            self._local.hand(step, inputs)
+
     def dismiss(self) -> None:
-        """Lets them all end at the same time."""
         for step in self._steps.values():
             step.dismiss()
 

@@ -73,7 +73,7 @@ class Workbench:
     def context(self) -> Context:
         services = self.services
         is_local = not self._cluster and not services.options.baked
-        local = LocalSteps(services, self.runner, self.locks) if is_local else None
+        local = LocalSteps(services, self.runner, self.locks, self._run_ahead) if is_local else None
         return Context(
             self.lab,
             self,
@@ -156,6 +156,19 @@ class Workbench:
 
         for trial in () if self._cluster else trials:
             self._fetching.append(self._pool.submit(fetch, trial))
+
+    def _run_ahead(self, trial: Trial) -> None:
+        """Only with its locks at hand, so that a first command downloads nothing in vain.
+
+        If it fails, that is reported where it is asked for.
+        """
+
+        def run() -> None:
+            locks = [self.services.locks.at_hand(placed.spec) for placed in trial.steps]
+            if all(locks):
+                self.runner.inputs_of(trial, list(filter(None, locks)), len(locks))
+
+        self._fetching.append(self._pool.submit(run))
 
     def measure(self, trial: Trial) -> Judgement:
         return self.runner.measure(trial, self.locks(trial))

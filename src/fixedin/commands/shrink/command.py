@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 
+from fixedin.commands.shrink.containers import live_containers
 from fixedin.commands.shrink.good_sides import RuntimeSide, on_the_model_of, usual_sides
 from fixedin.commands.shrink.search import ModelSearch, ShrinkGoal, SmallModel
 from fixedin.commands.shrink.subject import (
@@ -141,23 +142,25 @@ def _shrunk(
     sides = [RuntimeSide.of(context, on_the_model_of(failing.trial, passing))] if passing else []
     if not sides or not question.insists:
         sides += usual_sides(context, failing)
-    what = f"By itself, {subject.name}" if subject.script else subject.name
+    what = f"{'By itself, ' if subject.script else ''}{subject.name} on {failing.words}"
     context.monitor.note(f"shrinking {subject.name} on {failing.words}")
     with ExitStack() as exits:
         try:
-            search = ModelSearch(prober, local, failing, exits)
-        except Unavailable:  # the reference failed, and its run says why
+            containers = live_containers(local, failing.trial, [sides[0].trial])
+            cutter, runs = exits.enter_context(containers)
+        except Unavailable:  # the reference failed, and the trial's result says why
             _failure(prober, failing.trial, what)
             raise
-        search.runs.start(sides[0].trial)
-        exits.callback(search.dismiss)
-        seen = _failure(prober, failing.trial, f"{what} on {failing.words}")
+        (seen,) = runs.run_all([failing.trial], 1)
+        if seen.verdict is not Verdict.BUG:
+            seen = _failure(prober, failing.trial, what)
         if seen.reason.startswith(AT_FAULT):
             return SmallModel(replace(start, fault=_fault(subject, seen)))
         if seen.verdict is not Verdict.BUG:
             raise _DoesNotFail(f"{what} gives no failure that can be shrunk: {seen.reason}")
+        search = ModelSearch(prober, cutter, runs, [failing, *sides], seen)
         with context.monitor.task(f"shrinking {subject.name}", announce=False):
-            return search.shrink(seen, sides, start, question.goal, keep)
+            return search.shrink(start, question.goal, keep)
 
 
 def _failure(prober: Prober, trial: Trial, what: str) -> Result:

@@ -34,7 +34,7 @@ class RuntimeSide:
 
     @property
     def words(self) -> str:
-        return f"{self.package} {self.version}" + "".join(f" without {one}" for one in self.off)
+        return f"{self.package} {self.version}" + "".join(f" with {one} off" for one in self.off)
 
     def is_a_release_of(self, other: RuntimeSide) -> bool:
         return not self.off and names.library(self.package) == names.library(other.package)

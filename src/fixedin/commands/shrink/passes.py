@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import product
 
 from fixedin.commands.shrink.cutter import Outline
 from fixedin.commands.shrink.shrinking import Shrinking, Tried
@@ -11,6 +12,7 @@ from fixedin.probing.model_failures import named_in
 from fixedin.search.minimise import Among, first_to_flip, smallest
 from fixedin.search.subgraphs import Nodes, smallest_subgraph
 
+_FEEDINGS = (Feeding.AS_DECLARED, Feeding.AS_RECORDED, Feeding.ONLY_FLOATS)
 _FEW_NODES = 8  # for more, a cut that passes is not fed in other ways
 _SMALL_SIZES = (2, 4, 8, 16)
 _MOST_SIZES = 8
@@ -38,10 +40,10 @@ def shrink_fully(state: Shrinking, log: str) -> None:
         _hollow(state)
         _plainest_inputs(state)
         _smaller_tensors(state)
-        resized = state.current
-        _fewest_nodes(state, log)
-        if state.current == resized and resized.nodes == nodes:
+        _one_node_less(state)
+        if state.current.nodes == nodes:
             return
+        _fewest_nodes(state, log)
 
 
 def made_private(state: Shrinking) -> StillOwn:
@@ -61,7 +63,7 @@ def made_private(state: Shrinking) -> StillOwn:
 def _fewest_nodes(state: Shrinking, log: str) -> None:
     base = state.current
     outline = state.cutter.outline(base)
-    feedings = [Feeding.AS_DECLARED, Feeding.AS_RECORDED, Feeding.ONLY_FLOATS]
+    feedings = list(_FEEDINGS)
 
     def shows(nodes: Nodes) -> bool:
         for feeding in feedings:
@@ -75,6 +77,18 @@ def _fewest_nodes(state: Shrinking, log: str) -> None:
 
     after = [node.drawn.after for node in outline.nodes]
     smallest_subgraph(after, _suspects(outline, log), shows)
+
+
+def _one_node_less(state: Shrinking) -> None:
+    """With other sizes or inputs, a node may no longer be needed."""
+    nodes = set(range(len(state.cutter.outline(state.current).nodes)))
+    rests = [sorted(nodes - {node}) for node in nodes if len(nodes) > 1]
+    base = state.current
+    for rest, feeding in product(rests, _FEEDINGS):
+        state.attempt(base, "cut", rest, feeding)
+        if state.current.nodes < base.nodes:
+            return
+        state.current = state.best = base
 
 
 def _suspects(outline: Outline, log: str) -> list[int]:

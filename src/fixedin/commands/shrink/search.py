@@ -4,36 +4,37 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterable
-from contextlib import ExitStack, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from fixedin.commands.shrink.cutter import Candidate, ModelCutter, NoCut
 from fixedin.commands.shrink.good_sides import RuntimeSide
 from fixedin.commands.shrink.passes import StillOwn, made_private, shrink_fully
 from fixedin.commands.shrink.shrinking import Shrinking, running
-from fixedin.commands.shrink.switches import curing_switches, without
+from fixedin.commands.shrink.switches import switches_to_try, without
 from fixedin.errors import FixedinError
-from fixedin.lab.model_steps import cutting_step, small_model_step
-from fixedin.model import Asset, Limits, Trial
+from fixedin.lab.model_steps import small_model_step
+from fixedin.model import Asset, Trial
 from fixedin.models.guest import lines
 from fixedin.models.switches import code_without
 from fixedin.oracles.model_run import said
 from fixedin.outcomes import Result
 from fixedin.probing.lessons import StartAgain
 from fixedin.probing.model_failures import SameModelFailure
-from fixedin.probing.prober import Prober
+from fixedin.probing.prober import Probe, Prober
 from fixedin.probing.stopping import Keep
 from fixedin.probing.symptoms import Sighting
 from fixedin.results.shrunk import Shrunk
-from fixedin.running.live import LocalSteps
 from fixedin.running.live_runs import LiveRuns, task_of
+from fixedin.search.confirming import FEW_RUNS
 from fixedin.text import counted
 
 _MOST_DRAWN = 20
 _LEAST_SECONDS_A_RUN = 10
 _PATIENCE = 5  # times the whole model's seconds, for a smaller one
-_SECONDS_BETWEEN_CHECKPOINTS = 3  # at least; and some times what the last one took
+_SECONDS_BETWEEN_CHECKPOINTS = 3
+_SHARE_FOR_CHECKPOINTS = 0.1  # of the time
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,11 @@ class ShrinkGoal:
 
 @dataclass(frozen=True)
 class SmallModel:
-    """A shrink's answer, with the trials of the small model that confirmed it."""
+    """A shrink's answer, with the fresh run of the small model that failed."""
 
     shrunk: Shrunk
     failing: Trial | None = None
-    result: Result | None = None  # of that trial
+    result: Result | None = None
     good_side: RuntimeSide | None = None
     own: StillOwn = field(default_factory=StillOwn)
 
@@ -58,73 +59,64 @@ class _TimeIsUp(Exception):
 
 
 class ModelSearch:
-    """Its containers start at once, and end with `exits`."""
-
     def __init__(
-        self, fresh: Prober, local: LocalSteps, failing: RuntimeSide, exits: ExitStack
-    ) -> None:
-        self._fresh = fresh
-        self._local = local
-        self._failing = failing
-        trial = failing.trial
-        self._inputs = local.left_by(trial, len(trial.steps) - 1)
-        reference = trial.steps[-2]
-        cutting = replace(reference, step=cutting_step(reference.step))
-        limits = Limits(memory_mb=max(trial.limits.memory_mb, Limits.memory_mb))
-        alive = local.alive(replace(trial, steps=(cutting,), limits=limits), self._inputs)
-        cutter = exits.enter_context(alive)
-        self._cutter = ModelCutter(cutter)
-        self.runs = LiveRuns(local, exits, self._inputs, cutter.case)
-        self.runs.start(trial)
-        self._dismiss = (cutter.dismiss, self.runs.dismiss)
-
-    def dismiss(self) -> None:
-        for dismiss in self._dismiss:
-            dismiss()
-
-    def shrink(
         self,
+        prober: Prober,
+        cutter: ModelCutter,
+        runs: LiveRuns,
+        sides: Sequence[RuntimeSide],
         seen: Result,
-        sides: Iterable[RuntimeSide],
-        start: Shrunk,
-        goal: ShrinkGoal,
-        keep: Keep[SmallModel],
-    ) -> SmallModel:
-        """`seen` is a run of the whole model that failed. The first side that passes is used."""
-        criterion = SameModelFailure(seen)
-        self._fresh = self._fresh.looking_for(criterion)
-        self._live = replace(self._fresh, run_all=self.runs.run_all)
-        self._cutter.sample = _sample_of(seen)
-        self._keep = keep
-        self._deadline = time.monotonic() + goal.seconds
+    ) -> None:
+        """`seen` is a run on the first of the sides. Of the others, one that passes is used."""
+        self._criterion = SameModelFailure(seen)
+        self._fresh = prober.looking_for(self._criterion)
+        self._live = replace(self._fresh, run_all=runs.run_all)
+        self._cutter = cutter
+        self._runs = runs
+        self._seen = seen
+        self._bad, *self._others = sides
+        self._good = self._others[0]
+        self._last_kept: Candidate | None = None
         self._next_checkpoint = time.monotonic() + _SECONDS_BETWEEN_CHECKPOINTS
-        whole = self._whole()
-        criterion.names.update(self._cutter.outline(whole).names)
-        self._start = replace(start, nodes_before=whole.nodes, reason=seen.reason)
-        self._kept = whole
-        seconds = max(_LEAST_SECONDS_A_RUN, math.ceil(_PATIENCE * seen.seconds))
-        sides = list(sides)
+
+    def shrink(self, start: Shrunk, goal: ShrinkGoal, keep: Keep[SmallModel]) -> SmallModel:
+        self._cutter.sample = _sample_of(self._seen)
+        try:
+            whole = self._cutter.whole()
+        except NoCut as problem:
+            raise FixedinError(f"The model cannot be cut, since {problem}.") from None
+        self._criterion.names.update(self._cutter.outline(whole).names)
+        start = replace(start, nodes_before=whole.nodes)
+        deadline = time.monotonic() + goal.seconds
+
+        def between_tries(state: Shrinking) -> None:
+            if time.monotonic() > deadline:
+                raise _TimeIsUp
+            self._checkpoint(state.best, start, keep)
 
         def search() -> SmallModel:
-            self.runs.in_new_pythons |= self._fresh.lessons.rate is not None
-            self._good = self._first_passing(sides)
-            failing, passing = (_within(one.trial, seconds) for one in (self._failing, self._good))
-            state = Shrinking(
-                self._cutter, self._live, failing, passing, criterion.names, whole, whole
-            )
-            return self._search(state, seen, goal)
+            state = self._first_state(whole)
+            is_smallest = False
+            with suppress(_TimeIsUp):
+                state.between_tries = between_tries
+                shrink_fully(state, self._seen.log)
+                is_smallest = True
+            state.between_tries = lambda _: None
+            return self._concluded(state, replace(start, is_smallest=is_smallest), goal, keep)
 
         return self._fresh.until_settled(search)
 
-    def _whole(self) -> Candidate:
-        try:
-            return self._cutter.whole()
-        except NoCut as problem:
-            raise FixedinError(f"The model cannot be cut, since {problem}.") from None
+    def _first_state(self, whole: Candidate) -> Shrinking:
+        self._runs.in_new_pythons |= self._fresh.lessons.rate is not None
+        self._good = self._first_passing()
+        seconds = max(_LEAST_SECONDS_A_RUN, math.ceil(_PATIENCE * self._seen.seconds))
+        failing, passing = (_within(side.trial, seconds) for side in (self._bad, self._good))
+        names = self._criterion.names
+        return Shrinking(self._cutter, self._live, failing, passing, names, whole, whole)
 
-    def _first_passing(self, sides: list[RuntimeSide]) -> RuntimeSide:
+    def _first_passing(self) -> RuntimeSide:
         failures = []
-        for side in sides:
+        for side in self._others:
             probe = self._live.probe_one(side.trial)
             if probe.sighting is Sighting.PASSES:
                 return side
@@ -134,13 +126,21 @@ class ModelSearch:
             "Name a release on which it passes with --passing."
         )
 
-    def _search(self, state: Shrinking, seen: Result, goal: ShrinkGoal) -> SmallModel:
-        is_smallest = False
-        state.between_tries = self._checkpoint
-        with suppress(_TimeIsUp):
-            shrink_fully(state, seen.log)
-            is_smallest = True
-        state.between_tries = lambda _: None
+    def _checkpoint(self, best: Candidate, start: Shrunk, keep: Keep[SmallModel]) -> None:
+        """Ctrl-C and --max-time can come at any moment, and get the last confirmed model."""
+        began = time.monotonic()
+        if began < self._next_checkpoint or best == self._last_kept or not best.folder:
+            return
+        self._last_kept = best
+        if found := self._confirmed(best, start):
+            keep(found)
+            self._fresh.context.monitor.found(f"it still fails with {counted(best.nodes, 'node')}")
+        pause = (time.monotonic() - began) / _SHARE_FOR_CHECKPOINTS
+        self._next_checkpoint = time.monotonic() + max(_SECONDS_BETWEEN_CHECKPOINTS, pause)
+
+    def _concluded(
+        self, state: Shrinking, start: Shrunk, goal: ShrinkGoal, keep: Keep[SmallModel]
+    ) -> SmallModel:
         if not state.best.folder:
             raise FixedinError(
                 "No part of the model was found to fail as the file does, not even all of its "
@@ -148,47 +148,44 @@ class ModelSearch:
             )
         own = made_private(state) if goal.is_private else StillOwn()
         small, passing = (running(trial, state.best) for trial in (state.failing, state.passing))
-        if is_smallest and self._fresh.lessons.rate is None:
-            self._live.confirm(self._live.probe([small, passing]))  # finds what is flaky
-        found = self._confirmed(state.best)
-        if found is None and not self.runs.in_new_pythons:
-            self.runs.in_new_pythons = True
+        if start.is_smallest and self._fresh.lessons.rate is None:
+            self._live.confirm(self._live.probe([small, passing]), FEW_RUNS)  # is it flaky?
+        whole = self._bad.trial
+        optimizers = self._runs.optimizers(whole)
+        switches = switches_to_try(self._live, small, whole, optimizers, self._seen.reason)
+        off = next(switches, None)
+        found = self._confirmed(state.best, start, [without(whole, off)] if off else [])
+        if found is None and not self._runs.in_new_pythons:
+            self._runs.in_new_pythons = True
             raise StartAgain
         if found is None:
             raise FixedinError("The small model did not give its results in fresh containers.")
-        found = replace(found, shrunk=replace(found.shrunk, is_smallest=is_smallest), own=own)
-        self._keep(found)
-        return self._with_switches(found, small, seen)
+        found = replace(found, own=own)
+        keep(found)
+        while off and not self._passes(without(whole, off)):
+            off = next(switches, None)
+        if not off:
+            return found
+        code = code_without(task_of(whole).runtime, off)
+        return replace(found, shrunk=replace(found.shrunk, optimizers=tuple(off), code=code))
 
-    def _checkpoint(self, state: Shrinking) -> None:
-        """Ctrl-C and --max-time can come at any moment, and get the last confirmed model."""
-        began = time.monotonic()
-        if began > self._deadline:
-            raise _TimeIsUp
-        if began < self._next_checkpoint or state.best == self._kept:
-            return
-        self._kept = state.best
-        if found := self._confirmed(state.best):
-            self._keep(found)
-            self._fresh.context.monitor.found(f"{counted(state.best.nodes, 'node')} still fail")
-        pause = max(_SECONDS_BETWEEN_CHECKPOINTS, _PATIENCE * (time.monotonic() - began))
-        self._next_checkpoint = time.monotonic() + pause
-
-    def _confirmed(self, candidate: Candidate) -> SmallModel | None:
+    def _confirmed(
+        self, candidate: Candidate, start: Shrunk, meanwhile: Sequence[Trial] = ()
+    ) -> SmallModel | None:
         """In fresh containers, so that nothing left by another model can make the result."""
+        local = self._fresh.context.local
+        assert local
         paths = self._cutter.files(candidate)
-        files = tuple(self._local.store(path, name) for name, path in paths.items())
-        trials = [_small_trial(side, files) for side in (self._failing, self._good)]
-        failing, passing = self._fresh.probe(trials)
-        if failing.sighting is Sighting.PASSES or self._fresh.lessons.rate:
-            failing, passing = self._fresh.confirm([failing, passing])
+        files = tuple(local.store(path, name) for name, path in paths.items())
+        trials = [_small_trial(side, files) for side in (self._bad, self._good)]
+        failing, passing = self._sure(self._fresh.probe([*meanwhile, *trials])[-2:])
         if (failing.sighting, passing.sighting) != (Sighting.SAME, Sighting.PASSES):
             return None
         outline = self._cutter.outline(candidate)
         drawn = tuple(node.drawn for node in outline.nodes)
         result = next(run for run in failing.result.runs if run.verdict.failed)
         shrunk = replace(
-            self._start,
+            start,
             passing=self._good.words,
             reason=result.reason,
             ops=outline.ops,
@@ -197,19 +194,13 @@ class ModelSearch:
         )
         return SmallModel(shrunk, failing.trial, result, self._good)
 
-    def _with_switches(self, found: SmallModel, small: Trial, seen: Result) -> SmallModel:
-        whole = self._failing.trial
-        optimizers = self.runs.optimizers(whole)
-        off = curing_switches(self._live, small, whole, optimizers, seen.reason)
-        if not off:
-            return found
-        probe = self._fresh.probe_one(without(whole, off))
-        if self._fresh.lessons.rate:
-            (probe,) = self._fresh.confirm([probe])
-        if probe.sighting is not Sighting.PASSES:
-            return found
-        code = code_without(task_of(whole).runtime, off)
-        return replace(found, shrunk=replace(found.shrunk, optimizers=tuple(off), code=code))
+    def _passes(self, trial: Trial) -> bool:
+        (probe,) = self._sure(self._fresh.probe([trial]))
+        return probe.sighting is Sighting.PASSES
+
+    def _sure(self, probes: list[Probe]) -> list[Probe]:
+        """One pass does not rule out a flaky failure."""
+        return self._fresh.confirm(probes) if self._fresh.lessons.rate else probes
 
 
 def _sample_of(seen: Result) -> int:

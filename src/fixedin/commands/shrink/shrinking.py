@@ -48,6 +48,8 @@ class Shrinking:
                 self.names.update(self.cutter.outline(candidate).names)
         except NoCut:
             return Tried.UNCLEAR
+        if change == "cut" and candidate.nodes > self.current.nodes:
+            return Tried.UNCLEAR  # it took along a node whose value cannot be fed
         seen = self.prober.probe_one(running(self.failing, candidate)).sighting
         if seen is not Sighting.SAME:
             return Tried.PASSES if seen is Sighting.PASSES else Tried.UNCLEAR

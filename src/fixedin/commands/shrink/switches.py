@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from fixedin.model import Trial
@@ -18,21 +18,18 @@ def without(trial: Trial, off: Sequence[str]) -> Trial:
     return with_task(trial, replace(task_of(trial), off=tuple(off)))
 
 
-def curing_switches(
+def switches_to_try(
     live: Prober, small: Trial, whole: Trial, optimizers: Sequence[str], error: str
-) -> Sequence[str]:
-    """They are looked for on the small model, whose runs are quick, and tried on the whole one."""
+) -> Iterator[list[str]]:
+    """Yields what cures the small model, whose runs are quick. The mildest comes first."""
     named = [[name] for name in named_in(error, optimizers)[:1]]
     switches = [[name] for name in switches_of(task_of(whole).runtime)]
     for group in filter(None, [*named, list(optimizers), *switches]):
         if not _cures(live, small, group):
             continue
-        fewest = _fewest(live, small, group)
-        if _cures(live, whole, fewest):
-            return fewest
-        if fewest != group and _cures(live, whole, group):  # it has other such nodes too
-            return _fewest(live, whole, group)
-    return ()
+        yield _fewest(live, small, group)
+        if group[1:] and _cures(live, whole, group):  # the whole model has other such nodes too
+            yield _fewest(live, whole, group)
 
 
 def _fewest(live: Prober, trial: Trial, group: list[str]) -> list[str]:

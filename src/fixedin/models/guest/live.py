@@ -3,6 +3,8 @@
 Each run is a child process, so a crash ends only that run.
 """
 
+import gc
+import io
 import json
 import os
 import signal
@@ -12,7 +14,9 @@ import traceback
 from functools import partial
 from typing import Any
 
-from . import lines, running
+import numpy as np
+
+from . import lines, running, values
 from .runtimes import THREADS
 from .serving import Json, serve
 
@@ -25,7 +29,16 @@ def main(task: Json, folder: str) -> None:
     kind = running.runtime_class(task)
     if task["runtime"] in _SURVIVE_A_FORK and THREADS == 1:
         running.try_a_plain_model(kind)  # a runtime's first model costs far more than the next
+    _warm_up()
     serve(partial(_answer, kind, folder))
+
+
+def _warm_up() -> None:
+    """What a child imports for itself, it imports on every run."""
+    file = io.BytesIO()
+    np.savez(file, np.zeros(1))
+    file.seek(0)
+    values.read_arrays(file)
 
 
 def _answer(kind: Any, folder: str, question: Json) -> Json:
@@ -53,6 +66,7 @@ def _run(kind: Any, folder: str, question: Json) -> None:
             os.dup2(output, stream)
         if question["new_python"]:
             os.execv(sys.executable, [sys.executable, sys.argv[0], question["task"]])
+        gc.disable()  # a collection would copy the parent's pages
         running.try_the_model(kind, json.loads(question["task"]), folder)
         status = 0
     except SystemExit:

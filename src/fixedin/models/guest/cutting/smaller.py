@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from onnx import numpy_helper
+from onnx import TensorProto, numpy_helper
 
 from ..reference.graphs import Proto
 from ..values import Array
@@ -17,7 +17,7 @@ _ATTRIBUTES_WITH_SIZES = {"group", "kernel_shape", "shape", "split", "hidden_siz
 def sizes_in(piece: Piece) -> list[int]:
     """Returns the sizes of its inputs' and its constants' axes, the largest first."""
     shapes = [array.shape for array in piece.feeds.values()]
-    shapes += [tensor.dims for tensor in piece.graph.tensors]
+    shapes += [tensor.dims for tensor in piece.graph.tensors if not _is_a_shape(tensor)]
     return sorted({int(size) for shape in shapes for size in shape}, reverse=True)
 
 
@@ -26,7 +26,11 @@ def resized(piece: Piece, old: int, new: int) -> Piece:
     feeds = {name: _resized(array, old, new) for name, array in piece.feeds.items()}
     smaller = piece.with_model(piece.copy_of_model(), feeds)
     for tensor in smaller.graph.tensors:
-        array = _resized(numpy_helper.to_array(tensor), old, new)
+        array = numpy_helper.to_array(tensor)
+        if _is_a_shape(tensor):
+            array = np.where(array == old, new, array).astype(array.dtype)
+        else:
+            array = _resized(array, old, new)
         tensor.CopyFrom(tensor_of(tensor.name, array))
     for node in smaller.graph.nodes:
         for one in node.attribute:
@@ -41,15 +45,16 @@ def resized(piece: Piece, old: int, new: int) -> Piece:
     return with_shapes_as_computed(smaller)
 
 
+def _is_a_shape(tensor: Proto) -> bool:
+    """Or pads, or axes."""
+    has_integers = tensor.data_type in (TensorProto.INT32, TensorProto.INT64)
+    return has_integers and len(tensor.dims) <= 1 and sum(tensor.dims) <= _MOST_IN_A_SHAPE
+
+
 def _resized(array: Array, old: int, new: int) -> Array:
     """It is cut from the end of each axis."""
     array = np.array(array[tuple(slice(new if size == old else None) for size in array.shape)])
-    if array.dtype not in (np.int32, np.int64):
-        return array
-    is_a_shape = array.ndim <= 1 and array.size <= _MOST_IN_A_SHAPE
-    if is_a_shape and (array == old).any():
-        return np.where(array == old, new, array).astype(array.dtype)
-    may_be_indices = not is_a_shape and array.size and new <= array.max() < old
+    may_be_indices = array.dtype in (np.int32, np.int64) and new <= array.max(initial=0) < old
     return array % new if may_be_indices else array
 
 
