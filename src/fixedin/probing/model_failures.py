@@ -12,6 +12,8 @@ from fixedin.outcomes import Result, Verdict
 from fixedin.probing.criteria import Criterion
 from fixedin.probing.symptoms import Sighting
 
+_SHORT = 12  # such a name may be the start of another word
+
 
 @dataclass(frozen=True)
 class SameModelFailure(Criterion):
@@ -49,9 +51,12 @@ def _words(line: str, names: Collection[str]) -> list[str]:
 
 def named_in(text: str, names: Collection[str]) -> list[str]:
     """Returns the longest first, since one name may be the start of another."""
-    found = [name for name in names if name in text and re.search(_as_a_word(name), text)]
+    found = [name for name in names if name and name in text and re.search(_as_a_word(name), text)]
     return sorted(found, key=lambda name: (-len(name), name))
 
 
 def _as_a_word(name: str) -> str:
-    return rf"(?<![A-Za-z0-9]){re.escape(name)}(?![A-Za-z0-9])"
+    """An error may go on after a name with no space, as in "output_0for node"."""
+    if name[-1].isdigit():
+        return rf"(?<![A-Za-z0-9]){re.escape(name)}(?![0-9])"
+    return rf"(?<![A-Za-z0-9]){re.escape(name)}" + ("" if name[_SHORT:] else "(?![A-Za-z0-9])")

@@ -18,6 +18,7 @@ from fixedin.commands.shrink.subject import (
 )
 from fixedin.errors import BadInput, FixedinError, LabError, Unavailable
 from fixedin.model import Placed, Trial
+from fixedin.models.guest.lines import REFUSED
 from fixedin.models.runtimes import runtimes_among
 from fixedin.oracles.model_run import AT_FAULT
 from fixedin.outcomes import FailureKind, Result, Verdict
@@ -111,7 +112,7 @@ def small_model(prober: Prober, question: ShrinkQuestion, keep: Keep[SmallModel]
 
     is_one_model = len(trial.steps) == 2 and trial.steps[1].step.runs_a_model
     number = 1 if is_one_model else failed_step(_failure(prober, trial, "The case"))
-    problems = []
+    problems: list[FixedinError] = []
     for subject in subjects(context, local, trial, number, question.model):
         passing = question.passing.steps[number] if question.passing else None
         try:
@@ -119,12 +120,19 @@ def small_model(prober: Prober, question: ShrinkQuestion, keep: Keep[SmallModel]
                 prober, local, subject, passing, question, lambda so_far: keep(counted(so_far))
             )
             return counted(found)
+        except _Passes as problem:
+            of_a_script = NoModel(f"{subject.script} fails, but {subject.name} by itself does not.")
+            problems.append(of_a_script if subject.script else problem)
         except _DoesNotFail as problem:
             problems.append(problem)
     raise problems[0]
 
 
 class _DoesNotFail(FixedinError):
+    pass
+
+
+class _Passes(_DoesNotFail):
     pass
 
 
@@ -156,6 +164,8 @@ def _shrunk(
             seen = _failure(prober, failing.trial, what)
         if seen.reason.startswith(AT_FAULT):
             return SmallModel(replace(start, fault=_fault(subject, seen)))
+        if seen.reason.startswith(REFUSED):
+            raise NoModel(f"{what} is {seen.reason}. No node is to blame for that.")
         if seen.verdict is not Verdict.BUG:
             raise _DoesNotFail(f"{what} gives no failure that can be shrunk: {seen.reason}")
         search = ModelSearch(prober, cutter, runs, [failing, *sides], seen)
@@ -174,7 +184,7 @@ def _failure(prober: Prober, trial: Trial, what: str) -> Result:
     if failed and not is_bad_input:
         return failed[0]
     if result.verdict is Verdict.PASS:
-        raise _DoesNotFail(
+        raise _Passes(
             f"{what} passes, so there is nothing to shrink. Name a failing release with --with."
         )
     raise _DoesNotFail(f"{what} gives {result.verdict}: {result.reason}")

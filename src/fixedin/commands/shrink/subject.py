@@ -21,7 +21,7 @@ from fixedin.text import suggestion
 
 
 class NoModel(FixedinError):
-    """The step that fails has nothing to do with an ONNX model."""
+    """The failure is not in the nodes of an ONNX model."""
 
 
 @dataclass(frozen=True)
