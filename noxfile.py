@@ -125,7 +125,7 @@ def coverage(session: nox.Session) -> None:
 def bench(session: nox.Session) -> None:
     """Measure the lab beside what a user would build instead."""
     install(session, ".[bench]")
-    session.run("python", "-m", "benchmarks", *session.posargs)
+    session.run("python", "-m", "benchmarks", *session.posargs, env={"PYTHONPATH": f"{ROOT}/tests"})
 
 
 @nox.session

@@ -5,7 +5,17 @@ import os
 import tempfile
 from pathlib import Path
 
-from benchmarks import answer, model, noise, project, readers, scale, side_by_side, whole_matrix
+from benchmarks import (
+    answer,
+    model,
+    noise,
+    project,
+    readers,
+    scale,
+    shrinking,
+    side_by_side,
+    whole_matrix,
+)
 from fixedin.storage.cache import cache_root
 
 PARTS = {
@@ -17,6 +27,7 @@ PARTS = {
     "answer": answer.measure,
     "readers": readers.measure,
     "model": model.measure,
+    "shrink": shrinking.measure,
 }
 
 

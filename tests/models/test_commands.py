@@ -1,6 +1,8 @@
 """Each command on a model. Pad before AveragePool is wrong from onnxruntime 1.19.0 to 1.20.1."""
 
 import re
+import shlex
+import struct
 import subprocess
 
 import pytest
@@ -13,6 +15,8 @@ from fixedin.oracles.measures import SHORTEST_SECONDS
 AROUND_THE_FIX = "onnxruntime>=1.20.1,<=1.21.0"
 NEWEST_OPENCV = "opencv-python-headless>=5.0,<5.2"
 FAILING, PASSING = "onnxruntime==1.20.1", "onnxruntime==1.21.0"
+STEPS = ("reproduce.py", "model.onnx", "inputs.npz", "expected.npz")
+POOL = ["Pad", "AveragePool"]
 EXPORT = f"""
     import onnx.parser
     onnx.save(onnx.parser.parse_model({TEXTS["average-pool"]!r}), "made.onnx")
@@ -50,6 +54,9 @@ def test_why_gives_the_boundaries_and_pins_that_ran(quick):
     assert (found["broke"]["before"], found["broke"]["after"]) == ("1.18.1", "1.19.0")
     assert (found["fixed"]["before"], found["fixed"]["after"]) == ("1.20.1", "1.21.0")
     assert found["pins"] == ["onnxruntime>=1.21.0"] and found["reason"].startswith("wrong values")
+    assert (found["shrunk"]["ops"], found["shrunk"]["optimizers"]) == (POOL, ["Pad_Fusion"])
+    assert found["remedies"][-1]["text"].startswith("Switch off Pad_Fusion")
+    assert "compiled code" not in found["markdown"] and "```mermaid" in found["markdown"]
 
 
 def test_bisect_takes_the_runtime_that_it_is_given(quick):
@@ -99,23 +106,29 @@ def test_new_makes_a_case_that_stands_alone(lab, quick):
     assert quick("inspect", "cases/mine").json["packages"]["onnxruntime"] == "1.21.0"
 
 
-def test_export_writes_a_short_script_that_fails_in_a_plain_venv(lab, quick, tmp_path):
-    found = quick("export", "average-pool.onnx", "--with", FAILING, "--passing", PASSING).json
-    assert (found["failing"]["onnxruntime"], found["passing"]["onnxruntime"]) == (
-        "1.20.1",
-        "1.21.0",
-    )
-    steps = lab.root / found["folder"] / "steps"
-    names = {path.name for path in steps.iterdir()}
-    assert names == {"reproduce.py", "average-pool.onnx", "inputs.npz", "expected.npz"}
-    text = (steps / "reproduce.py").read_text()
-    assert len(text.splitlines()) <= 30 and not re.search("fixedin", text)
-    uv = [find_uv_bin(), "run", "-q", "--no-project", "--cache-dir", lab.cache / "uv"]
-    for pin, status in ((FAILING, 1), (PASSING, 0)):
-        python = next(lab.cache.glob("pythons/3.13.*")) / "bin/python"
-        command = [*uv, "--python", python, "--with", pin, "python", steps / "reproduce.py"]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-        assert done.returncode == status and ("Mismatched" in done.stderr) == bool(status)
+def test_export_writes_a_small_private_model_that_fails_under_uv(lab, quick):
+    done = quick("export", "secret.onnx", "--with", FAILING, "--passing", PASSING, "--out", "out")
+    failing, passing = done.json["failing"], done.json["passing"]
+    assert (failing["onnxruntime"], passing["onnxruntime"]) == ("1.20.1", "1.21.0")
+    assert (failing["python"], failing["numpy"]) == (passing["python"], passing["numpy"])
+    files = lab.files("out")
+    steps = {name for name in files if name.startswith("steps/")}
+    assert steps == {f"steps/{name}" for name in STEPS}
+    for content in files.values():
+        assert b"secret" not in content.lower() and struct.pack("f", 1234.5) not in content
+    assert "names, weights and inputs are made up" in done.notes
+
+    text, issue = files["steps/reproduce.py"].decode(), files["ISSUE.md"].decode()
+    assert len(text.splitlines()) <= 22 and "fixedin" not in text and text in issue
+    assert issue.startswith("# Pad then AveragePool gives wrong values in onnxruntime 1.20.1")
+    python = next(lab.cache.glob(f"pythons/{failing['python']}-*")) / "bin/python"
+    uv = [find_uv_bin(), "run", "-q", "--python", python, "--cache-dir", lab.cache / "uv"]
+    commands = re.findall(r"(?m)^uv run (.*)  # (fails|passes)$", issue)
+    assert [ending for _, ending in commands] == ["fails", "passes"]
+    for (words, _), status in zip(commands, (1, 0), strict=True):
+        command = [*uv, *shlex.split(words)]
+        ran = subprocess.run(command, cwd=lab.root / "out", capture_output=True, text=True)
+        assert ran.returncode == status and ("Mismatched" in ran.stderr) == bool(status)
 
 
 def test_export_of_a_crash_needs_no_expected_values(lab, quick):

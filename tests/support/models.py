@@ -4,11 +4,14 @@ import base64
 import json
 import zlib
 
+from support.graphs import RandomGraph, among_harmless
 from support.labs import script
 
 OLD = '<ir_version: 6, opset_import: ["" : 11]>'
 PAD = "<int64[8] pads = {0, 0, 1, 1, 0, 0, 1, 1}>"
 TABLE = "<float[5,2] table = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10}>"
+
+GRAPH_SEEDS = (0, 1, 2)
 
 TEXTS = {
     "healthy": OLD
@@ -80,6 +83,20 @@ TEXTS = {
     "custom": '<ir_version: 7, opset_import: ["" : 11, "acme" : 1]>'
     + "g (float[4] x) => (float[4] y) { [mine] y = acme.Swirl(x) }",
     "unknown": OLD + "g (float[4] x) => (float[4] y) { y = Swirl(x) }",
+    "hidden-pool": among_harmless("average-pool", 60),
+    "pool-in-loop": among_harmless("average-pool-in-loop", 20),
+    "hidden-clip": among_harmless("clip", 60),
+    **{f"graph-{seed}": RandomGraph(seed).text for seed in GRAPH_SEEDS},
+    "unused-weight": OLD
+    + "g (float[1,2,4,4] x) => (float[1,2,4,4] y) <bool b = {1}> { y = Relu(x) }",
+    "secret": '<ir_version: 6, opset_import: ["" : 11], producer_name: "SecretCorp">'
+    + """secret_net (float[secret_batch,1,4,4] secret_in) => (float[secret_batch,1,4,4] secret_out)
+        <int64[8] secret_pads = {0, 0, 1, 1, 0, 0, 1, 1}, float secret_value = {0},
+         float[1,1,1,4] secret_weights = {1234.5, 1235.5, 1236.5, 1237.5}> {
+        ["<b>secret|scale"] secret_a = Mul(secret_in, secret_weights)
+        ["<b>secret|pad"] secret_b = Pad(secret_a, secret_pads, secret_value)
+        secret_out = AveragePool<kernel_shape = [3, 3], pads = [0, 0, 0, 0]>(secret_b)
+    }""",
     "huge": OLD + "g (float[100000,100000] x) => (float[100000,100000] y) { y = Relu(x) }",
 }
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import product
+from itertools import count, product
 
 from fixedin.commands.shrink.cutter import Outline
 from fixedin.commands.shrink.shrinking import Shrinking, Tried
+from fixedin.errors import FixedinError
 from fixedin.models.guest.lines import Feeding
 from fixedin.probing.model_failures import named_in
 from fixedin.search.minimise import Among, first_to_flip, smallest
@@ -15,6 +16,7 @@ from fixedin.search.subgraphs import Nodes, smallest_subgraph
 _FEEDINGS = (Feeding.AS_DECLARED, Feeding.AS_RECORDED, Feeding.ONLY_FLOATS)
 _FEW_NODES = 8  # for more, a cut that passes is not fed in other ways
 _SMALL_SIZES = (2, 4, 8, 16)
+_TRIES_IN_VAIN = 30
 _MOST_SIZES = 8
 _MOST_NAMED = 12
 _MOST_REPLACED_IN_TURN = 20
@@ -32,6 +34,7 @@ class StillOwn:
 def shrink_fully(state: Shrinking, log: str) -> None:
     """`log` is that of the whole model's failure. In the end, no node can be left out."""
     _fewest_nodes(state, log)
+    _leave_the_file(state)
     while _goes_inside(state):
         _fewest_nodes(state, log)
     state.current = state.best
@@ -65,7 +68,11 @@ def _fewest_nodes(state: Shrinking, log: str) -> None:
     outline = state.cutter.outline(base)
     feedings = list(_FEEDINGS)
 
+    tries = count(1)
+
     def shows(nodes: Nodes) -> bool:
+        if next(tries) == _TRIES_IN_VAIN:
+            _leave_the_file(state)
         for feeding in feedings:
             tried = state.attempt(base, "cut", sorted(nodes), feeding)
             if tried is Tried.COUNTS:
@@ -77,6 +84,16 @@ def _fewest_nodes(state: Shrinking, log: str) -> None:
 
     after = [node.drawn.after for node in outline.nodes]
     smallest_subgraph(after, _suspects(outline, log), shows)
+
+
+def _leave_the_file(state: Shrinking) -> None:
+    """If no cut has failed so far, one of all the nodes must, or the search has no end."""
+    nodes = [] if state.current.folder else state.cutter.outline(state.current).nodes
+    if nodes and not any(state.adopts("cut", [*range(len(nodes))], way) for way in _FEEDINGS):
+        raise FixedinError(
+            "With all of its nodes and nothing else, the model no longer fails that way. The cause "
+            "may be a weight that no node uses, external data, or the order of its nodes."
+        )
 
 
 def _one_node_less(state: Shrinking) -> None:
@@ -116,26 +133,23 @@ def _hollow(state: Shrinking) -> None:
             _fewest_within(state, place, node.in_bodies)
 
 
-def _fewest_within(state: Shrinking, place: int, count: int) -> None:
+def _fewest_within(state: Shrinking, place: int, total: int) -> None:
     base = state.current
 
     def shows(kept: frozenset[str]) -> bool:
         return state.attempt(base, "hollow", place, sorted(map(int, kept))) is Tried.COUNTS
 
-    smallest(Among(list(map(str, range(count))), first_to_flip(shows)))
+    smallest(Among(list(map(str, range(total))), first_to_flip(shows)))
 
 
 def _plainest_inputs(state: Shrinking) -> None:
     """With fixed sizes and only floats as inputs, the model fails on made-up inputs too."""
     nodes = list(range(len(state.cutter.outline(state.current).nodes)))
-    feedings = [Feeding.ONLY_FLOATS, Feeding.AS_RECORDED]
-    feedings += [] if state.current.folder else [Feeding.AS_DECLARED]
+    feedings = (Feeding.ONLY_FLOATS, Feeding.AS_RECORDED)
     any(state.adopts("cut", nodes, feeding) for feeding in feedings)
 
 
 def _smaller_tensors(state: Shrinking) -> None:
-    if not state.current.folder:
-        return
     for size in state.cutter.outline(state.current).sizes[:_MOST_SIZES]:
         smaller = [one for one in _SMALL_SIZES if one < size > _SMALL_SIZES[1]]
         any(state.adopts("resize", size, one) for one in smaller)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 import time
 from collections.abc import Sequence
@@ -96,12 +97,17 @@ class ModelSearch:
 
         def search() -> SmallModel:
             state = self._first_state(whole)
+            as_it_is = self._as_it_is(whole, start)
+            if as_it_is and self._last_kept is None:
+                keep(as_it_is)
             is_smallest = False
             with suppress(_TimeIsUp):
                 state.between_tries = between_tries
                 shrink_fully(state, self._seen.log)
                 is_smallest = True
             state.between_tries = lambda _: None
+            if not state.best.folder:
+                raise FixedinError(f"No smaller one was found in {goal.seconds:g} s.")
             return self._concluded(state, replace(start, is_smallest=is_smallest), goal, keep)
 
         return self._fresh.until_settled(search)
@@ -126,6 +132,28 @@ class ModelSearch:
             "Name a release on which it passes with --passing."
         )
 
+    def _as_it_is(self, whole: Candidate, start: Shrunk) -> SmallModel | None:
+        """The answer until a smaller model is confirmed, if the whole one is a single file."""
+        local, trial = self._fresh.context.local, self._bad.trial
+        assert local
+        left = local.left_by(trial, len(trial.steps) - 1)
+        files = {asset.name: asset for asset in (*trial.steps[-1].step.files, *left)}
+        if json.loads(local.copy_of(files[lines.PLAN]).read_text())["external_data"]:
+            return None
+        sample = self._cutter.sample
+        own_names = {
+            lines.SMALL_MODEL: task_of(trial).file,
+            lines.inputs_file(0): lines.inputs_file(sample),
+            lines.expected_file(0): lines.expected_file(sample),
+        }
+        assets = tuple(replace(files[own], name=name) for name, own in own_names.items())
+        ops = self._cutter.outline(whole).ops
+        return SmallModel(
+            replace(
+                start, passing=self._good.words, reason=self._seen.reason, ops=ops, files=assets
+            )
+        )
+
     def _checkpoint(self, best: Candidate, start: Shrunk, keep: Keep[SmallModel]) -> None:
         """Ctrl-C and --max-time can come at any moment, and get the last confirmed model."""
         began = time.monotonic()
@@ -141,11 +169,6 @@ class ModelSearch:
     def _concluded(
         self, state: Shrinking, start: Shrunk, goal: ShrinkGoal, keep: Keep[SmallModel]
     ) -> SmallModel:
-        if not state.best.folder:
-            raise FixedinError(
-                "No part of the model was found to fail as the file does, not even all of its "
-                "nodes. The cause may be its external data, its size or the order of its nodes."
-            )
         own = made_private(state) if goal.is_private else StillOwn()
         small, passing = (running(trial, state.best) for trial in (state.failing, state.passing))
         if start.is_smallest and self._fresh.lessons.rate is None:

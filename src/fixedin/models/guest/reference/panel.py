@@ -90,6 +90,8 @@ class Panel:
         ran = [one for one in self.answers if one.computed[number].outputs is not None]
         if not ran:
             return _errors_in_words("no runtime accepts it", computed)
+        if self._fails_in_one_node(number):
+            return _errors_in_words("onnxruntime and the reference of onnx refuse it", computed)
         if not self.are_guessed:
             return ""
         if self._may_be_rightly_refused(computed[0], len(ran)):
@@ -101,6 +103,12 @@ class Panel:
             if not all(np.isfinite(array).all() for array in floats):
                 return "the made inputs give a NaN or an infinity"
         return ""
+
+    def _fails_in_one_node(self, number: int) -> bool:
+        """In both plain implementations. Another may compute something even for a wrong shape."""
+        plain = [one for one in self.answers if one.implementation.is_plain and one.loads]
+        nodes = [one.computed[number].node for one in plain]
+        return len(nodes) > 1 and all(nodes) and len(set(nodes)) == 1
 
     def _may_be_rightly_refused(self, strict: Computed, accepting: int) -> bool:
         """Only onnxruntime checks an operator's settings. The others compute with any value."""
