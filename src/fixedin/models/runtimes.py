@@ -17,13 +17,14 @@ class Runtime:
     extras: tuple[str, ...] = ()
 
 
+_RTX = ("tensorrt-rtx-cu12", "tensorrt-rtx-cu13")
 ONNXRUNTIME = Runtime("onnxruntime", ("onnxruntime",), "1.4")
 RUNTIMES = (
     ONNXRUNTIME,
     Runtime("onnxruntime_gpu", ("onnxruntime-gpu",), "1.4", True, ("cuda", "cudnn")),
     Runtime("opencv", names.builds("opencv-python"), "4.1"),
     Runtime("openvino", ("openvino",), "2022.3"),
-    Runtime("tensorrt_rtx", ("tensorrt-rtx", "tensorrt-rtx-cu12", "tensorrt-rtx-cu13"), "1.4"),
+    Runtime("tensorrt_rtx", ("tensorrt-rtx", *_RTX, *(f"{name}-bindings" for name in _RTX)), "1.4"),
     Runtime(
         "tensorrt", ("tensorrt", "tensorrt-cu11", "tensorrt-cu12", "tensorrt-cu13"), "8.5", True
     ),

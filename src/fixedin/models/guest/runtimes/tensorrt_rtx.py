@@ -2,7 +2,7 @@
 
 from typing import Any, List
 
-import tensorrt_rtx
+import tensorrt_rtx_bindings  # which the package tensorrt_rtx only passes on
 
 from ..values import Feeds
 from . import NoResult
@@ -13,7 +13,7 @@ class TensorRtForRtx:
     can_run = False
 
     def load(self, path: str, sample: Feeds) -> None:
-        EngineBuilder(tensorrt_rtx).build(path, sample)
+        EngineBuilder(tensorrt_rtx_bindings).build(path, sample)
 
     def run(self, feeds: Feeds, outputs: List[str]) -> List[Any]:
         raise NoResult("its engines are only built")
