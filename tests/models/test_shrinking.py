@@ -2,10 +2,12 @@
 
 import json
 import signal
+import subprocess
 
 import pytest
 from support.labs import script, wait_for
 from support.models import TEXTS
+from support.projects import commit
 
 FAILING, PASSING = "onnxruntime==1.20.1", "onnxruntime==1.21.0"
 POOL = ["Pad", "AveragePool"]
@@ -77,6 +79,23 @@ def test_explain_keeps_the_nodes_beside_a_boundary(lab, quick):
     files = lab.files("results")
     for text in (done.err, files["matrix.md"].decode(), files["index.html"].decode()):
         assert "fixed for Pad then AveragePool" in text and "compiled code of" not in text
+
+
+def test_the_nodes_and_the_optimizer_rank_the_commits(lab, quick, tmp_path):
+    quick("run", "average-pool.onnx", "--with", FAILING)
+    installed = next(lab.cache.glob("environments/*/lib/*/site-packages/onnxruntime-1.20.1.*"))
+    sources = installed.parent.glob("onnxruntime/capi/*.py")
+    repository = tmp_path / "repository"
+    commit(repository, {f"onnxruntime/capi/{path.name}": path.read_text() for path in sources})
+    git = ["git", "-C", repository]
+    subprocess.run([*git, "tag", "v1.20.1"], check=True)
+    names = ("wrong_values_output", "pad_fusion", "session_inputs")
+    shas = {name: commit(repository, {f"core/{name}.cc": name}) for name in names}
+    subprocess.run([*git, "tag", "v1.21.0"], check=True)
+    between = ("--between", "1.20.1", "1.21.0", "--repo", repository)
+    (boundary,) = quick("explain", "average-pool.onnx", "onnxruntime", *between).json["boundaries"]
+    assert boundary["commits"][0]["sha"] == shas["pad_fusion"]
+    assert not any(one["tested"] for one in boundary["commits"])
 
 
 def test_a_model_that_no_runtime_accepts_is_the_exporters_fault(lab, quick):

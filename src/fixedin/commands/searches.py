@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import time
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -62,10 +64,11 @@ def search_explain(context: Context, changes: Adjustments, values: Values) -> Se
 def search_shrink(context: Context, changes: Adjustments, values: Values) -> Searched[Shrunk]:
     """Also after a stop, the smallest model so far is written."""
     out = output_folder(_out(values))
+    stopped_at = time.monotonic() + (values["max_time"] or math.inf)
 
     def search(keep: Keep[Shrunk]) -> Shrunk:
         request = read_request(context, values["case"], changes)
-        wanted = filled(ShrinkOptions, values)
+        wanted = filled(ShrinkOptions, values, stopped_at=stopped_at)
         found = shrink(context, request, wanted, keep)
         if out is None:
             add_to_results(context, request, found)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -15,6 +16,7 @@ from fixedin.commands.shrink.subject import (
     failed_step,
     may_load_a_model,
     subjects,
+    with_numpy,
 )
 from fixedin.errors import BadInput, FixedinError, LabError, Unavailable
 from fixedin.model import Placed, Trial
@@ -39,6 +41,7 @@ class ShrinkOptions:
     passing: Sequence[str] = ()
     model: str | None = None
     repeat: int = 1
+    stopped_at: float = math.inf  # by --max-time, on the monotonic clock
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,8 @@ def shrink(context: Context, request: Request, wanted: ShrinkOptions, keep: Keep
             requires = [text for text in requires if text not in runtimes_among(changes.requires)]
             requires += wanted.passing
         passing = read_request(context, case, replace(changes, requires=requires)).trial
-    question = ShrinkQuestion(request.trial, passing, insists=True, model=wanted.model)
+    goal = ShrinkGoal(stopped_at=wanted.stopped_at)
+    question = ShrinkQuestion(request.trial, passing, insists=True, model=wanted.model, goal=goal)
     prober = Prober(context, check_repeat(wanted.repeat))
     found = small_model(prober, question, lambda small: keep(small.shrunk))
     for note in prober.lessons.notes:
@@ -88,7 +92,7 @@ def small_model_if_any(
     if not context.local or failing.comparison or not any(map(may_load_a_model, failing.steps)):
         return None
     own = Prober(context, lessons=Lessons(rate=prober.lessons.rate))
-    goal = ShrinkGoal(_SECONDS_AS_AN_EXTRA, is_private)
+    goal = ShrinkGoal(_SECONDS_AS_AN_EXTRA, is_private=is_private)
     try:
         return small_model(own, ShrinkQuestion(failing, passing, goal=goal), keep)
     except LabError:
@@ -147,7 +151,10 @@ def _shrunk(
     context = prober.context
     failing = RuntimeSide.of(context, subject.trial)
     start = Shrunk(subject.name, failing.package, failing.version, script=subject.script)
-    sides = [RuntimeSide.of(context, on_the_model_of(failing.trial, passing))] if passing else []
+    sides = []
+    if passing:
+        passing = with_numpy(context, failing.trial, passing)
+        sides.append(RuntimeSide.of(context, on_the_model_of(failing.trial, passing)))
     if not sides or not question.insists:
         sides += usual_sides(context, failing)
     what = f"{'By itself, ' if subject.script else ''}{subject.name} on {failing.words}"

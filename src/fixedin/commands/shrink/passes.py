@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import count, product
 
 from fixedin.commands.shrink.cutter import Outline
-from fixedin.commands.shrink.shrinking import Shrinking, Tried
+from fixedin.commands.shrink.shrinking import Shrinking, Attempted
 from fixedin.errors import FixedinError
 from fixedin.models.guest.lines import Feeding
 from fixedin.probing.model_failures import named_in
@@ -75,10 +75,10 @@ def _fewest_nodes(state: Shrinking, log: str) -> None:
             _leave_the_file(state)
         for feeding in feedings:
             tried = state.attempt(base, "cut", sorted(nodes), feeding)
-            if tried is Tried.COUNTS:
+            if tried is Attempted.COUNTS:
                 feedings.sort(key=lambda other: other != feeding)
                 return True
-            if tried is Tried.PASSES and len(nodes) > _FEW_NODES:
+            if tried is Attempted.PASSES and len(nodes) > _FEW_NODES:
                 break
         return False
 
@@ -137,7 +137,7 @@ def _fewest_within(state: Shrinking, place: int, total: int) -> None:
     base = state.current
 
     def shows(kept: frozenset[str]) -> bool:
-        return state.attempt(base, "hollow", place, sorted(map(int, kept))) is Tried.COUNTS
+        return state.attempt(base, "hollow", place, sorted(map(int, kept))) is Attempted.COUNTS
 
     smallest(Among(list(map(str, range(total))), first_to_flip(shows)))
 

@@ -41,6 +41,7 @@ _SHARE_FOR_CHECKPOINTS = 0.1  # of the time
 @dataclass(frozen=True)
 class ShrinkGoal:
     seconds: float = math.inf  # after which the best so far will do
+    stopped_at: float = math.inf  # by --max-time, on the monotonic clock
     is_private: bool = False  # the user's names and weights are to be replaced
 
 
@@ -93,7 +94,7 @@ class ModelSearch:
         def between_tries(state: Shrinking) -> None:
             if time.monotonic() > deadline:
                 raise _TimeIsUp
-            self._checkpoint(state.best, start, keep)
+            self._checkpoint(state.best, start, keep, goal.stopped_at)
 
         def search() -> SmallModel:
             state = self._first_state(whole)
@@ -154,7 +155,9 @@ class ModelSearch:
             )
         )
 
-    def _checkpoint(self, best: Candidate, start: Shrunk, keep: Keep[SmallModel]) -> None:
+    def _checkpoint(
+        self, best: Candidate, start: Shrunk, keep: Keep[SmallModel], end: float
+    ) -> None:
         """Ctrl-C and --max-time can come at any moment, and get the last confirmed model."""
         began = time.monotonic()
         if began < self._next_checkpoint or best == self._last_kept or not best.folder:
@@ -163,8 +166,10 @@ class ModelSearch:
         if found := self._confirmed(best, start):
             keep(found)
             self._fresh.context.monitor.found(f"it still fails with {counted(best.nodes, 'node')}")
-        pause = (time.monotonic() - began) / _SHARE_FOR_CHECKPOINTS
-        self._next_checkpoint = time.monotonic() + max(_SECONDS_BETWEEN_CHECKPOINTS, pause)
+        now = time.monotonic()
+        pause = max(_SECONDS_BETWEEN_CHECKPOINTS, (now - began) / _SHARE_FOR_CHECKPOINTS)
+        last_chance = end - _SECONDS_BETWEEN_CHECKPOINTS - (now - began)
+        self._next_checkpoint = min(now + pause, last_chance)
 
     def _concluded(
         self, state: Shrinking, start: Shrunk, goal: ShrinkGoal, keep: Keep[SmallModel]

@@ -14,7 +14,7 @@ from fixedin.probing.symptoms import Sighting
 from fixedin.running.live_runs import task_of, with_task
 
 
-class Tried(Enum):
+class Attempted(Enum):
     COUNTS = auto()  # it fails as the whole model does, and passes on the good side
     PASSES = auto()
     UNCLEAR = auto()
@@ -38,7 +38,7 @@ class Shrinking:
     best: Candidate  # going inside a Loop adds nodes at first
     between_tries: Callable[[Shrinking], None] = lambda _: None
 
-    def attempt(self, base: Candidate, change: str, *arguments: object) -> Tried:
+    def attempt(self, base: Candidate, change: str, *arguments: object) -> Attempted:
         """If the changed model counts, it becomes the current one."""
         self.between_tries(self)
         self.cutter.keep_only([base, self.current, self.best])
@@ -47,18 +47,18 @@ class Shrinking:
             if change != "cut":  # which adds no name
                 self.names.update(self.cutter.outline(candidate).names)
         except NoCut:
-            return Tried.UNCLEAR
+            return Attempted.UNCLEAR
         if change == "cut" and candidate.nodes > self.current.nodes:
-            return Tried.UNCLEAR  # it took along a node whose value cannot be fed
+            return Attempted.UNCLEAR  # it took along a node whose value cannot be fed
         seen = self.prober.probe_one(running(self.failing, candidate)).sighting
         if seen is not Sighting.SAME:
-            return Tried.PASSES if seen is Sighting.PASSES else Tried.UNCLEAR
+            return Attempted.PASSES if seen is Sighting.PASSES else Attempted.UNCLEAR
         if self.prober.probe_one(running(self.passing, candidate)).sighting is not Sighting.PASSES:
-            return Tried.UNCLEAR
+            return Attempted.UNCLEAR
         self.current = candidate
         if candidate.nodes <= self.best.nodes:
             self.best = candidate
-        return Tried.COUNTS
+        return Attempted.COUNTS
 
     def adopts(self, change: str, *arguments: object) -> bool:
-        return self.attempt(self.current, change, *arguments) is Tried.COUNTS
+        return self.attempt(self.current, change, *arguments) is Attempted.COUNTS

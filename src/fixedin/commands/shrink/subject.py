@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from fixedin import names
 from fixedin.errors import BadInput, FixedinError
+from fixedin.lab.dependencies import merged
 from fixedin.lab.model_steps import is_model, model_steps, watching_step
 from fixedin.lab.placement import as_reported
 from fixedin.model import Asset, Case, Placed, Trial
@@ -117,7 +118,17 @@ def _alone(context: Context, trial: Trial, load: Loaded, files: Sequence[Asset])
     steps = model_steps(load.model, placed.step.source, files, given, packages[:1])
     case = Case(trial.label, "", placed.step.source, steps, limits=trial.limits)
     reference, run = as_reported(case).steps
-    return replace(trial, steps=(reference, replace(placed, step=run.step)))
+    last = replace(with_numpy(context, trial, placed), step=run.step)
+    return replace(trial, steps=(reference, last))
+
+
+def with_numpy(context: Context, trial: Trial, placed: Placed) -> Placed:
+    """A script may do without it, and the code that runs a model cannot."""
+    (lock,) = context.runs.locks(replace(trial, steps=(placed,)))
+    if "numpy" in lock.versions:
+        return placed
+    spec = replace(placed.spec, requires=merged([*placed.spec.requires, "numpy"]))
+    return replace(placed, spec=spec)
 
 
 def _writer(local: LocalSteps, trial: Trial, model: str) -> str:
