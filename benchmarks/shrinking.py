@@ -118,8 +118,9 @@ def measure(folder: Path, rounds: int) -> list[Ratio]:
 
 
 def _write_models(folder: Path, tools: Path) -> None:
+    writer = _venv(folder, "onnx==1.24.0")
     for name in ("average-pool", "average-pool-in-loop", "clip"):
-        _python(tools, _WRITE, folder / f"{name}.onnx", among_harmless(name, 200))
+        _python(writer, _WRITE, folder / f"{name}.onnx", among_harmless(name, 200))
     download = partial(hf_hub_download, "Xenova/all-MiniLM-L6-v2", local_dir=folder)
     shutil.move(download("onnx/model_quantized.onnx"), folder / "minilm-int8.onnx")
     _python(tools, _TO_FP16, download("onnx/model.onnx"), folder / "minilm-fp16.onnx")

@@ -115,6 +115,7 @@ def test_a_model_that_no_runtime_accepts_is_the_exporters_fault(lab, quick):
         (("new-ir.onnx", "--with", FAILING), 1, "No node is to blame"),
         (("max-pool.onnx", "--with", FAILING, "--passing", PASSING), 1, "1.21.0 gives bug"),
         (("unused-weight.onnx", "--with", "cv2==4.6.0.66"), 1, "a weight that no node uses"),
+        (("max-pool.onnx", "--with", FAILING, "--signature", "SIGFPE"), 1, "not with its bug"),
         (("plain.py",), 2, "has no model"),
         (("healthy.onnx", "--model", "other.onnx"), 2, "does not load 'other.onnx'"),
     ],

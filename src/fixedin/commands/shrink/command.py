@@ -13,7 +13,6 @@ from fixedin.commands.shrink.search import ModelSearch, ShrinkGoal, SmallModel
 from fixedin.commands.shrink.subject import (
     NoModel,
     Subject,
-    failed_step,
     may_load_a_model,
     subjects,
     with_numpy,
@@ -51,6 +50,14 @@ class ShrinkQuestion:
     insists: bool = False  # on that passing side; else the usual ones follow it
     model: str | None = None
     goal: ShrinkGoal = field(default_factory=ShrinkGoal)
+
+
+class _DoesNotFail(FixedinError):
+    """Not in a way that can be shrunk. Another of the script's models may."""
+
+
+class _Passes(_DoesNotFail):
+    """It does not fail at all."""
 
 
 def shrink(context: Context, request: Request, wanted: ShrinkOptions, keep: Keep[Shrunk]) -> Shrunk:
@@ -114,8 +121,7 @@ def small_model(prober: Prober, question: ShrinkQuestion, keep: Keep[SmallModel]
         runs = context.runs.runs_made - runs_before
         return replace(found, shrunk=replace(found.shrunk, runs=runs))
 
-    is_one_model = len(trial.steps) == 2 and trial.steps[1].step.runs_a_model
-    number = 1 if is_one_model else failed_step(_failure(prober, trial, "The case"))
+    number = _failing_step(prober, trial)
     problems: list[FixedinError] = []
     for subject in subjects(context, local, trial, number, question.model):
         passing = question.passing.steps[number] if question.passing else None
@@ -132,12 +138,14 @@ def small_model(prober: Prober, question: ShrinkQuestion, keep: Keep[SmallModel]
     raise problems[0]
 
 
-class _DoesNotFail(FixedinError):
-    pass
-
-
-class _Passes(_DoesNotFail):
-    pass
+def _failing_step(prober: Prober, trial: Trial) -> int:
+    has_pattern = bool(trial.signature or trial.bad_output)
+    if len(trial.steps) == 2 and trial.steps[1].step.runs_a_model and not has_pattern:
+        return 1  # a live container will show it, which is quicker
+    failed = _failure(prober, trial, "The case")
+    if has_pattern and failed.verdict is not Verdict.BUG:
+        raise _DoesNotFail(f"The case fails, but not with its bug: {failed.reason}")
+    return sum(step.status is not None for step in failed.steps) - 1
 
 
 def _shrunk(

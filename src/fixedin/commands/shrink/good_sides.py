@@ -43,7 +43,8 @@ class RuntimeSide:
 def on_the_model_of(failing: Trial, placed: Placed) -> Trial:
     """Returns the failing trial with that environment and runtime for its model."""
     own = failing.steps[-1].step
-    runtime = placed.step.model.runtime if placed.step.model else task_of(failing).runtime
+    theirs = placed.step.model if placed.step.runs_a_model else None
+    runtime = (theirs or task_of(failing)).runtime
     last = replace(placed, step=own)
     trial = replace(failing, steps=(*failing.steps[:-1], last), label="the passing side")
     return with_task(trial, replace(task_of(failing), runtime=runtime))
@@ -52,9 +53,7 @@ def on_the_model_of(failing: Trial, placed: Placed) -> Trial:
 def usual_sides(context: Context, failing: RuntimeSide) -> Iterator[RuntimeSide]:
     """The reference's release of this runtime; the reference; a switch; another runtime."""
     reference = failing.trial.steps[-2]
-    beside_it = on_the_model_of(
-        failing.trial, replace(reference, step=replace(reference.step, model=None))
-    )
+    beside_it = on_the_model_of(failing.trial, reference)
     task = task_of(beside_it)
     runtimes = filter(None, (runtime_of(names.name_of(text)) for text in reference.spec.requires))
     by_name = {one.name: with_task(beside_it, replace(task, runtime=one.name)) for one in runtimes}

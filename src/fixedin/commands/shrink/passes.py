@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import count, product
 
 from fixedin.commands.shrink.cutter import Outline
-from fixedin.commands.shrink.shrinking import Shrinking, Attempted
+from fixedin.commands.shrink.shrinking import Attempted, Shrinking
 from fixedin.errors import FixedinError
 from fixedin.models.guest.lines import Feeding
 from fixedin.probing.model_failures import named_in
@@ -16,6 +16,7 @@ from fixedin.search.subgraphs import Nodes, smallest_subgraph
 _FEEDINGS = (Feeding.AS_DECLARED, Feeding.AS_RECORDED, Feeding.ONLY_FLOATS)
 _FEW_NODES = 8  # for more, a cut that passes is not fed in other ways
 _SMALL_SIZES = (2, 4, 8, 16)
+_SMALL_ENOUGH = 4
 _TRIES_IN_VAIN = 30
 _MOST_SIZES = 8
 _MOST_NAMED = 12
@@ -67,7 +68,6 @@ def _fewest_nodes(state: Shrinking, log: str) -> None:
     base = state.current
     outline = state.cutter.outline(base)
     feedings = list(_FEEDINGS)
-
     tries = count(1)
 
     def shows(nodes: Nodes) -> bool:
@@ -105,7 +105,7 @@ def _one_node_less(state: Shrinking) -> None:
         state.attempt(base, "cut", rest, feeding)
         if state.current.nodes < base.nodes:
             return
-        state.current = state.best = base
+        state.current = state.best = base  # the node came along, since its value cannot be fed
 
 
 def _suspects(outline: Outline, log: str) -> list[int]:
@@ -120,9 +120,10 @@ def _suspects(outline: Outline, log: str) -> list[int]:
 
 
 def _goes_inside(state: Shrinking) -> bool:
-    for place, node in enumerate(state.cutter.outline(state.current).nodes):
+    base = state.current
+    for place, node in enumerate(state.cutter.outline(base).nodes):
         if any(state.adopts("inline", place, way) for way in range(node.ways_in)):
-            return True
+            return state.current != base  # onnx leaves a function that it cannot inline
     return False
 
 
@@ -145,11 +146,12 @@ def _fewest_within(state: Shrinking, place: int, total: int) -> None:
 def _plainest_inputs(state: Shrinking) -> None:
     """With fixed sizes and only floats as inputs, the model fails on made-up inputs too."""
     nodes = list(range(len(state.cutter.outline(state.current).nodes)))
-    feedings = (Feeding.ONLY_FLOATS, Feeding.AS_RECORDED)
-    any(state.adopts("cut", nodes, feeding) for feeding in feedings)
+    if not state.adopts("cut", nodes, Feeding.ONLY_FLOATS):
+        state.adopts("cut", nodes, Feeding.AS_RECORDED)
 
 
 def _smaller_tensors(state: Shrinking) -> None:
     for size in state.cutter.outline(state.current).sizes[:_MOST_SIZES]:
-        smaller = [one for one in _SMALL_SIZES if one < size > _SMALL_SIZES[1]]
-        any(state.adopts("resize", size, one) for one in smaller)
+        for smaller in _SMALL_SIZES if size > _SMALL_ENOUGH else ():
+            if smaller >= size or state.adopts("resize", size, smaller):
+                break

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from fixedin import names
-from fixedin.errors import BadInput, FixedinError
+from fixedin.errors import BadInput, FixedinError, Unavailable
 from fixedin.lab.dependencies import merged
 from fixedin.lab.model_steps import is_model, model_steps, watching_step
 from fixedin.lab.placement import as_reported
@@ -15,7 +15,6 @@ from fixedin.model import Asset, Case, Placed, Trial
 from fixedin.models.guest import watching
 from fixedin.models.runtimes import RUNTIMES, runtimes_among
 from fixedin.models.tasks import GivenWithModel
-from fixedin.outcomes import Result
 from fixedin.running.context import Context
 from fixedin.running.live import LocalSteps
 from fixedin.text import suggestion
@@ -40,10 +39,6 @@ class Loaded:
     inputs: str | None
 
 
-def failed_step(result: Result) -> int:
-    return max(0, sum(step.status is not None for step in result.steps) - 1)
-
-
 def may_load_a_model(placed: Placed) -> bool:
     step = placed.step
     is_a_script = not (step.is_command or step.pytest or step.project)
@@ -65,7 +60,10 @@ def subjects(
         return
     watched = replace(placed, step=watching_step(placed.step))
     watching_trial = replace(plain, steps=(*plain.steps[:-1], watched))
-    left = local.left_by(watching_trial, number + 1)
+    try:
+        left = local.left_by(watching_trial, number + 1)
+    except Unavailable:
+        raise NoModel(f"{placed.step.script} met a limit as it was watched for a model.") from None
     files = {asset.name: asset for asset in (*placed.step.files, *left)}
     loads = _loads(local, files) or _guessed_loads(placed, left)
     _check_name(wanted, [load.model for load in loads])
@@ -81,7 +79,8 @@ def subjects(
 
 def _check_name(wanted: str | None, known: Sequence[str]) -> None:
     if wanted is not None and wanted not in known:
-        loaded = ", ".join(dict.fromkeys(filter(lambda name: name[0] != ".", known))) or "none"
+        files = [name for name in dict.fromkeys(known) if not name.startswith(watching.FOLDER)]
+        loaded = ", ".join(files) or "no file"
         advice = suggestion(wanted, known) or f" It loads: {loaded}."
         raise BadInput(f"--model: the step that fails does not load '{wanted}'.{advice}")
 

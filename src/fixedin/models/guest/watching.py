@@ -25,14 +25,16 @@ class Watcher:
 
     def file_of(self, model: Any) -> str:
         """Returns the model's name among the step's files. One that is elsewhere is copied."""
+        suffix = ".onnx"
         if isinstance(model, (str, os.PathLike)):
             path = os.path.abspath(os.fspath(model))
+            suffix = os.path.splitext(path)[1]  # OpenCV reads other formats too
             for top in (self.home, "/case"):
                 if path.startswith(top + "/"):
                     return os.path.relpath(path, top)
             with open(path, "rb") as original:
                 model = original.read()
-        name = "{}/{}.onnx".format(FOLDER, hashlib.sha256(bytes(model)).hexdigest()[:12])
+        name = "{}/{}{}".format(FOLDER, hashlib.sha256(bytes(model)).hexdigest()[:12], suffix)
         with open(os.path.join(self.home, name), "wb") as file:
             file.write(bytes(model))
         return name
