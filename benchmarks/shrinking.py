@@ -26,7 +26,7 @@ _TOOLS = (
     "onnx==1.17.0",
     "onnxruntime==1.20.1",
 )
-_TOKENS = [f"{name}:[1,16]" for name in ("input_ids", "attention_mask", "token_type_ids")]
+_TOKENS = ("input_ids:[1,16]", "attention_mask:[1,16]", "token_type_ids:[1,16]")
 _WRITE = "import sys, onnx.parser; onnx.save(onnx.parser.parse_model(sys.argv[2]), sys.argv[1])"
 _TO_FP16 = """
 import sys, onnx
@@ -40,13 +40,14 @@ def count(graph):
     return sum(node.op_type != "Constant" for node in graph.node) + sum(map(count, inner))
 print(count(onnx.load(sys.argv[1]).graph))
 """
-# Polygraphy's check. It exits 1 for a model that fails on one release and passes on the other.
+# Polygraphy's check. It exits 1 where one release gives the error, and the other passes.
 _CHECK = """
 import subprocess, sys
-bad, good, kind = sys.argv[1:]
-def fails(python):
-    return subprocess.run([python, "try.py", kind], capture_output=True).returncode != 0
-sys.exit(fails(bad) and not fails(good))
+bad, good, kind, error = sys.argv[1:]
+def run(python):
+    return subprocess.run([python, "try.py", kind], capture_output=True, text=True)
+failed = run(bad)
+sys.exit(failed.returncode != 0 and error in failed.stderr and run(good).returncode == 0)
 """
 _TRY = """
 import sys
@@ -75,15 +76,26 @@ class Failure:
     failing: str
     passing: str
     kind: str  # what `_TRY` does
+    error: str
     shapes: tuple[str, ...] = ()  # which Polygraphy must be told
 
 
+_POOL = ("onnxruntime==1.20.1", "onnxruntime==1.21.0", "values", "Not equal to tolerance")
 _FAILURES = (
-    Failure("average-pool", "onnxruntime==1.20.1", "onnxruntime==1.21.0", "values"),
-    Failure("average-pool-in-loop", "onnxruntime==1.20.1", "onnxruntime==1.21.0", "values"),
-    Failure("clip", f"{_OPENCV}==4.6.0.66", f"{_OPENCV}==4.7.0.72", "opencv"),
-    Failure("minilm-fp16", "onnxruntime==1.24.4", "onnxruntime==1.22.1", "load", (*_TOKENS,)),
-    Failure("minilm-int8", f"{_OPENCV}==5.0.0.93", f"{_OPENCV}==5.1.0.95", "opencv", (*_TOKENS,)),
+    Failure("average-pool", *_POOL),
+    Failure("average-pool-in-loop", *_POOL),
+    Failure("clip", f"{_OPENCV}==4.6.0.66", f"{_OPENCV}==4.7.0.72", "opencv", "input_size()"),
+    Failure(
+        "minilm-fp16", "onnxruntime==1.24.4", "onnxruntime==1.22.1", "load", "by a name", _TOKENS
+    ),
+    Failure(
+        "minilm-int8",
+        f"{_OPENCV}==5.0.0.93",
+        f"{_OPENCV}==5.1.0.95",
+        "opencv",
+        "isDynamic",
+        _TOKENS,
+    ),
 )
 
 
@@ -145,7 +157,7 @@ def _reduce(folder: Path, tools: Path, failure: Failure) -> str:
     shapes = ["--model-input-shapes", *failure.shapes] if failure.shapes else []
     command = [tools.with_name("polygraphy"), "debug", "reduce", f"{failure.name}.onnx"]
     command += ["-o", "reduced.onnx", "--mode", "bisect", *shapes]
-    command += ["--check", tools, "check.py", *sides, failure.kind]
+    command += ["--check", tools, "check.py", *sides, failure.kind, failure.error]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
     return "reduced.onnx"
 

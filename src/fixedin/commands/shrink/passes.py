@@ -14,7 +14,6 @@ from fixedin.search.minimise import Among, first_to_flip, smallest
 from fixedin.search.subgraphs import Nodes, smallest_subgraph
 
 _FEEDINGS = (Feeding.AS_DECLARED, Feeding.AS_RECORDED, Feeding.ONLY_FLOATS)
-_FEW_NODES = 8  # for more, a cut that passes is not fed in other ways
 _SMALL_SIZES = (2, 4, 8, 16)
 _SMALL_ENOUGH = 4
 _TRIES_IN_VAIN = 30
@@ -78,7 +77,7 @@ def _fewest_nodes(state: Shrinking, log: str) -> None:
             if tried is Attempted.COUNTS:
                 feedings.sort(key=lambda other: other != feeding)
                 return True
-            if tried is Attempted.PASSES and len(nodes) > _FEW_NODES:
+            if tried is Attempted.PASSES:  # other feedings get their turn when few nodes are left
                 break
         return False
 

@@ -34,7 +34,8 @@ from fixedin.text import counted
 _MOST_DRAWN = 20
 _LEAST_SECONDS_A_RUN = 10
 _PATIENCE = 5  # times the whole model's seconds, for a smaller one
-_SECONDS_BETWEEN_CHECKPOINTS = 3
+_SECONDS_BETWEEN_CHECKPOINTS = 5
+_LAST_SECONDS = 3  # before --max-time, in which each smaller model is confirmed
 _SHARE_FOR_CHECKPOINTS = 0.1  # of the time
 
 
@@ -90,6 +91,7 @@ class ModelSearch:
         self._criterion.names.update(self._cutter.outline(whole).names)
         start = replace(start, nodes_before=whole.nodes)
         deadline = time.monotonic() + goal.seconds
+        self._next_checkpoint = min(self._next_checkpoint, goal.stopped_at - _LAST_SECONDS)
 
         def between_tries(state: Shrinking) -> None:
             if time.monotonic() > deadline:
@@ -168,7 +170,7 @@ class ModelSearch:
             self._fresh.context.monitor.found(f"it still fails with {counted(best.nodes, 'node')}")
         now = time.monotonic()
         pause = max(_SECONDS_BETWEEN_CHECKPOINTS, (now - began) / _SHARE_FOR_CHECKPOINTS)
-        last_chance = end - _SECONDS_BETWEEN_CHECKPOINTS - (now - began)
+        last_chance = end - _LAST_SECONDS - (now - began)
         self._next_checkpoint = min(now + pause, last_chance)
 
     def _concluded(

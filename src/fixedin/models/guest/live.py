@@ -1,22 +1,18 @@
 """The step that keeps one runtime imported, and runs each model that the lab asks about.
 
-Each run is a child process, so a crash ends only that run.
+A child process does the runs. After a crash or a time-out, a new one is forked.
 """
 
-import gc
-import io
 import json
 import os
 import signal
 import sys
 import time
 import traceback
-from functools import partial
-from typing import Any
+from multiprocessing import Pipe
+from typing import Any, NoReturn
 
-import numpy as np
-
-from . import lines, running, values
+from . import running
 from .runtimes import THREADS
 from .serving import Json, serve
 
@@ -29,59 +25,75 @@ def main(task: Json, folder: str) -> None:
     kind = running.runtime_class(task)
     if task["runtime"] in _SURVIVE_A_FORK and THREADS == 1:
         running.try_a_plain_model(kind)  # a runtime's first model costs far more than the next
-    _warm_up()
-    serve(partial(_answer, kind, folder))
+    serve(LiveRuntime(kind, folder).answer)
 
 
-def _warm_up() -> None:
-    """What a child imports for itself, it imports on every run."""
-    file = io.BytesIO()
-    np.savez(file, np.zeros(1))
-    file.seek(0)
-    values.read_arrays(file)
+class LiveRuntime:
+    def __init__(self, kind: Any, folder: str) -> None:
+        self._kind = kind
+        self._folder = folder
+        self._child = 0
+        self._connection: Any = None
+
+    def answer(self, question: Json) -> Json:
+        if "task" not in question:
+            lists_them = hasattr(self._kind, "optimizers")
+            return {"optimizers": self._kind.optimizers() if lists_them else []}
+        if not self._child:
+            self._fork()
+        began = time.monotonic()
+        self._connection.send(question)
+        ending = self._ending(question["seconds"])
+        with open(_OUTPUT, "rb") as file:
+            output = file.read()[-_MOST_OUTPUT:].decode(errors="replace")
+        return dict(ending, output=output, seconds=time.monotonic() - began)
+
+    def _fork(self) -> None:
+        self._connection, its_end = Pipe()
+        os.set_inheritable(its_end.fileno(), True)  # a new Python holds it open too, until it ends
+        open(_OUTPUT, "w").close()
+        self._child = os.fork()
+        if self._child == 0:
+            self._connection.close()
+            _work(self._kind, self._folder, its_end)
+        its_end.close()
+
+    def _ending(self, seconds: float) -> Json:
+        is_late = not self._connection.poll(seconds)
+        if is_late:
+            os.kill(self._child, signal.SIGKILL)
+        else:
+            try:
+                return {"kind": "exit", "number": self._connection.recv()}
+            except (EOFError, OSError):
+                pass
+        _, status = os.waitpid(self._child, 0)
+        self._child = 0
+        if os.WIFEXITED(status):
+            return {"kind": "exit", "number": os.WEXITSTATUS(status)}
+        return {"kind": "timeout" if is_late else "signal", "number": os.WTERMSIG(status)}
 
 
-def _answer(kind: Any, folder: str, question: Json) -> Json:
-    if "task" not in question:
-        return {"optimizers": kind.optimizers() if hasattr(kind, "optimizers") else []}
-    child = os.fork()
-    if child == 0:
-        _run(kind, folder, question)
-    began = time.monotonic()
-    while True:
-        ended, status = os.waitpid(child, os.WNOHANG)
-        seconds = time.monotonic() - began
-        if ended:
-            return _ending(status, seconds, is_late=seconds > question["seconds"])
-        if seconds > question["seconds"]:
-            os.kill(child, signal.SIGKILL)
-        time.sleep(lines.pause_after(seconds))
-
-
-def _run(kind: Any, folder: str, question: Json) -> None:
-    status = 1
+def _work(kind: Any, folder: str, connection: Any) -> NoReturn:
     try:
-        output = os.open(_OUTPUT, os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
-        for stream in (1, 2):
-            os.dup2(output, stream)
-        if question["new_python"]:
-            os.execv(sys.executable, [sys.executable, sys.argv[0], question["task"]])
-        gc.disable()  # a collection would copy the parent's pages
-        running.try_the_model(kind, json.loads(question["task"]), folder)
-        status = 0
+        while True:
+            question = connection.recv()
+            with open(_OUTPUT, "w") as output:
+                for stream in (1, 2):
+                    os.dup2(output.fileno(), stream)
+            if question["new_python"]:
+                os.execv(sys.executable, [sys.executable, sys.argv[0], question["task"]])
+            connection.send(_status_of_a_run(kind, json.loads(question["task"]), folder))
+    finally:
+        os._exit(1)
+
+
+def _status_of_a_run(kind: Any, task: Json, folder: str) -> int:
+    try:
+        running.try_the_model(kind, task, folder)
     except SystemExit:
-        pass
+        return 1
     except Exception:
         traceback.print_exc()
-    finally:
-        os._exit(status)
-
-
-def _ending(status: int, seconds: float, is_late: bool) -> Json:
-    with open(_OUTPUT, "rb") as file:
-        output = file.read()[-_MOST_OUTPUT:].decode(errors="replace")
-    if os.WIFEXITED(status):
-        kind, number = "exit", os.WEXITSTATUS(status)
-    else:
-        kind, number = "timeout" if is_late else "signal", os.WTERMSIG(status)
-    return {"output": output, "kind": kind, "number": number, "seconds": seconds}
+        return 1
+    return 0

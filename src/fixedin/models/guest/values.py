@@ -14,7 +14,7 @@ class Tolerance(NamedTuple):
     may_miss: int = 0  # how many values may be further off, as where rounding flips an ArgMax
 
 
-def read_arrays(path: Any) -> List[Array]:
+def read_arrays(path: str) -> List[Array]:
     """They are stored by position, since a model's names need not suit a zip file."""
     with np.load(path) as stored:
         return [stored["arr_{}".format(number)] for number in range(len(stored.files))]

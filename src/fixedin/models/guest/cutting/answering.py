@@ -13,12 +13,13 @@ from functools import lru_cache
 
 import numpy as np
 import onnx
-import onnxruntime  # noqa: F401  # once, and not in each child that records values
 
 from .. import lines, values
 from ..reference.agreement import Closeness
 from ..reference.graphs import Graph
 from ..reference.implementations import IMPLEMENTATIONS
+from ..running import try_a_plain_model
+from ..runtimes.onnxruntime import OnnxRuntime
 from ..serving import Json, serve
 from ..values import Tolerance
 from .cuts import cut
@@ -39,6 +40,7 @@ _CHANGES: dict[str, Callable[..., Piece]] = {
 
 
 def main(task: Json, folder: str) -> None:
+    try_a_plain_model(OnnxRuntime)  # once, and not in each child that records values
     serve(Cutter(task, folder).answer)
 
 
@@ -49,6 +51,7 @@ class Cutter:
         self._model = onnx.load(self._path, format="protobuf", load_external_data=False)
         given = task["given"]
         self._closeness = Closeness.of(Graph(self._model), given["rtol"], given["atol"])
+        self._last_values: dict[str, values.Feeds] = {}  # which need not be recorded again
         self._whole = lru_cache(1)(self._read_whole)
         self._piece = lru_cache(2)(self._read_piece)
 
@@ -69,7 +72,10 @@ class Cutter:
             return whole
         folder = os.path.join(self._folder, name)
         model = onnx.load(os.path.join(folder, lines.SMALL_MODEL))
-        return whole.with_model(model, _sample(folder, 0)[1], whole.reference.seconds)
+        piece = whole.with_model(model, _sample(folder, 0)[1], whole.reference.seconds)
+        if os.path.basename(name) in self._last_values:
+            piece.values = self._last_values[os.path.basename(name)]
+        return piece
 
     def _read_whole(self, sample: int) -> Piece:
         """Its values come from the first plain implementation that gives the right outputs."""
@@ -124,7 +130,9 @@ class Cutter:
         for array in piece.feeds.values():
             digest.update(repr(array.shape).encode() + array.tobytes())
         nodes = sum(node.op_type != "Constant" for node in piece.graph.nodes)
-        return {"digest": digest.hexdigest(), "nodes": nodes}
+        name = digest.hexdigest()[:16]
+        self._last_values = {name: piece.values}
+        return {"digest": name, "nodes": nodes}
 
 
 def _sample(folder: str, number: int) -> tuple[Json, values.Feeds]:
