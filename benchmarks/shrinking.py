@@ -77,7 +77,7 @@ class Failure:
     passing: str
     kind: str  # what `_TRY` does
     error: str
-    shapes: tuple[str, ...] = ()  # which Polygraphy must be told
+    shapes: tuple[str, ...] = ()  # for Polygraphy; not where the error needs symbolic sizes
 
 
 _POOL = ("onnxruntime==1.20.1", "onnxruntime==1.21.0", "values", "Not equal to tolerance")
@@ -94,7 +94,6 @@ _FAILURES = (
         f"{_OPENCV}==5.1.0.95",
         "opencv",
         "isDynamic",
-        _TOKENS,
     ),
 )
 

@@ -69,7 +69,7 @@ def model_case(context: Context, word: str | Path, changes: Adjustments) -> Case
     if context.local and not changes.env:  # most models have no external data, and then this is it
         trial = as_reported(adjusted(_case(path, [], changes), changes))
         plain = replace(trial, steps=trial.steps[:1], comparison=None, reference=None)
-        context.local.run_ahead(plain)
+        context.local.run_ahead(plain, 1)
     return _described(context, word, changes, path, on_the_hub)[0]
 
 

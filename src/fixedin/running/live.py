@@ -98,7 +98,7 @@ class LocalSteps:
     _services: Services
     _runner: Runner
     _locks: Callable[[Trial], list[Lock]]
-    run_ahead: Callable[[Trial], None]  # starts a trial that will be asked for, and returns
+    run_ahead: Callable[[Trial, int], None]  # starts so many runs that will be asked for
 
     def left_by(self, trial: Trial, count: int) -> tuple[Asset, ...]:
         """Returns the files that the first `count` steps leave. Raises Unavailable if one fails."""

@@ -38,7 +38,7 @@ class LiveRuns:
         self, local: LocalSteps, exits: ExitStack, inputs: tuple[Asset, ...], models: Path
     ) -> None:
         self.in_new_pythons = False  # a fork has its parent's memory layout, which may decide
-        self._local = local
+        self.local = local
         self._exits = exits
         self._inputs = inputs
         self._models = models
@@ -52,14 +52,14 @@ class LiveRuns:
         if key not in self._steps:
             alone = replace(trial, steps=trial.steps[-1:])
             live = with_task(alone, replace(task, role="live"))
-            self._steps[key] = self._exits.enter_context(self._local.alive(live, self._inputs))
+            self._steps[key] = self._exits.enter_context(self.local.alive(live, self._inputs))
         return self._steps[key]
 
     def hand(self, inputs: tuple[Asset, ...]) -> None:
         """Gives those files to every container, also to those that start later."""
         self._inputs = inputs
         for step in self._steps.values():
-            self._local.hand(step, inputs)
+            self.local.hand(step, inputs)
 
     def dismiss(self) -> None:
         for step in self._steps.values():
@@ -79,7 +79,7 @@ class LiveRuns:
         return combined
 
     def _run(self, trial: Trial) -> Result:
-        self._local.count_run(trial.label)
+        self.local.count_run(trial.label)
         outcome = self._outcome(trial)
         judgement = judge(trial, trial.steps[-1].step, outcome)
         return Result(

@@ -165,7 +165,7 @@ class Runner:
                 reports.append(step_report(placed, lock, None))
                 continue
             job = Job.of(trial, locks, position - 1, inputs)
-            is_shared = placed.step.is_a_reference
+            is_shared = placed.step.is_a_reference and position < len(locks)
             attempt = 0 if is_shared else number
             outcome, cached = self._outcome(trial, job, attempt, position < len(locks), may_run)
             if attempt != number and not may_run and outcome.exit_code != 0:

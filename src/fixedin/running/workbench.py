@@ -157,7 +157,7 @@ class Workbench:
         for trial in () if self._cluster else trials:
             self._fetching.append(self._pool.submit(fetch, trial))
 
-    def _run_ahead(self, trial: Trial) -> None:
+    def _run_ahead(self, trial: Trial, repeat: int) -> None:
         """Only with its locks at hand, so that a first command downloads nothing in vain.
 
         If it fails, that is reported where it is asked for.
@@ -166,7 +166,7 @@ class Workbench:
         def run() -> None:
             locks = [self.services.locks.at_hand(placed.spec) for placed in trial.steps]
             if all(locks):
-                self.runner.inputs_of(trial, list(filter(None, locks)), len(locks))
+                self.runner.run(trial, list(filter(None, locks)), repeat)
 
         self._fetching.append(self._pool.submit(run))
 

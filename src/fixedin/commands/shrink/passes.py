@@ -23,6 +23,10 @@ _MOST_REPLACED_IN_TURN = 20
 _SEEDS = (0, 1, 2)
 
 
+class NoCutFails(FixedinError):
+    """The file fails, and a model of all its nodes does not."""
+
+
 @dataclass(frozen=True)
 class StillOwn:
     """What of the user's could not be replaced, since the failure went with it."""
@@ -89,7 +93,7 @@ def _leave_the_file(state: Shrinking) -> None:
     """If no cut has failed so far, one of all the nodes must, or the search has no end."""
     nodes = [] if state.current.folder else state.cutter.outline(state.current).nodes
     if nodes and not any(state.adopts("cut", [*range(len(nodes))], way) for way in _FEEDINGS):
-        raise FixedinError(
+        raise NoCutFails(
             "With all of its nodes and nothing else, the model no longer fails that way. The cause "
             "may be a weight that no node uses, external data, or the order of its nodes."
         )

@@ -6,12 +6,11 @@ import json
 import math
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from fixedin.commands.shrink.cutter import Candidate, ModelCutter, NoCut
 from fixedin.commands.shrink.good_sides import RuntimeSide
-from fixedin.commands.shrink.passes import StillOwn, made_private, shrink_fully
+from fixedin.commands.shrink.passes import NoCutFails, StillOwn, made_private, shrink_fully
 from fixedin.commands.shrink.shrinking import Shrinking, running
 from fixedin.commands.shrink.switches import switches_to_try, without
 from fixedin.errors import FixedinError
@@ -28,10 +27,11 @@ from fixedin.probing.stopping import Keep
 from fixedin.probing.symptoms import Sighting
 from fixedin.results.shrunk import Shrunk
 from fixedin.running.live_runs import LiveRuns, task_of
-from fixedin.search.confirming import FEW_RUNS
+from fixedin.search.confirming import FEW_RUNS, MANY_RUNS
 from fixedin.text import counted
 
 _MOST_DRAWN = 20
+_RUNS_TO_SEE_FLAKY = 4
 _LEAST_SECONDS_A_RUN = 10
 _PATIENCE = 5  # times the whole model's seconds, for a smaller one
 _SECONDS_BETWEEN_CHECKPOINTS = 5
@@ -74,6 +74,7 @@ class ModelSearch:
         self._criterion = SameModelFailure(seen)
         self._fresh = prober.looking_for(self._criterion)
         self._live = replace(self._fresh, run_all=runs.run_all)
+        self._local = runs.local
         self._cutter = cutter
         self._runs = runs
         self._seen = seen
@@ -83,6 +84,8 @@ class ModelSearch:
         self._next_checkpoint = time.monotonic() + _SECONDS_BETWEEN_CHECKPOINTS
 
     def shrink(self, start: Shrunk, goal: ShrinkGoal, keep: Keep[SmallModel]) -> SmallModel:
+        if self._may_be_flaky:  # the search leaves a core free
+            self._local.run_ahead(self._bad.trial, _RUNS_TO_SEE_FLAKY)
         self._cutter.sample = _sample_of(self._seen)
         try:
             whole = self._cutter.whole()
@@ -104,16 +107,26 @@ class ModelSearch:
             if as_it_is and self._last_kept is None:
                 keep(as_it_is)
             is_smallest = False
-            with suppress(_TimeIsUp):
-                state.between_tries = between_tries
+            state.between_tries = between_tries
+            try:
                 shrink_fully(state, self._seen.log)
                 is_smallest = True
+            except _TimeIsUp:
+                pass
+            except NoCutFails:
+                self._doubt_the_live_process()
+                raise
             state.between_tries = lambda _: None
             if not state.best.folder:
                 raise FixedinError(f"No smaller one was found in {goal.seconds:g} s.")
             return self._concluded(state, replace(start, is_smallest=is_smallest), goal, keep)
 
         return self._fresh.until_settled(search)
+
+    @property
+    def _may_be_flaky(self) -> bool:
+        """Running may depend on the layout of memory, which one live process never changes."""
+        return not self._seen.reason.startswith(lines.CANNOT_LOAD)
 
     def _first_state(self, whole: Candidate) -> Shrinking:
         self._runs.in_new_pythons |= self._fresh.lessons.rate is not None
@@ -122,6 +135,13 @@ class ModelSearch:
         failing, passing = (_within(side.trial, seconds) for side in (self._bad, self._good))
         names = self._criterion.names
         return Shrinking(self._cutter, self._live, failing, passing, names, whole, whole)
+
+    def _doubt_the_live_process(self) -> None:
+        """Its state may decide a flaky failure. Starts again without it, unless that was done."""
+        if not self._runs.in_new_pythons:
+            self._runs.in_new_pythons = True
+            self._live.confirm([self._live.probe_one(self._bad.trial)], MANY_RUNS)
+            raise StartAgain
 
     def _first_passing(self) -> RuntimeSide:
         failures = []
@@ -137,8 +157,7 @@ class ModelSearch:
 
     def _as_it_is(self, whole: Candidate, start: Shrunk) -> SmallModel | None:
         """The answer until a smaller model is confirmed, if the whole one is a single file."""
-        local, trial = self._fresh.context.local, self._bad.trial
-        assert local
+        local, trial = self._local, self._bad.trial
         left = local.left_by(trial, len(trial.steps) - 1)
         files = {asset.name: asset for asset in (*trial.steps[-1].step.files, *left)}
         if json.loads(local.copy_of(files[lines.PLAN]).read_text())["external_data"]:
@@ -178,17 +197,17 @@ class ModelSearch:
     ) -> SmallModel:
         own = made_private(state) if goal.is_private else StillOwn()
         small, passing = (running(trial, state.best) for trial in (state.failing, state.passing))
-        if start.is_smallest and self._fresh.lessons.rate is None:
-            self._live.confirm(self._live.probe([small, passing]), FEW_RUNS)  # is it flaky?
         whole = self._bad.trial
+        if start.is_smallest and self._fresh.lessons.rate is None:
+            # If these vary, the search took chance for a cause, and the prober starts it again.
+            self._live.confirm(self._live.probe([small, passing]), FEW_RUNS)
+            self._fresh.probe([whole] if self._may_be_flaky else [], _RUNS_TO_SEE_FLAKY)
         optimizers = self._runs.optimizers(whole)
         switches = switches_to_try(self._live, small, whole, optimizers, self._seen.reason)
         off = next(switches, None)
         found = self._confirmed(state.best, start, [without(whole, off)] if off else [])
-        if found is None and not self._runs.in_new_pythons:
-            self._runs.in_new_pythons = True
-            raise StartAgain
         if found is None:
+            self._doubt_the_live_process()
             raise FixedinError("The small model did not give its results in fresh containers.")
         found = replace(found, own=own)
         keep(found)
@@ -203,10 +222,8 @@ class ModelSearch:
         self, candidate: Candidate, start: Shrunk, meanwhile: Sequence[Trial] = ()
     ) -> SmallModel | None:
         """In fresh containers, so that nothing left by another model can make the result."""
-        local = self._fresh.context.local
-        assert local
         paths = self._cutter.files(candidate)
-        files = tuple(local.store(path, name) for name, path in paths.items())
+        files = tuple(self._local.store(path, name) for name, path in paths.items())
         trials = [_small_trial(side, files) for side in (self._bad, self._good)]
         failing, passing = self._sure(self._fresh.probe([*meanwhile, *trials])[-2:])
         if (failing.sighting, passing.sighting) != (Sighting.SAME, Sighting.PASSES):
