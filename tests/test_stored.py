@@ -102,6 +102,9 @@ def test_a_released_lab_passes_its_check_and_keeps_its_locks(lab, quick, release
     assert checked.json["changes"] == []
     assert [answer["pin"] for answer in checked.json["answers"]] == pins
     for old, new in zip(stored["cells"], checked.json["cells"], strict=True):
+        if old["case"] == "notebook":  # it now runs in IPython, beside the same packages
+            assert old["versions"].items() <= new["versions"].items()
+            continue
         assert [step["lock"] for step in old["steps"]] == [step["lock"] for step in new["steps"]]
         # In f708af6 `python = "3.12.3"` meant any 3.12, so there the question itself has changed.
         assert old["digest"] == new["digest"] or old["image"] == "patch"

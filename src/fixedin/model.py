@@ -82,6 +82,8 @@ class Step:
     uv: UvTable = UvTable()
     notes: tuple[str, ...] = field(default=(), compare=False)
     cells: tuple[tuple[int, int], ...] = ()  # of a notebook: each one's first line, and its number
+    saved_error: str | None = field(default=None, compare=False)  # among a notebook's outputs
+    addresses: tuple[str, ...] = field(default=(), compare=False)  # a notebook installs from them
     guessed: tuple[str, ...] = field(default=(), compare=False)  # of `requires`, from its imports
     imports: tuple[str, ...] = field(default=(), compare=False)  # the dotted names behind those
     is_command: bool = False  # so `script` is a program on the PATH
@@ -252,6 +254,7 @@ class EnvSpec:
     local: tuple[Local, ...] = ()
     wheels_only: bool = False  # for a build's own environment, which must not need a build
     preferred: tuple[tuple[str, str], ...] = ()  # with `as_of`: versions that stay if they can
+    with_ipython: bool = False  # for a notebook
 
 
 @dataclass(frozen=True)

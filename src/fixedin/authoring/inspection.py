@@ -13,7 +13,8 @@ from fixedin.errors import BadInput
 from fixedin.lab.casefile import load_case
 from fixedin.lab.listings.listing import Listing
 from fixedin.lab.listings.reading import read_any_listing
-from fixedin.lab.script import read_script, script_text
+from fixedin.lab.notebooks.reading import read_notebook
+from fixedin.lab.script import script_text
 from fixedin.oracles.failures import propose_signature
 from fixedin.outside import host
 from fixedin.request.adjustments import Adjustments
@@ -93,7 +94,7 @@ def _of_case(path: Path, python: str | None, catalog: Catalog) -> Inspection:
     step = case.steps[-1]
     if step.model:
         return {**_found("case", _versions(step.requires), None, []), "signature": case.signature}
-    notebook = read_script(step.source).notebook
+    notebook = read_notebook(step.source) if step.cells else None
     header = Listing(path)
     header.allow_pythons(step.python or "")
     own_python = header.python or (notebook.python if notebook else None)
@@ -109,7 +110,8 @@ def _of_case(path: Path, python: str | None, catalog: Catalog) -> Inspection:
     found = _found(kind, _versions(requires), own_python, [*notes, *step.notes])
     saved = propose_signature(notebook.error) if notebook and notebook.error else None
     found["missing"] = sorted({module for _, module in missing})
-    return {**found, "code": script_text(step.source), "signature": case.signature or saved}
+    code = notebook.text if notebook else script_text(step.source)
+    return {**found, "code": code, "signature": case.signature or saved}
 
 
 def _of_report(path: Path, catalog: Catalog) -> Inspection:

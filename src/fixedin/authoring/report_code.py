@@ -7,16 +7,14 @@ import builtins
 import os
 import re
 import textwrap
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
 from fixedin.authoring.report_blocks import PYTHON_LABELS, Block, fenced_blocks, typed_in
-from fixedin.errors import BadInput
 from fixedin.lab.listings.listing import Listing
 from fixedin.lab.listings.pip_commands import read_installs
-from fixedin.lab.magics import Magics
+from fixedin.lab.notebooks.magic_lines import python_in, without_installs
 from fixedin.lab.syntax import PARSE_ERRORS, parse_quietly
 
 _IMPORT = re.compile(r"^[ \t]*(?:import \w|from [\w.]+ import )", re.M)
@@ -47,8 +45,8 @@ class FoundCode:
 
 
 def find_code(text: str) -> FoundCode:
-    magics = Magics(Listing(Path(os.devnull)))
-    pieces = [replace(block, text=_python_in(block, magics)) for block in fenced_blocks(text)]
+    installed = Listing(Path(os.devnull))
+    pieces = [replace(block, text=_python_in(block, installed)) for block in fenced_blocks(text)]
     pieces = [piece for piece in pieces if piece.text]
     if not any(_IMPORT.search(piece.text) for piece in pieces):  # the program may have no fence
         typed = typed_in(text)
@@ -65,7 +63,7 @@ def find_code(text: str) -> FoundCode:
     else:
         code = "\n\n".join(piece.text for piece in pieces)
     lines = frozenset(line.strip() for piece in pieces for line in piece.text.split("\n"))
-    installs = magics.installed.wanted
+    installs = installed.wanted
     if not code:
         return FoundCode("", lines, ["No code was found. Write the reproducer."], installs)
     tree = _parsed(code)
@@ -80,17 +78,17 @@ def find_code(text: str) -> FoundCode:
     return FoundCode(code + "\n", lines, [*todo, *_shortcomings(code)], installs)
 
 
-def _python_in(block: Block, magics: Magics) -> str:
+def _python_in(block: Block, installed: Listing) -> str:
     """Nothing, for a block that holds only output or a shell's commands."""
     is_labelled = block.label in PYTHON_LABELS
     code = typed_in(block.text)
     if code is None and block.label and not is_labelled:
         for line in block.text.split("\n"):
-            read_installs(line, magics.installed)
+            read_installs(line, installed)
         return ""
     code = code or block.text.partition("Traceback (most recent call last)")[0]
-    with suppress(BadInput):  # a magic that needs IPython stays, and then does not parse
-        code = re.sub(r"(?m)^pass\n", "", magics.translate(code, "") + "\n")
+    code = python_in(without_installs(code.lstrip("\n"), installed))
+    code = re.sub(r"(?m)^pass\n", "", code + "\n")
     lines = code.strip("\n").split("\n")
     if _parsed(code) is None:
         lines = _without_surroundings(lines)

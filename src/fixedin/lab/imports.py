@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from fixedin import names
-from fixedin.lab.syntax import last_name, string_of, strings_in
+from fixedin.lab.syntax import last_name, nodes_of, string_of, strings_in
 
 _IMPORTERS = ("import_module", "__import__", "importorskip", "run_module")
 # Folders that many projects share, each with a module of its own inside.
@@ -33,7 +33,8 @@ class Imports:
 def find_imports(tree: ast.Module) -> Imports:
     found = Imports()
     guarded = _guarded_nodes(tree)
-    for node in ast.walk(tree):
+    has_a_computed_import = False
+    for node in nodes_of(tree):
         modules = found.optional if node in guarded else found.required
         if isinstance(node, ast.Import):
             modules.update(alias.name for alias in node.names)
@@ -46,21 +47,25 @@ def find_imports(tree: ast.Module) -> Imports:
                 modules.update(dotted)
         elif isinstance(node, ast.Call) and last_name(node) in _IMPORTERS and node.args:
             name = string_of(node.args[0])
-            if name is None:  # it is computed, so any string may be it
-                found.hinted.update(filter(_is_dotted, strings_in(tree)))
+            if name is None:
+                has_a_computed_import = True
             elif last_name(node) == "importorskip":
                 modules.add(name)
             elif _is_dotted(name):
                 found.hinted.add(name)
-        found.hinted.update(filter(_is_dotted, _named_in_strings(node)))
-        found.spawned.update(filter(_is_dotted, _spawned(node)))
+        if isinstance(node, ast.Call | ast.Assign):
+            found.hinted.update(filter(_is_dotted, _named_in_strings(node)))
+        elif isinstance(node, ast.List | ast.Tuple):
+            found.spawned.update(filter(_is_dotted, _spawned(node)))
+    if has_a_computed_import:  # any string may be its name
+        found.hinted.update(filter(_is_dotted, strings_in(tree)))
     found.optional -= found.required
     found.used = _attributes_of_modules(tree)
     return found
 
 
 def guess_imports(text: str) -> Imports:
-    return Imports(set(re.findall(r"(?m)^\s*(?:from|import)\s+(\w[\w.]*)", text)))
+    return Imports(set(re.findall(r"(?m)^[ \t]*(?:from|import)\s+(\w[\w.]*)", text)))
 
 
 def third_party(modules: Iterable[str]) -> list[str]:
@@ -88,7 +93,7 @@ def by_owner(modules: Iterable[str]) -> dict[str, set[str]]:
 def _attributes_of_modules(tree: ast.Module) -> set[str]:
     modules: dict[str, str] = {}
     attributes = set()
-    for node in ast.walk(tree):
+    for node in nodes_of(tree):
         if isinstance(node, ast.Import):
             modules |= {alias.asname or alias.name: alias.name for alias in node.names}
         elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
@@ -104,10 +109,8 @@ def _is_dotted(text: str) -> bool:
     return all(part.isidentifier() for part in text.split("."))
 
 
-def _spawned(node: ast.AST) -> list[str]:
+def _spawned(node: ast.List | ast.Tuple) -> list[str]:
     """Modules that `python -m` or `python -c` would import."""
-    if not isinstance(node, ast.List | ast.Tuple):
-        return []
     modules = []
     for option, value in pairwise(string_of(item) or "" for item in node.elts):
         if option == "-m":
@@ -130,7 +133,7 @@ def _named_in_strings(node: ast.AST) -> list[str]:
 def _guarded_nodes(tree: ast.Module) -> set[ast.AST]:
     """All that stands in a `try` which survives an ImportError."""
     bodies: list[ast.stmt] = []
-    for node in ast.walk(tree):
+    for node in nodes_of(tree):
         if isinstance(node, ast.Try) and any(map(_survives_import_error, node.handlers)):
             bodies += node.body
     return {inner for statement in bodies for inner in ast.walk(statement)}

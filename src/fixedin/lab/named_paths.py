@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
-from fixedin.lab.syntax import last_name, string_of, strings_in
+from fixedin.lab.syntax import last_name, nodes_of, string_of, strings_in
 
 _SAME_PATH = ("str", "abspath", "realpath", "normpath", "fspath", "expanduser")
 _SAME_PATH_METHODS = ("resolve", "absolute", "as_posix", "expanduser")
@@ -53,7 +53,7 @@ def find_paths(tree: ast.Module) -> Paths:
     reader = _Reader(tree)
     found = Paths(set(strings_in(tree)))
     found.named = set(filter(_is_plausible, reader.outermost(tree)))
-    for node in ast.walk(tree):
+    for node in nodes_of(tree):
         if _changes_sys_path(node):
             found.import_folders += reader.outermost(node)
     return found
@@ -95,7 +95,7 @@ class _Reader:
     def __init__(self, tree: ast.Module) -> None:
         self._assigned: dict[str, ast.expr] = {}
         self._values: dict[str, Named | None] = {_FILE: Named(_FILE, anchored=True)}
-        for node in ast.walk(tree):
+        for node in nodes_of(tree):
             if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
                 self._assigned.setdefault(node.targets[0].id, node.value)
             elif isinstance(node, ast.AnnAssign) and node.value:

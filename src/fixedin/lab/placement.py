@@ -96,6 +96,7 @@ def in_image(trial: Trial, image: Image) -> Trial:
             foreign_base=base.foreign_base,
             origins=(*base.origins, *origins),
             for_gpu=image.gpu or placed.gpu,
+            local=tuple(one for one in placed.spec.local if not _is_in(one.name, pinned)),
         )
         return Placed(placed.step, spec, True, image.base, image.gpu or placed.gpu)
 
@@ -226,6 +227,7 @@ def _own_spec(step: Step, as_of: str | None) -> EnvSpec:
         python_from_file=True,
         for_gpu=step.gpu,
         local=step.local,
+        with_ipython=bool(step.cells),
     )
 
 

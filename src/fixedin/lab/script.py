@@ -10,7 +10,7 @@ from fixedin.errors import BadInput
 from fixedin.lab.header import parse_header
 from fixedin.lab.imports import Imports, find_imports, guess_imports
 from fixedin.lab.named_paths import Paths, find_paths, guess_paths
-from fixedin.lab.notebook import SUFFIX, Notebook, read_notebook
+from fixedin.lab.notebooks.reading import SUFFIX, Notebook, read_notebook
 from fixedin.lab.pytest_files import Tests, find_tests, guess_tests
 from fixedin.lab.syntax import PARSE_ERRORS, parse_quietly
 from fixedin.lab.tables import Table
@@ -27,19 +27,22 @@ class Script:
 
 
 def read_script(path: Path) -> Script:
-    notebook = read_notebook(path) if path.suffix == SUFFIX else None
-    text = notebook.text if notebook else script_text(path)
-    return replace(_parsed(text, path), notebook=notebook)
+    if path.suffix != SUFFIX:
+        return _parsed(script_text(path), path, may_have_tests=True)
+    notebook = read_notebook(path)
+    return replace(_parsed(notebook.plain, path, may_have_tests=False), notebook=notebook)
 
 
-def _parsed(text: str, path: Path) -> Script:
+def _parsed(text: str, path: Path, may_have_tests: bool) -> Script:
     header = parse_header(text, path)
     try:
         tree = parse_quietly(text)
-        return Script(header, find_imports(tree), find_paths(tree), find_tests(tree, path.name))
+        tests = find_tests(tree, path.name) if may_have_tests else Tests()
+        return Script(header, find_imports(tree), find_paths(tree), tests)
     except PARSE_ERRORS:
         # It may be newer than the host's Python, so only the container can refuse it.
-        return Script(header, guess_imports(text), guess_paths(text), guess_tests(text))
+        tests = guess_tests(text) if may_have_tests else Tests()
+        return Script(header, guess_imports(text), guess_paths(text), tests)
 
 
 def read_header(path: Path) -> Table | None:

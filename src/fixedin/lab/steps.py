@@ -15,7 +15,7 @@ from fixedin.lab.assets import file_asset, is_inside, text_asset, tidy
 from fixedin.lab.imports import third_party
 from fixedin.lab.model_options import read_model_line
 from fixedin.lab.model_steps import model_steps, refuse_what_is_no_model
-from fixedin.lab.notebook import SUFFIX, Notebook
+from fixedin.lab.notebooks.reading import SUFFIX, Notebook
 from fixedin.lab.pytest_files import Tests
 from fixedin.lab.reach import FileCollector
 from fixedin.lab.script import read_script
@@ -93,7 +93,7 @@ class CaseFolder:
         script = self._read(path)
         header = script.header or Table({}, path)
         listed = _listed_dependencies(header)
-        by_pytest = line.says_pytest or (script.tests.by_pytest and not script.notebook)
+        by_pytest = line.says_pytest or script.tests.by_pytest
         named = listed or (script.notebook.requires if script.notebook else ())
         installed = self._wanted | set(map(names.library_of, named))
         reach = FileCollector(self._around, self._read, installed)
@@ -186,7 +186,14 @@ def _as_script(step: Step, notebook: Notebook) -> Step:
     script = text_asset(f"{step.script}.py", notebook.text, step.source)
     files = tuple(script if asset.name == step.script else asset for asset in step.files)
     notes = (*step.notes, *notebook.notes)
-    return replace(step, files=files, cells=notebook.cells, notes=notes)
+    return replace(
+        step,
+        files=files,
+        cells=notebook.cells,
+        saved_error=notebook.error,
+        addresses=notebook.addresses,
+        notes=notes,
+    )
 
 
 def _listed_dependencies(header: Table) -> list[str] | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import warnings
+from functools import lru_cache
 
 PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 
@@ -12,6 +13,11 @@ def parse_quietly(text: str) -> ast.Module:
     """The code is the user's, so its warnings are not shown."""
     with warnings.catch_warnings(action="ignore"):
         return ast.parse(text)
+
+
+@lru_cache(maxsize=1)  # several readers go through one tree in turn
+def nodes_of(tree: ast.AST) -> list[ast.AST]:
+    return list(ast.walk(tree))
 
 
 def last_name(node: ast.AST) -> str:
@@ -30,4 +36,4 @@ def string_of(node: ast.AST) -> str | None:
 
 
 def strings_in(node: ast.AST) -> list[str]:
-    return list(filter(None, map(string_of, ast.walk(node))))
+    return list(filter(None, map(string_of, nodes_of(node))))

@@ -12,9 +12,8 @@ from fixedin.outcomes import Outcome
 def failed_cell(step: Step, outcome: Outcome) -> int | None:
     """Its number among all cells, from 1. A function may be from another cell than its call."""
     last_traceback = outcome.output[-200_000:].rpartition(TRACEBACK)[2]
-    frame = rf'File "/case/{re.escape(step.runs)}", line (\d+)(?:,? in <module>)?$'
-    found = re.search(frame, last_traceback, re.M)
-    if found is None:
-        return None
-    begun = [number for line, number in step.cells if line <= int(found[1])]
-    return begun[-1] if begun else None
+    frames = rf'File "/case/{re.escape(step.runs)}", line (\d+)'
+    for found in re.findall(frames, last_traceback):
+        if begun := [number for line, number in step.cells if line <= int(found)]:
+            return begun[-1]
+    return None

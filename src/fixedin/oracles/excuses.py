@@ -32,6 +32,7 @@ _NO_FILE = re.compile(r"No such file or directory: '([^'\n]+)'|NotFoundError: (\
 _NO_TEST_SETUP = re.compile(
     r"^(?:E +)?(fixture '\w+' not found)|(async def functions are not natively supported)", re.M
 )
+_NO_SUCH_MAGIC = re.compile(r"UsageError: (?:Line|Cell) magic .* not found")
 _LIMIT_ADVICE = {
     Stop.TIMEOUT: "met the lab's time limit. Raise --timeout",
     Stop.MEMORY: "met the lab's memory limit. Raise --memory",
@@ -101,6 +102,9 @@ def never_started(step: Step, outcome: Outcome) -> Excused | None:
         return Excused(FailureKind.IMPORT, "while importing")
     if _does_not_parse(outcome):
         return Excused(FailureKind.SYNTAX, "the script does not parse")
+    if step.cells and _NO_SUCH_MAGIC.search(failure_line(outcome)):
+        note = f"{step.script} needs an extension. Add its %load_ext line, or tag the cell "
+        return Excused(FailureKind.SYNTAX, "IPython lacks a magic", (note + "skip-execution.",))
     if step.pytest:
         if lack := _NO_TEST_SETUP.search(outcome.output[-_TAIL:]):
             note = f"pytest lacks something that {step.script} needs. Add its plugin with --with."

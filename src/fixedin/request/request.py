@@ -22,6 +22,7 @@ from fixedin.lab.placement import (
 from fixedin.model import Asset, Case, Image, Step, Trial, Workaround
 from fixedin.outside.git import Commit
 from fixedin.outside.hub import Model, snapshot
+from fixedin.request.addresses import with_addresses_built
 from fixedin.request.adjustments import Adjustments, adjusted
 from fixedin.request.images import all_images
 from fixedin.request.imported import refuse_missing, with_checked_imports
@@ -95,6 +96,7 @@ def read_request(
     wanted = [names.package_for(word) for word in (*words, *moving)]
     python = changes.python and names.python_specifier(changes.python, "--python")
     case = adjusted(_case(context, case_name, changes, home, wanted), changes)
+    case = with_addresses_built(context, case, wanted)
     hf = () if is_a_model_file(case_name) else changes.hf
     case = _given_more(context, case, changes.env, hf)
     image = None if changes.image is None else _image(context, changes.image)

@@ -74,6 +74,7 @@ class Services:
             lock_cache,
             self.index,
             resolver,
+            self.pythons,
             self._wheel_folders,
             monitor,
             renewal,

@@ -18,8 +18,10 @@ from fixedin.outside.index import Index
 from fixedin.storage.cache import write_whole
 from fixedin.storage.files import file_sha256
 from fixedin.storage.freshness import is_fresh, is_of_today, remember_pages
+from fixedin.storage.ipython import lock_with_ipython
 from fixedin.storage.lock_cache import LockCache, stand_in_note
 from fixedin.storage.lockfile import dump_lock, load_lock
+from fixedin.storage.pythons import Pythons
 from fixedin.storage.resolver import has_torch
 from fixedin.storage.source_resolver import SourceResolver
 from fixedin.text import shown
@@ -37,6 +39,7 @@ def lock_name(spec: EnvSpec) -> str:
         local=[package.source.digest for package in spec.local],
         wheels_only=spec.wheels_only,
         preferred=spec.preferred,
+        with_ipython=spec.with_ipython,
     )
     digest = digest_of(spec.requires, spec.python, index, spec.foreign_base, spec.overrides, *later)
     return f"{words or 'python'}-{digest[:10]}.{host.architecture()}.lock"
@@ -68,6 +71,7 @@ class Locks:
         cache: LockCache,
         index: Index,
         resolver: SourceResolver,
+        pythons: Pythons,
         wheel_folders: Callable[[], list[Path]],
         monitor: Monitor,
         renewal: Renewal,
@@ -77,6 +81,7 @@ class Locks:
         self._cache = cache
         self._index = index
         self._resolver = resolver
+        self._pythons = pythons
         self._wheel_folders = wheel_folders
         self._monitor = monitor
         self._upgrade = renewal.committed
@@ -190,6 +195,8 @@ class Locks:
         return lock
 
     def _cached(self, spec: EnvSpec) -> Lock:
+        if spec.with_ipython:
+            return lock_with_ipython(spec, self.lock, self._pythons)
         path = self._cache.path(lock_name(spec))
         try:
             return self._still_good(spec) or self._resolved(spec, path)

@@ -50,6 +50,7 @@ def lock_lab(context: Context, when: str | None = None) -> LockChanges:
     refusals = context.runs.each(refusal, specs)
     context.catalog.commit(specs)
     needed = set(map(lock_name, specs))
+    needed |= {lock_name(replace(spec, with_ipython=False)) for spec in specs}
     needed |= {lock_name(replace(spec, cpu_torch=True)) for spec in specs}
     for family in context.lab.image_files():
         needed |= {sweep_name(family, sweep) for sweep in family.sweeps}

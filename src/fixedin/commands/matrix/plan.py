@@ -20,6 +20,7 @@ from fixedin.lab.placement import (
 )
 from fixedin.lab.questions import as_of
 from fixedin.model import Case, EnvSpec, Image, Trial
+from fixedin.request.addresses import with_addresses_built
 from fixedin.request.images import all_images
 from fixedin.request.imported import refuse_missing, with_checked_imports
 from fixedin.request.named_case import named_case
@@ -81,7 +82,8 @@ def plan_matrix(context: Context, chosen: CellChoice) -> Plan:
     cases = [case for case in named_cases if chosen.all or chosen.cases or not case.optional]
     columns = [image for image in named_images if chosen.all or chosen.images or not image.optional]
     for number, case in enumerate(cases):
-        cases[number], missing = with_checked_imports(context.catalog, case, may_be_elsewhere=True)
+        built = with_addresses_built(context, case)
+        cases[number], missing = with_checked_imports(context.catalog, built, may_be_elsewhere=True)
         refuse_missing(missing)
         for guess in cases[number].assumed:
             context.monitor.warn(guess.note)

@@ -15,12 +15,14 @@ from fixedin.commands.why.places import Reported, places
 from fixedin.commands.why.start import find_start
 from fixedin.commands.why.trails import follow
 from fixedin.errors import BadInput
+from fixedin.oracles.failures import propose_signature
 from fixedin.probing.prober import Prober
 from fixedin.probing.stopping import Keep
 from fixedin.request.given import Given, read_given
 from fixedin.request.request import Request, check_repeat, read_request
 from fixedin.results.why import Why
 from fixedin.running.context import Context
+from fixedin.text import one_line
 
 
 @dataclass(frozen=True)
@@ -38,9 +40,23 @@ def why(context: Context, request: Request, wanted: WhyOptions, keep: Keep[Why])
     bad = _checked(context, request, wanted)
     if bad and bad.commit and request.home:
         request = read_request(context, *request.asked, commit=bad.commit)
+    request = _following_the_saved_error(context, request)
     keep(Why(request.case.name))
     found = prober.until_settled(partial(_stages, prober, request, wanted, bad, keep))
     return replace(found, notes=[*found.notes, *prober.lessons.notes])
+
+
+def _following_the_saved_error(context: Context, request: Request) -> Request:
+    """A notebook may fail here in ways that its author never saw."""
+    case = request.case
+    error = case.steps[-1].saved_error
+    if not error or case.signature or case.bad_output or case.comparison:
+        return request
+    context.monitor.warn(
+        f"The notebook was saved with an error, so that is the bug: {one_line(error, 200)}. "
+        "To follow another, give --signature, or clear the notebook's outputs."
+    )
+    return replace(request, case=replace(case, signature=propose_signature(error)))
 
 
 def _stages(

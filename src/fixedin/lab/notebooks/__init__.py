@@ -1,0 +1,1 @@
+"""Jupyter notebooks: what they need, and the script that runs them in IPython."""
