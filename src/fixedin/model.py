@@ -89,10 +89,12 @@ class Step:
     is_command: bool = False  # so `script` is a program on the PATH
     project: Source | None = None  # unpacked into the working folder
     starts_in: str = ""  # a folder of the project
+    own_modules: frozenset[str] = field(default=frozenset(), compare=False)  # of the project
     local: tuple[Local, ...] = ()
     variables: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # may be secret
     selection: Selection | None = None
     node: str = ""  # one test of the script, as in ::test_x
+    conda: tuple[str, ...] = ()  # programs and libraries from conda-forge
     model: ModelTask | None = None  # then the lab's own code runs, and no script
 
     @property
@@ -234,6 +236,7 @@ class Image:
     swept: tuple[Swept, ...] = ()  # a column's release in each of its family's sweeps
     optional: bool = False
     on_demand: tuple[str, ...] = ()  # left out for a case that names none of them
+    conda: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -255,6 +258,7 @@ class EnvSpec:
     wheels_only: bool = False  # for a build's own environment, which must not need a build
     preferred: tuple[tuple[str, str], ...] = ()  # with `as_of`: versions that stay if they can
     with_ipython: bool = False  # for a notebook
+    conda: tuple[str, ...] = ()  # programs and libraries from conda-forge
 
 
 @dataclass(frozen=True)
@@ -267,6 +271,20 @@ class Locked:
 
 
 @dataclass(frozen=True)
+class CondaBuild:
+    name: str
+    version: str
+    build: str
+    sha256: str
+    size: int
+
+    @property
+    def spec(self) -> str:
+        """It matches this build alone."""
+        return f"{self.name}=={self.version}={self.build}[sha256={self.sha256}]"
+
+
+@dataclass(frozen=True)
 class Lock:
     python: str
     platform: str
@@ -275,11 +293,13 @@ class Lock:
     undated: tuple[str, ...] = ()  # packages whose index gave no upload times
     notes: tuple[str, ...] = field(default=(), compare=False)
     cpu_torch: bool = False  # it has wheels from PyTorch's CPU index
+    conda: tuple[CondaBuild, ...] = ()
 
     @cached_property
     def digest(self) -> str:
         wheels = [(package.name, package.version, package.sha256) for package in self.packages]
-        return digest_of(self.python, self.platform, wheels)
+        later = if_set(conda=[build.sha256 for build in self.conda])
+        return digest_of(self.python, self.platform, wheels, *later)
 
     @property
     def minor(self) -> str:
@@ -346,6 +366,7 @@ class Trial:
             watched=self.watched,
             overlays=[placed.overlay.files for placed in self.steps if placed.overlay],
             traced=any(placed.traced for placed in self.steps),
+            conda=[placed.spec.conda for placed in self.steps if placed.spec.conda],
         )
         return digest_of(steps, self.signature, self.fails_in, limits, *later)[:12]
 

@@ -16,6 +16,7 @@ class Index:
         self.files = {}
         self.requests = []
         self.status = None  # when set, the answer to everything
+        self.quarantined = set()
         self.absent_status = 404
         self.only_html = False
         self.authorization = None
@@ -110,6 +111,8 @@ def _handler(index):
                 if name in index.held_pages:
                     index.held_pages[name].wait(120)
                 page = {"meta": {"api-version": "1.0"}, "name": name, "files": index.projects[name]}
+                if name in index.quarantined:
+                    page |= {"files": [], "project-status": {"status": "quarantined"}}
                 status, body = 200, json.dumps(page).encode()
                 media = "application/vnd.pypi.simple.v1+json"
                 if index.only_html:

@@ -70,6 +70,10 @@ class Stage:
         return f"requirements/{self.name}-any-platform.txt"
 
     @property
+    def conda_builds(self) -> str:
+        return f"requirements/{self.name}-conda.txt"
+
+    @property
     def command(self) -> list[str]:
         return ["python", *command_of(self.step, ".")]
 
@@ -101,6 +105,9 @@ def reproducer_files(
     for stage in stages:
         files[stage.requirements] = for_one_platform(stage.lock, stage.indexes)
         files[stage.versions] = for_any_platform(stage.lock, stage.indexes)
+        if stage.lock.conda:
+            builds = [f"{one.name}={one.version}={one.build}\n" for one in stage.lock.conda]
+            files[stage.conda_builds] = "".join(builds)
     if single := _single_file(sides[0]):
         files["reproduce.py"] = single
     files["ISSUE.md"] = _issue(case, sides, bisection, "reproduce.py" in files)
@@ -149,12 +156,15 @@ def _dockerfile(sides: Sequence[ExportedSide]) -> str:
         if python == names.minor_of(python):
             tag += "-bullseye" if python == "3.6" else "-bookworm"
         lines.append(f"ARG {_base_argument(python)}=python:{tag}")
+    if any(stage.lock.conda for stage in stages):
+        lines += ["ARG MICROMAMBA=mambaorg/micromamba", "FROM ${MICROMAMBA} AS micromamba"]
     for stage in stages:
         base = f"${{{_base_argument(stage.python)}}}"
         lines += ["", f"FROM --platform={_docker_platform(stage.lock)} {base} AS {stage.name}"]
         lines += (
             [_INSTALL_LIBGL] if any(name in stage.lock.versions for name in _NEEDS_LIBGL) else []
         )
+        lines += _conda_lines(stage)
         if stage.lock.packages:
             lines.append(f"COPY {stage.requirements} /requirements.txt")
             lines.append("RUN python -m pip install --no-cache-dir --no-deps -r /requirements.txt")
@@ -166,6 +176,17 @@ def _dockerfile(sides: Sequence[ExportedSide]) -> str:
             "RUN " + json.dumps(["/bin/sh", "-c", f"{shlex.join(stage.command)}; exit $?"])
         )
     return "\n".join(lines) + "\n"
+
+
+def _conda_lines(stage: Stage) -> list[str]:
+    if not stage.lock.conda:
+        return []
+    return [
+        "COPY --from=micromamba /bin/micromamba /usr/local/bin/",
+        f"COPY {stage.conda_builds} /conda.txt",
+        "RUN micromamba create --yes --prefix /opt/conda --channel conda-forge --file /conda.txt",
+        "ENV PATH=$PATH:/opt/conda/bin LD_LIBRARY_PATH=/opt/conda/lib",
+    ]
 
 
 def _docker_platform(lock: Lock) -> str:
@@ -209,6 +230,10 @@ def _issue(
     commands = [f"tox -m {side.name}  # needs python{', python'.join(pythons)}" for side in sides]
     commands += [f"docker build --target {side.name} ." for side in sides]
     commands += ["uv run reproduce.py  # the failing versions"] if single else []
+    for stage in failing.stages:
+        if stage.lock.conda:
+            command = f"conda create -n {stage.name} -c conda-forge --file {stage.conda_builds}"
+            lines += ["", f"It needs programs. For tox and uv, first activate {code(command)}."]
     if variables := _variables(failing):
         lines += ["", f"It needs these variables set: {', '.join(map(code, variables))}."]
     lines += ["", "## To reproduce", "", "In this folder, any of:", "", "```sh", *commands, "```"]

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from fixedin.digests import digest_of
 from fixedin.engines.docker_daemon import Daemon, as_root_owned, failures_as_lab_errors
+from fixedin.engines.protocol import CONDA_LIBRARIES
 from fixedin.errors import LabError
 from fixedin.monitor import Monitor, Once
 from fixedin.storage.cache import Cache
+from fixedin.storage.programs import TOOLS_MOUNT
 from fixedin.text import one_line, read_text
 
 DEFAULT_DOCKERFILE = Path(__file__).with_name("Dockerfile")
@@ -37,13 +39,32 @@ class ImageBuilder:
 
         return self._baked.get(name, build)
 
-    def label(self, baked: str, name: str, labels: dict[str, str]) -> None:
+    def with_tools(self, baked: str, tools: Path) -> str:
+        """The image with git, sed and grep, at the place where mounted runs have them."""
+        name = f"fixedin/environment:{digest_of(baked, tools.name)[:12]}"
+
+        def build() -> str:
+            if self._daemon.image_id(name) is None:
+                self._extend(baked, name, f"COPY tools {TOOLS_MOUNT}", {"tools": tools})
+            return name
+
+        return self._baked.get(name, build)
+
+    def label(self, baked: str, name: str, labels: dict[str, str], has_conda: bool) -> None:
         """Gives a baked image a name for people, and labels. It adds no layer."""
+        line = f"ENV LD_LIBRARY_PATH={CONDA_LIBRARIES}" if has_conda else ""
+        self._extend(baked, name, line, {}, labels=labels)
+
+    def _extend(
+        self, baked: str, name: str, line: str, folders: dict[str, Path], **options: object
+    ) -> None:
         with self._cache.temporary() as folder:
-            (folder / "Dockerfile").write_text(f"FROM {baked}\n")
+            (folder / "Dockerfile").write_text(f"FROM {baked}\n{line}\n")
             with tarfile.open(folder / "context.tar", "w") as archive:
                 archive.add(folder / "Dockerfile", "Dockerfile")
-            self._submit(folder / "context.tar", name, labels=labels)
+                for inside, source in folders.items():
+                    archive.add(source, inside, filter=self._lasting)
+            self._submit(folder / "context.tar", name, **options)
 
     def _build(self, name: str, python: Path, environment: Path, base: str | None) -> None:
         base_image = self._daemon.base_image(base)

@@ -38,6 +38,8 @@ class BakedDocker:
 
     def run(self, container: Container) -> Outcome:
         image = self._builder.bake(container.python, container.environment, container.base)
+        if container.tools:
+            image = self._builder.with_tools(image, container.tools)
         host = {"mounts": [Mount(inside, None) for inside in _COPIED]}  # volumes, removed with it
         with self._daemon.container(
             image, container, container.supervised, host | _NAMES, user=f"{UID}:{UID}"

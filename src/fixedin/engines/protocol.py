@@ -13,7 +13,7 @@ from typing import Protocol
 from fixedin.errors import LabError
 from fixedin.model import Limits
 from fixedin.outcomes import STDERR_HEADING, Outcome, Stop
-from fixedin.storage import compilers, environments, pythons
+from fixedin.storage import compilers, environments, programs, pythons
 from fixedin.storage.base import HOME
 from fixedin.text import clipped, one_line
 
@@ -25,6 +25,7 @@ SHM_BYTES = 1 << 30
 GRACE_SECONDS = 60  # past the step's own limit, after which the engine is taken to be stuck
 
 TEST_REPORT = ".tests"  # in /tmp
+CONDA_LIBRARIES = f"{environments.MOUNT}/lib"
 
 GUEST_SCRIPTS = Path(__file__).with_name("guest")
 _THREAD_VARIABLES = (
@@ -56,12 +57,15 @@ class Container:
     notes_lookups: bool = False
     given: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # more variables
     compilers: Path | None = None
+    tools: Path | None = None  # git, sed and grep
     most_files: int = MAX_FILES
 
     @property
     def mounts(self) -> Mounts:
         """Each folder on the host, its place inside, and whether it is writable."""
         tools = [(self.compilers, compilers.MOUNT, False)] if self.compilers else []
+        if self.tools:
+            tools.append((self.tools, programs.TOOLS_MOUNT, False))
         return [
             (self.python, pythons.MOUNT, self.maintenance),
             (self.environment, environments.MOUNT, self.maintenance),
@@ -105,6 +109,10 @@ class Container:
         def add(name: str, value: str, separator: str) -> None:
             variables[name] = separator.join(filter(None, [value, variables.get(name)]))
 
+        if self.tools:
+            variables["PATH"] += f":{programs.TOOLS_MOUNT}/bin"
+        if (self.environment / programs.FOLDER).is_dir():
+            add("LD_LIBRARY_PATH", CONDA_LIBRARIES + (":/opt/driver" if self.gpu else ""), ":")
         if self.timed:
             add("PYTHONPATH", "/lab/timing", ":")
         if self.traced:

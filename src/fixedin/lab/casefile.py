@@ -9,6 +9,7 @@ from pathlib import Path
 
 from fixedin.errors import BadInput
 from fixedin.lab.assets import folder_files, tidy
+from fixedin.lab.conda_specs import checked_specs, merged_specs
 from fixedin.lab.model_steps import is_model
 from fixedin.lab.questions import as_of, comparison_of
 from fixedin.lab.script import read_header
@@ -25,7 +26,7 @@ MAX_THREADS = 1024
 _CASE_KEYS = (
     *("title", "issue", "steps", "signature", "bad_output", "fails_in", "workarounds", "files"),
     *("images", "optional", "timeout", "memory_mb", "threads"),
-    *("compare", "rtol", "atol", "factor", "reference", "as_of"),
+    *("compare", "rtol", "atol", "factor", "reference", "as_of", "conda"),
 )
 
 
@@ -124,8 +125,10 @@ def _case(name: str, table: Table, folders: list[CaseFolder], lines: list[str]) 
         made = [step for line in row_lines for step in steps_of(split_step(line, where), where)]
         if all(step.hold for step in made):
             raise row.bad("steps", "every step has hold = true, so none could move. Remove one.")
+        made = [replace(step, conda=merged_specs([*conda, *step.conda])) for step in made]
         return tuple(_with_header_notes(step, table) for step in made)
 
+    conda = checked_specs(table.strings("conda") or [], table.where("conda"))
     own = steps(table, lines)
     workarounds = tuple(
         Workaround(

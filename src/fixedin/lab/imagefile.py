@@ -5,11 +5,23 @@ from __future__ import annotations
 from pathlib import Path
 
 from fixedin import names
+from fixedin.lab.conda_specs import checked_specs
 from fixedin.lab.tables import Table, plain_name
 from fixedin.model import Image, Sweep
 from fixedin.text import shown, suggestion
 
-_KEYS = ("packages", "sweep", "python", "base", "index", "gpu", "cases", "optional", "on_demand")
+_KEYS = (
+    "packages",
+    "sweep",
+    "python",
+    "base",
+    "index",
+    "gpu",
+    "cases",
+    "optional",
+    "on_demand",
+    "conda",
+)
 _EVERY = ("minor", "release")
 
 
@@ -39,6 +51,7 @@ def load_image(path: Path) -> Image:
         sweeps=sweeps,
         optional=bool(table.get("optional", bool)),
         on_demand=_on_demand(table, requires),
+        conda=checked_specs(table.strings("conda") or [], table.where("conda")),
     )
 
 

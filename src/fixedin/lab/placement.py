@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from fixedin import names
+from fixedin.lab.conda_specs import merged_specs
 from fixedin.lab.dependencies import merged
 from fixedin.lab.folder import matches
 from fixedin.lab.model_steps import on_runtime
@@ -75,6 +76,7 @@ def image_spec(image: Image) -> EnvSpec:
         origins=tuple((names.name_of(text), origin) for text in image.requires),
         python_from_file=True,
         for_gpu=image.gpu,
+        conda=image.conda,
     )
 
 
@@ -96,6 +98,7 @@ def in_image(trial: Trial, image: Image) -> Trial:
             foreign_base=base.foreign_base,
             origins=(*base.origins, *origins),
             for_gpu=image.gpu or placed.gpu,
+            conda=merged_specs([*placed.spec.conda, *image.conda]),
             local=tuple(one for one in placed.spec.local if not _is_in(one.name, pinned)),
         )
         return Placed(placed.step, spec, True, image.base, image.gpu or placed.gpu)
@@ -182,6 +185,16 @@ def with_tests(trial: Trial, watched: Sequence[str], only_those: bool) -> Trial:
     return replace(trial, steps=tuple(steps), watched=tuple(watched))
 
 
+def with_conda(trial: Trial, specs: Sequence[str]) -> Trial:
+    """Every step gets these programs, in place of any other version of them."""
+    steps = []
+    for placed in trial.steps:
+        spec = replace(placed.spec, conda=merged_specs([*placed.spec.conda, *specs]))
+        steps.append(replace(placed, spec=spec))
+    reference = trial.reference and with_conda(trial.reference, specs)
+    return replace(trial, steps=tuple(steps), reference=reference)
+
+
 def with_python(trial: Trial, python: str) -> Trial:
     steps = list(trial.steps)
     for number in _targets(trial):
@@ -228,6 +241,7 @@ def _own_spec(step: Step, as_of: str | None) -> EnvSpec:
         for_gpu=step.gpu,
         local=step.local,
         with_ipython=bool(step.cells),
+        conda=step.conda,
     )
 
 

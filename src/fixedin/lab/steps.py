@@ -12,6 +12,7 @@ from pathlib import Path
 from fixedin import names
 from fixedin.errors import BadInput
 from fixedin.lab.assets import file_asset, is_inside, text_asset, tidy
+from fixedin.lab.conda_specs import checked_specs
 from fixedin.lab.imports import third_party
 from fixedin.lab.model_options import read_model_line
 from fixedin.lab.model_steps import model_steps, refuse_what_is_no_model
@@ -25,7 +26,7 @@ from fixedin.lab.uv_table import read_uv_table
 from fixedin.model import Asset, GuessedPackages, Step
 from fixedin.text import read_bytes, shown, suggestion
 
-STEP_KEYS = ("gpu", "hold")
+STEP_KEYS = ("gpu", "hold", "conda")
 _OTHER_ASYNC_PLUGINS = {"pytest-trio", "pytest-tornasync", "pytest-aiohttp", "pytest-twisted"}
 
 
@@ -132,6 +133,7 @@ class CaseFolder:
             folders=_empty_folders(reach),
             hold=own.get("hold", bool),
             uv=uv,
+            conda=checked_specs(own.strings("conda") or [], own.where("conda")),
             notes=tuple(dict.fromkeys(notes)),
             guessed=tuple(guessed),
             imports=_behind(guessed, reach.required | script.imports.used),

@@ -10,6 +10,7 @@ from pathlib import Path
 from fixedin import names
 from fixedin.model import Step
 from fixedin.needs import NeedKind, UnmetNeed
+from fixedin.oracles.conda_packages import conda_package_for
 from fixedin.oracles.failures import TRACEBACK, failure_line, searchable
 from fixedin.oracles.unmet import Evidence, unmet_needs
 from fixedin.outcomes import FailureKind, Outcome, Stop
@@ -41,7 +42,7 @@ _LIMIT_ADVICE = {
     Stop.PROCESSES: "met the lab's limit on processes. Start fewer",
     Stop.DISK: "met the lab's limit on files. Write less",
 }
-_FROM_A_BASE = "Give a package that has it with --with, or use an image whose `base` has it"
+_FROM_A_BASE = "Give a package that has it with --conda or --with"
 _UNMET = {
     NeedKind.PROGRAM: ("the program {}", _FROM_A_BASE),
     NeedKind.LIBRARY: ("the system library {}", _FROM_A_BASE),
@@ -80,7 +81,7 @@ def labs_doing(step: Step, outcome: Outcome) -> Excused | None:
         return Excused(FailureKind.NETWORK, "steps have no network", (note + advice,))
     line = failure_line(outcome)
     if step.is_command and outcome.exit_code in _NOT_STARTED:
-        note = "The container lacks a program of the command. Add its package with --with."
+        note = "The container lacks a program of the command. Add it with --with or --conda."
         return Excused(FailureKind.TEST_SETUP, "the command could not start", (note,))
     if needs := _unmet(step, outcome):
         notes = [f"{step.script} needs {thing_of(one)}. {advice_for(one)}" for one in needs]
@@ -125,6 +126,8 @@ def thing_of(need: UnmetNeed) -> str:
 
 def advice_for(need: UnmetNeed) -> str:
     advice = _UNMET[need.kind][1].format(shell_word(one_line(need.name, 200)))
+    if package := conda_package_for(need):
+        advice = f"Give it with --conda {package}"
     return f"{advice}; if its lack is the bug, use --signature."
 
 

@@ -13,7 +13,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from fixedin.errors import LabError
+from fixedin.errors import LabError, Unavailable
+from fixedin.model import CondaBuild
 from fixedin.monitor import Monitor
 from fixedin.outside import host
 from fixedin.outside.processes import call
@@ -28,6 +29,19 @@ class Conda:
     def pythons(self) -> dict[str, str]:
         """The day on which each final CPython version was first built."""
         return dict(self._ask("pythons", "the list of Pythons"))
+
+    def solve(self, specs: Sequence[str]) -> tuple[CondaBuild, ...]:
+        """Raises Unavailable if there are no such builds."""
+        answer = self._ask("solve", specs[0], specs=specs)
+        if isinstance(answer, str):
+            raise Unavailable(
+                f"conda-forge cannot give {', '.join(specs)}: {one_line(answer, 300)}"
+            )
+        return tuple(CondaBuild(*row) for row in answer)
+
+    def python_packages(self, names: Sequence[str]) -> list[str]:
+        """Returns those that need Python, or that conda-forge does not have."""
+        return list(self._ask("python packages", names[0], specs=names))
 
     def install(
         self, specs: Sequence[str], target: Path, seen_at: str, packages: Path | None = None

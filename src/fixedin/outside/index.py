@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cache, cached_property, partial
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
@@ -24,12 +25,15 @@ from fixedin.monitor import Monitor, Once
 from fixedin.outside import host
 from fixedin.outside.index_pages import index_client, not_an_index, page_digest, project_files
 from fixedin.outside.uv import IndexSettings
-from fixedin.outside.uv_settings import index_strategy
+from fixedin.outside.uv_settings import index_strategy, notes_on_pip_variables
 from fixedin.outside.web import download
 from fixedin.sources import ARCHIVE_SUFFIXES
 
 if TYPE_CHECKING:
     from pypi_simple import DistributionPackage
+
+_TOO_CLOSE = timedelta(minutes=1)  # for most releases of a package to follow one another
+_LEAST_TO_DOUBT = 4  # releases
 
 
 @dataclass(frozen=True)
@@ -108,7 +112,13 @@ class Index:
 
     @property
     def settings(self) -> IndexSettings:
-        return self._settings.get(None, self._read_settings)
+        return self._settings.get(None, self._checked_settings)
+
+    def _checked_settings(self) -> IndexSettings:
+        settings = self._read_settings()
+        for note in notes_on_pip_variables(settings.urls):
+            self._monitor.warn(note)
+        return settings
 
     def project(self, name: str, index: str | None = None) -> dict[str, Published] | None:
         """Returns a package's releases, oldest first, from the indexes that uv would use."""
@@ -170,9 +180,11 @@ class Index:
         files = project_files(self.settings, url, name)
         # Asking uv takes a process, which the usual default index need not pay for.
         may_be_pytorch = not is_last or any("+" in unquote(file.filename) for file in files)
-        if files and may_be_pytorch and self.settings.is_pytorch_index(url):
-            files = [replace(file, upload_time=None) for file in files]  # not release days
-        return _published(files, url)
+        releases = _published(files, url)
+        is_pytorch = files and may_be_pytorch and self.settings.is_pytorch_index(url)
+        if is_pytorch or _were_copied_at_once(releases):  # then the times are no release days
+            return _published([replace(file, upload_time=None) for file in files], url)
+        return releases
 
     def _with_dates(
         self, releases: dict[str, Published], name: str, other_urls: list[str]
@@ -193,6 +205,13 @@ class Index:
 
 def has_dates(releases: dict[str, Published]) -> bool:
     return any(published.first_upload for published in releases.values())
+
+
+def _were_copied_at_once(releases: dict[str, Published]) -> bool:
+    """A mirror such as Pulp gives the time at which it copied each file."""
+    times = sorted(filter(None, (published.first_upload for published in releases.values())))
+    are_close = [later - earlier < _TOO_CLOSE for earlier, later in pairwise(times)]
+    return len(times) >= _LEAST_TO_DOUBT and sum(are_close) > len(are_close) / 2
 
 
 def _dated_by(own: Published, dated: dict[str, Published]) -> Published:

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import re
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
-from fixedin.errors import LabError, NotAnIndex
+from fixedin.errors import BadInput, LabError, NotAnIndex
 from fixedin.monitor import LATE_IMPORT
 from fixedin.outside.processes import redacted
 from fixedin.outside.uv import IndexSettings
@@ -81,9 +84,28 @@ def _files_on(response: Response, index: str, name: str) -> list[DistributionPac
         page = ProjectPage.from_response(response, name)
     except ValueError as error:
         raise not_an_index(index, name, f"a page that cannot be read ({error})") from None
+    if page.status == "quarantined":
+        reason = f" ({one_line(page.status_reason, 200)})" if page.status_reason else ""
+        raise BadInput(
+            f"The package index {redacted(index)} has put {name} in quarantine{reason}, and offers "
+            "none of its files. Leave that package out."
+        )
     if not _is_package_list(page, response):
         raise not_an_index(index, name, "a page that lists no packages")
-    return page.packages
+    return _with_upload_times(page.packages, response.content)
+
+
+def _with_upload_times(files: list[DistributionPackage], page: bytes) -> list[DistributionPackage]:
+    """uv reads this attribute of an HTML page's links, and pypi-simple does not."""
+    from pypi_simple import RepositoryPage
+
+    if b"data-upload-time" not in page:
+        return files
+    times = {}
+    for link in RepositoryPage.from_html(page).links:
+        with suppress(ValueError):
+            times[link.text] = datetime.fromisoformat(str(link.attrs.get("data-upload-time")))
+    return [replace(file, upload_time=times.get(file.filename, file.upload_time)) for file in files]
 
 
 def not_an_index(index: str, asked: str, answer: str) -> NotAnIndex:
@@ -102,7 +124,8 @@ def _local_files(index: str, name: str) -> list[DistributionPackage]:
         raise LabError(f"The package index {index} does not exist.")
     if not path.is_file():
         return []
-    return ProjectPage.from_html(name, path.read_bytes(), path.absolute().as_uri()).packages
+    page = ProjectPage.from_html(name, path.read_bytes(), path.absolute().as_uri())
+    return _with_upload_times(page.packages, path.read_bytes())
 
 
 def _is_ignored(settings: IndexSettings, index: str, status: int) -> bool:

@@ -31,6 +31,7 @@ _PROGRAM = find_uv_bin()  # at import: it first sets up sysconfig, which threads
 _COULD_NOT_ASK = re.compile(
     r"network was disabled|not found in the cache|could not be queried|40[13] [A-Z]|Failed to fetch"
 )
+_LACKS_A_DATE = re.compile(r"([\w.]+)-\S+\.whl`? is missing an upload date")
 _LACKS_WHEELS = re.compile(
     r"(?:Wheels are required for `|(?=[\w.-]+(?:[\[=<>!~]\S*)? ha(?:s|ve) no (?:usable )?wheels)"
     r"(?<!\S))([\w.-]+)"
@@ -51,6 +52,7 @@ class Query:
     exempt: tuple[str, ...] = ()  # from the day
     links: tuple[str, ...] = ()  # pages of wheels, beside the indexes
     misdated: tuple[str, ...] = ()  # packages whose upload times there are not their release days
+    undated: tuple[str, ...] = ()  # packages whose upload times, in any index, cannot be right
 
 
 @dataclass(frozen=True)
@@ -123,11 +125,11 @@ class Uv:
 
     def resolve(self, query: Query) -> Resolution:
         """The wheels that satisfy the query. Raises Unavailable, with uv's reason, if none do."""
-        undated = set(query.misdated)
+        undated = {*query.misdated, *query.undated}
         while True:
             done, pylock = self._compile(query, undated | set(query.exempt))
             # A package whose index gives no upload times is exempt from the day.
-            wheels = re.findall(r"([\w.]+)-\S+\.whl is missing an upload date", done.stderr)
+            wheels = _LACKS_A_DATE.findall(done.stderr)
             more = {names.canonical(name) for name in wheels} - undated
             if not more:
                 break

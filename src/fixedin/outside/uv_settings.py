@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -25,6 +25,7 @@ _KEYS = {
     *("native-tls", "system-certs", "allow-insecure-host", "http-proxy", "https-proxy", "no-proxy"),
     *("concurrent-downloads", "concurrent-installs"),
 }
+_PIP_VARIABLES = {"PIP_INDEX_URL": "UV_DEFAULT_INDEX", "PIP_EXTRA_INDEX_URL": "UV_INDEX"}
 _VARIABLES = re.compile(
     r"UV_(?:INDEX.*|DEFAULT_INDEX|EXTRA_INDEX_URL|FIND_LINKS|NO_INDEX|OFFLINE|KEYRING_PROVIDER"
     r"|CREDENTIALS_DIR|NATIVE_TLS|SYSTEM_CERTS|INSECURE_HOST|HTTP_.*|REQUEST_TIMEOUT|LOCK_TIMEOUT"
@@ -39,6 +40,14 @@ def variables() -> dict[str, str]:
         for name, value in os.environ.items()
         if _VARIABLES.fullmatch(name) or not name.startswith(("UV_", "VIRTUAL_ENV"))
     }
+
+
+def notes_on_pip_variables(urls: Sequence[str]) -> Iterator[str]:
+    """Says which of pip's indexes are not among those `urls` that uv asks."""
+    asked = set(map(_location, urls))
+    for of_pip, of_uv in _PIP_VARIABLES.items():
+        if not asked.issuperset(map(_location, os.environ.get(of_pip, "").split())):
+            yield f"{of_pip} is set, but uv does not read it. To use that index, set {of_uv} too."
 
 
 def from_files() -> Settings:

@@ -9,10 +9,11 @@ from fixedin import names
 from fixedin.errors import BadInput, Unavailable
 from fixedin.lab.placement import with_requirements
 from fixedin.model import Trial
-from fixedin.oracles.failures import missing_requirement
+from fixedin.oracles.failures import missing_module, missing_requirement
 from fixedin.oracles.lacks import last_log
 from fixedin.oracles.tracebacks import final_errors
 from fixedin.outcomes import FailureKind, Result, Verdict
+from fixedin.probing.missing_programs import add_programs, lacking_packages
 from fixedin.request.imported import project_asked_for
 from fixedin.running.context import Context
 from fixedin.running.runner import check_lab
@@ -29,7 +30,7 @@ class Tried:
 
 def lacks(result: Result) -> str | None:
     """What its error asks for. A failure that matches a signature is the bug, and lacks nothing."""
-    return next(iter(_asked_for(result)), None)
+    return next(iter([*_asked_for(result), *lacking_packages(result)]), None)
 
 
 def _asked_for(result: Result) -> dict[str, str]:
@@ -77,6 +78,8 @@ def add_what_it_lacks(
         if asked is None:
             break
         considered.add(asked)
+        if _is_the_projects_own(trial, errors[asked]):
+            continue
         wanted = project_asked_for(context.catalog, asked, errors[asked])
         if wanted is None:
             continue
@@ -101,15 +104,23 @@ def try_adding(
 ) -> Tried | None:
     """None if nothing is missing. The advice leaves out the pins of `moving` packages."""
     added = add_what_it_lacks(context, trial, result, moving)
-    if not added.advised:
+    programs = add_programs(context, added.trial, added.result)
+    advised = [f"--with {shell_word(text)}" for text in added.advised]
+    advised += [f"--conda {package}" for package in programs.packages]
+    if not advised:
         return None
-    result = added.result
-    options = " ".join(f"--with {shell_word(text)}" for text in added.advised)
+    result = programs.result
+    options = " ".join(advised)
     ending = result.verdict + (f": {one_line(result.reason, 200)}" if result.reason else "")
     start = f"{subject} needs what nothing installs"
     if result.verdict.decisive and not lacks(result):
         return Tried(f"{start}. Add {options}; with that it gave {ending}", options)
     return Tried(f"{start}, and {options} did not help. It gave {ending}")
+
+
+def _is_the_projects_own(trial: Trial, error: str) -> bool:
+    """An index's package of that name would be a stranger's."""
+    return any(missing_module(error) in placed.step.own_modules for placed in trial.steps)
 
 
 def _with_its_range(trial: Trial, wanted: str) -> str:

@@ -41,6 +41,7 @@ class Adjustments:
     input: str | Path | None = None
     expected: str | Path | None = None
     shape: Sequence[str] = ()
+    conda: Sequence[str] = ()
     plan: bool = False  # nothing may run, so a model is not read
 
 

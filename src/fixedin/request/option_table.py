@@ -58,6 +58,9 @@ class CaseOptions(ModelOptions, HubOption, total=False):
             "add or replace a dependency, e.g. numpy==1.26.4, a wheel, a folder or git+URL@REF",
         ),
     ]
+    conda: Annotated[
+        Names, repeated("--conda SPEC", "a program or library from conda-forge, e.g. ffmpeg=6")
+    ]
     project: Annotated[Place, Option("--project DIR", "run in a copy of this project")]
     extras: Annotated[Names, repeated("--extra NAME", "install this extra of the project")]
     groups: Annotated[

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fixedin import names
 from fixedin.errors import BadInput, LabError, Unavailable
+from fixedin.lab.conda_specs import checked_specs
 from fixedin.lab.dependencies import merged
 from fixedin.lab.folder import Lab
 from fixedin.lab.given import given_files, given_variables, model_files
@@ -15,6 +16,7 @@ from fixedin.lab.placement import (
     as_reported,
     in_image,
     why_not_applicable,
+    with_conda,
     with_local,
     with_python,
     with_requirements,
@@ -50,6 +52,7 @@ class Request:
     is_dated: bool = False  # by --as-of
     additions: tuple[Addition, ...] = ()
     home: Home | None = None  # of the project that it runs in
+    conda: tuple[str, ...] = ()
     asked: tuple[str | Path | None, Adjustments] = (None, Adjustments())  # what it was read from
 
     @property
@@ -64,6 +67,7 @@ class Request:
         for added in self.additions:
             trial = with_local(trial, added)
         trial = with_requirements(trial, self.requires, "--with")
+        trial = with_conda(trial, self.conda)
         if trial.reference:
             trial = replace(trial, reference=self._with_additions(trial.reference))
         return with_python(trial, self.python) if self.python else trial
@@ -95,6 +99,7 @@ def read_request(
     words = [names.name_of(names.requirement(text, "--with")) for text in from_index]
     wanted = [names.package_for(word) for word in (*words, *moving)]
     python = changes.python and names.python_specifier(changes.python, "--python")
+    conda = checked_specs(changes.conda, "--conda")
     case = adjusted(_case(context, case_name, changes, home, wanted), changes)
     case = with_addresses_built(context, case, wanted)
     hf = () if is_a_model_file(case_name) else changes.hf
@@ -118,7 +123,7 @@ def read_request(
     names.one_build_each(requires, "--with")
     is_dated = changes.as_of is not None
     asked = case_name, changes
-    request = Request(case, row, image, requires, python, is_dated, additions, home, asked)
+    request = Request(case, row, image, requires, python, is_dated, additions, home, conda, asked)
     moves_a_package = bool(moving) and "python" not in wanted
     return _on_its_python(context, request) if home and moves_a_package else request
 

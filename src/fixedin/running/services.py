@@ -26,6 +26,7 @@ from fixedin.storage.environments import Environments
 from fixedin.storage.files import Files
 from fixedin.storage.lock_cache import LockCache
 from fixedin.storage.locks import Locks, Renewal
+from fixedin.storage.programs import Programs
 from fixedin.storage.providers import Providers
 from fixedin.storage.pythons import Pythons
 from fixedin.storage.records import Records
@@ -67,6 +68,7 @@ class Services:
         of_wheels = Resolver(self.index, self.uv, self.pythons, torch_index)
         resolver = SourceResolver(of_wheels, self.index, self.uv, self.sources, self.builder, cache)
         renewal = Renewal(cached=options.rerun, committed=options.upgrade)
+        self.programs = Programs(cache, self.conda, monitor, options.rerun or options.upgrade)
         lock_cache = LockCache(cache, self.index)
         releases = Releases(lab.locks, lock_cache, self.index, monitor, options.upgrade)
         self.locks = Locks(
@@ -75,13 +77,14 @@ class Services:
             self.index,
             resolver,
             self.pythons,
+            self.programs,
             self._wheel_folders,
             monitor,
             renewal,
             cpu_torch=options.torch == "cpu",
         )
         self.environments = Environments(
-            cache, self.uv, torch_index, self.builder.wheel_of, monitor
+            cache, self.uv, torch_index, self.builder.wheel_of, self.programs, monitor
         )
         providers = Providers(cache, lock_cache, self.index)
         self.catalog = Catalog(
@@ -176,4 +179,4 @@ class TaggedImages:
         builder = self._builder.get(None, self._services.image_builder)
         python = self._services.pythons.folder(lock.python)
         environment = self._services.environments.folder(lock, spec)
-        builder.label(builder.bake(python, environment, base), tag, labels)
+        builder.label(builder.bake(python, environment, base), tag, labels, bool(lock.conda))

@@ -180,6 +180,7 @@ class StepRunner:
                 variables=job.placed.step.variables,
                 overlay=job.placed.overlay and job.placed.overlay.files,
                 traced=job.placed.traced,
+                has_tools=job.placed.step.project is not None,
             ),
         )
 
@@ -280,6 +281,7 @@ class StepRunner:
                 reports_tests=step.is_command,
                 notes_lookups=not job.timed,
                 given=(*hub_variables(step), *job.variables_of_a_model, *step.variables),
+                tools=services.programs.tools_for(environment) if step.project else None,
                 most_files=MAX_FILES + copied + len(work),
             )
 

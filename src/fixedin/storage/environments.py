@@ -18,6 +18,7 @@ from fixedin.outside.torch_index import TorchIndex
 from fixedin.outside.uv import Uv
 from fixedin.storage import pythons
 from fixedin.storage.cache import Cache
+from fixedin.storage.programs import Programs
 from fixedin.text import megabytes
 
 WheelOf = Callable[[Locked, Lock, EnvSpec], Path]  # for a package that is built
@@ -49,8 +50,15 @@ def write(path, pid):
 
 class Environments:
     def __init__(
-        self, cache: Cache, uv: Uv, torch_index: TorchIndex, wheel_of: WheelOf, monitor: Monitor
+        self,
+        cache: Cache,
+        uv: Uv,
+        torch_index: TorchIndex,
+        wheel_of: WheelOf,
+        programs: Programs,
+        monitor: Monitor,
     ) -> None:
+        self._programs = programs
         self._wheel_of = wheel_of
         self._cache = cache
         self._uv = uv
@@ -111,6 +119,8 @@ class Environments:
         for script in (site / "bin").glob("*"):
             if script.is_file() and not (target / "bin" / script.name).is_symlink():
                 _install_script(script, target / "bin" / script.name)
+        if lock.conda:
+            self._programs.add_to(target, lock.conda)
 
     def _install(self, lock: Lock, spec: EnvSpec, site: Path) -> None:
         """Large ones go one at a time: side by side they swamp the disk, and none ends sooner."""

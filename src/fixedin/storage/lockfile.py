@@ -6,13 +6,14 @@ import json
 import re
 import tomllib
 from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeVar
 
 from packaging.version import Version
 
 from fixedin.errors import BadInput
-from fixedin.model import EnvSpec, Lock, Locked, Release, Sweep, Swept
+from fixedin.model import CondaBuild, EnvSpec, Lock, Locked, Release, Sweep, Swept
 from fixedin.text import read_text, shown
 
 T = TypeVar("T")
@@ -32,7 +33,8 @@ def dump_lock(spec: EnvSpec, lock: Lock) -> bytes:
         + _pairs(built=package.built or None)
         for package in lock.packages
     )
-    return (_BANNER + head + "".join(packages)).encode()
+    builds = ("\n[[conda]]\n" + _pairs(**asdict(build)) for build in lock.conda)
+    return (_BANNER + head + "".join([*packages, *builds])).encode()
 
 
 def dump_sweep(sweep: Sweep, chosen: Sequence[Swept]) -> bytes:
@@ -61,9 +63,18 @@ def load_lock(path: Path) -> Lock:
         platform = _shaped(table["platform"], r"\w[\w-]+")
         undated = tuple(_shaped(name, r"[a-z0-9][a-z0-9-]*") for name in table.get("undated", []))
         cpu_torch = table.get("cpu_torch", False)
-        return Lock(python, platform, table.get("day"), packages, undated, cpu_torch=cpu_torch)
+        conda = tuple(map(_conda_build, table.get("conda", [])))
+        day = table.get("day")
+        return Lock(python, platform, day, packages, undated, cpu_torch=cpu_torch, conda=conda)
 
     return _load(path, build)
+
+
+def _conda_build(row: dict[str, Any]) -> CondaBuild:
+    words = (_shaped(row[key], r"\w[\w.+!-]*") for key in ("name", "version", "build"))
+    name, version, build = words
+    sha256 = _shaped(row["sha256"], r"[0-9a-f]{64}")
+    return CondaBuild(name, version, build, sha256, int(row["size"]))
 
 
 def load_sweep(path: Path) -> list[Swept]:

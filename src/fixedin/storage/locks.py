@@ -21,6 +21,7 @@ from fixedin.storage.freshness import is_fresh, is_of_today, remember_pages
 from fixedin.storage.ipython import lock_with_ipython
 from fixedin.storage.lock_cache import LockCache, stand_in_note
 from fixedin.storage.lockfile import dump_lock, load_lock
+from fixedin.storage.programs import Programs
 from fixedin.storage.pythons import Pythons
 from fixedin.storage.resolver import has_torch
 from fixedin.storage.source_resolver import SourceResolver
@@ -40,6 +41,7 @@ def lock_name(spec: EnvSpec) -> str:
         wheels_only=spec.wheels_only,
         preferred=spec.preferred,
         with_ipython=spec.with_ipython,
+        conda=spec.conda,
     )
     digest = digest_of(spec.requires, spec.python, index, spec.foreign_base, spec.overrides, *later)
     return f"{words or 'python'}-{digest[:10]}.{host.architecture()}.lock"
@@ -72,6 +74,7 @@ class Locks:
         index: Index,
         resolver: SourceResolver,
         pythons: Pythons,
+        programs: Programs,
         wheel_folders: Callable[[], list[Path]],
         monitor: Monitor,
         renewal: Renewal,
@@ -82,6 +85,7 @@ class Locks:
         self._index = index
         self._resolver = resolver
         self._pythons = pythons
+        self._programs = programs
         self._wheel_folders = wheel_folders
         self._monitor = monitor
         self._upgrade = renewal.committed
@@ -195,6 +199,9 @@ class Locks:
         return lock
 
     def _cached(self, spec: EnvSpec) -> Lock:
+        if spec.conda:
+            builds = self._programs.solve(spec.conda)
+            return replace(self.lock(replace(spec, conda=())), conda=builds)
         if spec.with_ipython:
             return lock_with_ipython(spec, self.lock, self._pythons)
         path = self._cache.path(lock_name(spec))

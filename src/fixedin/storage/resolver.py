@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -15,7 +15,7 @@ from fixedin.errors import BadInput, LabError, NoWheel, Unavailable
 from fixedin.model import TODAY, EnvSpec, Lock, Locked
 from fixedin.monitor import Once
 from fixedin.outside import host
-from fixedin.outside.index import Index, Published
+from fixedin.outside.index import Index, Published, has_dates
 from fixedin.outside.torch_index import TORCH_PACKAGES, TorchIndex
 from fixedin.outside.uv import Query, Resolution, Uv
 from fixedin.storage.pythons import Python, Pythons
@@ -23,6 +23,8 @@ from fixedin.storage.pythons import Python, Pythons
 _MONTHS_LATER = (6, 12, 24, 48)
 _NAME = r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?"
 _SAID_TO_BE_ABSENT = re.compile(rf"(?:no versions? of |\b(?={_NAME} was not found))({_NAME})")
+
+_SAID_TO_BE_TOO_NEW = re.compile(rf"(?:no versions? of |only |depends on )({_NAME})")
 
 
 class Resolver:
@@ -100,8 +102,16 @@ class Resolver:
 
     def _resolve(self, query: Query) -> Resolution:
         """Asks uv, and applies the day by hand to packages that only a second index dates."""
+        query = replace(query, undated=self._undated(query.requires, query))
         while True:
-            found = self._ask_and_check_absence(query)
+            try:
+                found = self._ask_and_check_absence(query)
+            except Unavailable as refusal:
+                absent = _SAID_TO_BE_TOO_NEW.findall(str(refusal))
+                if (more := self._undated(absent, query)) == query.undated:
+                    raise
+                query = replace(query, undated=more)
+                continue
             undated = set()
             too_new = []
             for package in found.packages:
@@ -118,6 +128,15 @@ class Resolver:
                 _check_cpu_builds(query, found)
                 return Resolution(found.packages, frozenset(undated))
             query = replace(query, constraints=(*query.constraints, *too_new))
+
+    def _undated(self, requirements: Iterable[str], query: Query) -> tuple[str, ...]:
+        """Adds those of the packages that have no dates. uv would believe wrong ones."""
+        undated = set(query.undated)
+        for name in map(names.name_of, requirements) if query.day else ():
+            project = self._index.project(name, query.index)
+            if project and not has_dates(project):
+                undated.add(name)
+        return tuple(sorted(undated))
 
     def _ask_and_check_absence(self, query: Query) -> Resolution:
         """uv takes a login page for a package with no releases, so the index must bear it out."""

@@ -14,15 +14,17 @@ from fixedin.commands.why.nodes import with_nodes
 from fixedin.commands.why.places import Reported, places
 from fixedin.commands.why.start import find_start
 from fixedin.commands.why.trails import follow
+from fixedin.commands.why.undated import undated_packages
 from fixedin.errors import BadInput
 from fixedin.oracles.failures import propose_signature
+from fixedin.probing.mover import Mover
 from fixedin.probing.prober import Prober
 from fixedin.probing.stopping import Keep
 from fixedin.request.given import Given, read_given
 from fixedin.request.request import Request, check_repeat, read_request
 from fixedin.results.why import Why
 from fixedin.running.context import Context
-from fixedin.text import one_line
+from fixedin.text import one_line, some_of
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,11 @@ def _stages(
     if start.doubt is None:
         keep(reproduced)
 
+    if undated := undated_packages(Mover(start.bug.prober, start.bug.probe)):
+        prober.context.monitor.warn(
+            f"The index gives no upload times for {some_of(undated)}, or none that can be right. "
+            "So their releases are searched by the order of versions, with no dates."
+        )
     findings = Findings(start.bug, later=follow(start.bug, goes_up=True))
     if findings.trails:
         keep(answer.with_findings(reproduced, start, findings))

@@ -9,6 +9,7 @@ from datetime import date
 from packaging.version import Version
 
 from fixedin import names
+from fixedin.commands.why.undated import steps_back, undated_packages
 from fixedin.lab.questions import as_of
 from fixedin.model import TODAY
 from fixedin.probing.axes.days import DayAxis
@@ -58,9 +59,21 @@ def backward(mover: Mover) -> Stepped:
     by_day = _by_day(DayAxis(mover, goes_up=False))
     probes = list(by_day.values())
     passing = _first_gone(probes) or _first_gone(_on_the_python_before(mover))
-    if passing := passing or _each_alone(mover, probes, goes_up=False):
+    passing = passing or _each_alone(mover, probes, goes_up=False)
+    by_order = [] if passing else _by_order(mover)
+    if passing := passing or _first_gone(by_order):
         return Stepped(passing, otherwise=_otherwise(probes))
-    return Stepped(None, _about_the_past(by_day), otherwise=_otherwise(probes))
+    seen = _about_the_past(by_day, by_order, undated_packages(mover))
+    return Stepped(None, seen, otherwise=_otherwise(probes))
+
+
+def _by_order(mover: Mover) -> list[Probe]:
+    probes: list[Probe] = []
+    for trial in steps_back(mover):
+        probes += mover.probe([trial])
+        if probes[-1].sighting.is_gone:
+            break
+    return probes
 
 
 def _by_day(axis: DayAxis) -> dict[date, Probe]:
@@ -85,9 +98,10 @@ def _each_alone(mover: Mover, by_day: Sequence[Probe], goes_up: bool) -> Probe |
     held = set(map(names.name_of, mover.held))
     has_reached = all(probe.sighting.fails_there for probe in by_day)
     if by_day and (has_reached or len(likely) < 2):
-        return None
+        likely = []
+    movable = {*likely, *undated_packages(mover)} - held
     same = [probe for probe in [mover.failing, *by_day] if probe.sighting is Sighting.SAME]
-    for package in mover.suspects.in_order(set(likely) - held)[:_MOST_MOVED_ALONE]:
+    for package in mover.suspects.in_order(movable)[:_MOST_MOVED_ALONE]:
         seen = [version_in(probe, package) for probe in same if package in probe.versions]
         furthest = (max if goes_up else min)(seen, key=Version)  # the dates covered the rest
         beyond = between(mover.axis(package), furthest, None, goes_up)[1:]
@@ -181,7 +195,16 @@ def _about_today(probe: Probe, behind: Sequence[str]) -> str:
     return f"{subject} fail in another way ({reason}).{left_out}"
 
 
-def _about_the_past(by_day: dict[date, Probe]) -> str:
+def _about_the_past(
+    by_day: dict[date, Probe], by_order: Sequence[Probe], undated: Sequence[str]
+) -> str:
+    if undated:  # so no day's environment was really that day's
+        same = [probe for probe in by_order if probe.sighting is Sighting.SAME]
+        oldest = f" It is there with {_named(same[-1])}." if same else ""
+        return (
+            f"No earlier release that was tried passed.{oldest} The index gives no upload times "
+            f"for {some_of(undated)}, so the search went by the order of versions."
+        )
     failing = [day for day, probe in by_day.items() if probe.sighting is Sighting.SAME]
     sentences = []
     if failing:
@@ -193,7 +216,7 @@ def _about_the_past(by_day: dict[date, Probe]) -> str:
         ending = "it fails in another way" if before[0].verdict.observed else "it cannot run"
         start = "Before that" if failing else "With earlier releases"
         sentences.append(f"{start} {ending}: {one_line(before[0].reason, 120)}")
-    return " ".join(sentences) or "No earlier release passed, and the index dates none."
+    return " ".join(sentences) or "No earlier release passed."
 
 
 def _named(probe: Probe) -> str:

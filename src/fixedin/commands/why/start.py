@@ -16,6 +16,7 @@ from fixedin.oracles.patterns import escape_signature
 from fixedin.outcomes import Verdict
 from fixedin.probing.failing_tests import lacking_in
 from fixedin.probing.learning import Bug, is_a_suite, learn
+from fixedin.probing.missing_programs import add_programs
 from fixedin.probing.own_code import script_of
 from fixedin.probing.prober import Probe, Prober
 from fixedin.results.why import Attempt
@@ -98,6 +99,11 @@ def _distinct(prober: Prober, places: Iterable[Place]) -> Iterable[Place]:
 def _run_there(prober: Prober, place: Place) -> tuple[Probe, Probe | None]:
     """Returns the run to go on from. If a missing package is the bug, the run with it too."""
     bare = prober.probe_one(place.trial)
+    programs = add_programs(prober.context, bare.trial, bare.result)
+    if programs.packages and programs.result.verdict.observed:
+        options = " ".join(f"--conda {package}" for package in programs.packages)
+        prober.context.monitor.warn(f"The container lacked a program, so {options} was added.")
+        bare = prober.probe_one(programs.trial)
     extended = prober.completed(bare)
     if not extended.added:
         return bare, None
