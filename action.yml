@@ -41,20 +41,26 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        # On a self-hosted runner, this Python finds its library only through the variable.
+        libraries="$(dirname "$(dirname "$PYTHON")")/lib"
+        export LD_LIBRARY_PATH="$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        echo "libraries=$LD_LIBRARY_PATH" >> "$GITHUB_OUTPUT"
+        echo "week=$(date -u +%G-%V)" >> "$GITHUB_OUTPUT"
         "$PYTHON" -I -m venv "$RUNNER_TEMP/fixedin-venv"
         "$RUNNER_TEMP/fixedin-venv/bin/python" -I -m pip install --quiet "$GITHUB_ACTION_PATH"
     - id: restore
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/fixedin-cache
-        # A saved cache cannot change, so each run saves its own and restores the newest.
-        key: fixedin-${{ runner.arch }}-${{ github.job }}-${{ inputs.cache-key }}-run-${{ github.run_id }}-${{ github.run_attempt }}
+        # A saved cache cannot change, and a repository has room for few. So one is saved a week.
+        key: fixedin-${{ runner.arch }}-${{ github.job }}-${{ inputs.cache-key }}-run-${{ steps.install.outputs.week }}
         restore-keys: fixedin-${{ runner.arch }}-${{ github.job }}-${{ inputs.cache-key }}-run-
     - id: answer
       name: Run fixedin
       shell: bash
       env:
         FIXEDIN_CACHE: ${{ runner.temp }}/fixedin-cache
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         INPUT_TEST_COMMAND: ${{ inputs.test-command }}
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
         INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
@@ -62,15 +68,16 @@ runs:
     # The cache is saved after a difference too, which actions/cache alone would not do.
     - id: prune
       name: Prune the cache
-      if: ${{ !cancelled() && steps.restore.outcome == 'success' }}
+      if: ${{ !cancelled() && steps.restore.outcome == 'success' && steps.restore.outputs.cache-hit != 'true' }}
       shell: bash
       env:
         FIXEDIN_CACHE: ${{ runner.temp }}/fixedin-cache
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         INPUT_CACHE_SIZE: ${{ inputs.cache-size }}
       run: |
         "$RUNNER_TEMP/fixedin-venv/bin/python" -P -m fixedin cache --prune="$INPUT_CACHE_SIZE"
     - if: ${{ !cancelled() && steps.prune.outcome == 'success' }}
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/fixedin-cache
         key: ${{ steps.restore.outputs.cache-primary-key }}

@@ -20,5 +20,6 @@ def test_the_api_returns_what_json_prints(lab, index, quick, monkeypatch):
         "inspect",
         "matrix",
         "run",
+        "shrink",
         "why",
     }

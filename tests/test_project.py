@@ -22,6 +22,7 @@ LAYERS = [
         "envelope",
         "digests",
         "sources",
+        "indexes",
         "needs",
         "suites",
         "text",
@@ -70,6 +71,7 @@ def test_guest_scripts_and_steps_parse_on_the_oldest_python():
     paths = [*(PACKAGE / "engines/guest").rglob("*.py"), *(REPOSITORY / "cases").rglob("*.py")]
     of_models = (PACKAGE / "models/guest").rglob("*.py")
     paths += [path for path in of_models if path.parent.name not in ("reference", "cutting")]
+    paths.append(PACKAGE / "lab/notebooks/shell.py")
     assert len(paths) > 10
     for path in paths:
         ast.parse(path.read_text(), feature_version=(3, 6))

@@ -64,6 +64,7 @@ class UvTable:
     index: str | None = None
     overrides: tuple[str, ...] = ()
     constraints: tuple[str, ...] = ()
+    lasting_overrides: tuple[str, ...] = ()  # a project's, which hold while other packages move
 
 
 @dataclass(frozen=True)
@@ -245,7 +246,7 @@ class EnvSpec:
 
     requires: tuple[str, ...]
     python: str | None = None  # a specifier
-    index: str | None = None  # asked first; several are separated by spaces, as in UV_INDEX
+    index: str | None = None  # asked first; indexes.py has its form
     foreign_base: bool = False
     overrides: tuple[str, ...] = ()  # versions forced on whatever turns out to be needed
     origins: tuple[tuple[str, str], ...] = field(default=(), compare=False)  # package, file and key
@@ -257,6 +258,8 @@ class EnvSpec:
     local: tuple[Local, ...] = ()
     wheels_only: bool = False  # for a build's own environment, which must not need a build
     preferred: tuple[tuple[str, str], ...] = ()  # with `as_of`: versions that stay if they can
+    lasting_overrides: tuple[str, ...] = ()  # they give way only to a pin of their package
+    is_of_a_project: bool = False  # so its pins do not date it from before its Python
     with_ipython: bool = False  # for a notebook
     conda: tuple[str, ...] = ()  # programs and libraries from conda-forge
 

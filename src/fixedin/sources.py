@@ -17,6 +17,7 @@ class Source:
     version: str | None = None  # what git calls it, for a build that would ask git
     days: tuple[str, ...] = field(default=(), compare=False)  # to date its build requirements by
     from_index: bool = False
+    editable: str | None = None  # this folder of a project's copy is installed in place
 
     @property
     def is_wheel(self) -> bool:
@@ -24,9 +25,10 @@ class Source:
 
     @property
     def digest(self) -> str:
-        if self.version is None:
+        if self.version is None and self.editable is None:
             return self.sha256
-        return hashlib.sha256(f"{self.sha256} {self.version}".encode()).hexdigest()
+        in_place = "" if self.editable is None else f" editable {self.editable}"
+        return hashlib.sha256(f"{self.sha256} {self.version}{in_place}".encode()).hexdigest()
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,9 @@ def wheel(index, name, day, files, version="1.0"):
 def read(plain_lab, index, monkeypatch):
     plain_lab.use(index)
     monkeypatch.setattr("os.environ", plain_lab.env)
-    wheel(index, "pipreqs", TODAY, {"pipreqs/mapping": "wires:Cable_Kit\nfresh:stale_fork\n"})
+    table = "wires:Cable_Kit\nfresh:stale_fork\n"
+    wheel(index, "pipreqs", TODAY, {"pipreqs/mapping": table}, "0.5.0")
+    wheel(index, "pipreqs", TODAY, {"pipreqs/mapping": "wires:a_strangers\n"}, "9.0")
     wheel(index, "wires", "2015-01-01", {"wires.py": "class Port: ..."})
     wheel(index, "cable-kit", "2020-01-01", {"wires/__init__.py": "class Port: ..."})
     wheel(index, "fresh", TODAY, {"fresh.py": "def new(): ..."}, "2.0")

@@ -1,6 +1,6 @@
 import pytest
 
-from fixedin.lab.poetry import poetry_requirements
+from fixedin.lab.projects.poetry import poetry_requirements
 
 
 @pytest.mark.parametrize(

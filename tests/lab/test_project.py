@@ -3,9 +3,9 @@ from support.projects import write_files
 
 from fixedin.errors import BadInput
 from fixedin.lab.dependencies import Package, merged
-from fixedin.lab.poetry import poetry_range
-from fixedin.lab.project import Project, project_around
-from fixedin.lab.project_needs import Choice, needs_of, usual_choice
+from fixedin.lab.poetry_ranges import poetry_range
+from fixedin.lab.projects.needs import Choice, needs_of, usual_choice
+from fixedin.lab.projects.project import Project, project_around
 
 APP = '[project]\nname = "app"\ndependencies = ["numpy"]\n'
 

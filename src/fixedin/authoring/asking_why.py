@@ -69,11 +69,11 @@ def _ask_why(
         return _of_case(context, word, changes, wanted, keep)
     if is_address(str(word)):
         issue = read_issue(str(word))
-        name, text, day = issue.name, issue.text, issue.day
+        name, text, day, around = issue.name, issue.text, issue.day, issue.context
     else:
-        name, text, day = Path(word).stem, read_text(Path(word)), None
+        name, text, day, around = Path(word).stem, read_text(Path(word)), None, ""
     case = re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-") or "report"
-    draft = _installable(context, from_report(text, context.catalog))
+    draft = _installable(context, from_report(text, context.catalog, around=around))
     missing = [f"The module {module}. Ask for its file." for module in draft.missing]
     if not draft.code:
         missing.append("Code. The report has none that could be found.")

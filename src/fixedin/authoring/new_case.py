@@ -129,7 +129,10 @@ def from_script(path: Path, catalog: Catalog) -> Draft:
     return Draft(files, settings, todo, list(step.requires))
 
 
-def from_report(text: str, catalog: Catalog, checks_versions: bool = True) -> Draft:
+def from_report(
+    text: str, catalog: Catalog, checks_versions: bool = True, around: str = ""
+) -> Draft:
+    """The text `around` a comment gives the versions that the comment leaves out."""
     text = without_ansi(text).replace("\xa0", " ").replace("\0", "")
     found = find_code(text)
     error = quoted_error(text, found.lines)
@@ -140,7 +143,8 @@ def from_report(text: str, catalog: Catalog, checks_versions: bool = True) -> Dr
     sought = [module for module in modules if set(guesses) >= set(third_party([module]))]
     checked = check_imports(catalog, sought, [*stated, *found.installs])
     imported = checked.corrected(guesses)
-    versions = stated_versions(text, [*imported, *guesses, *found.installs][:_MOST_PACKAGES])
+    packages = [*imported, *guesses, *found.installs][:_MOST_PACKAGES]
+    versions = stated_versions(around, packages) | stated_versions(text, packages)
     title = next((line.lstrip("# ") for line in text.split("\n") if line.strip()), "")
     draft = Draft({}, {}, list(found.todo), versions=versions, error=error, code=found.code)
     draft.missing = sorted(checked.missing.values())

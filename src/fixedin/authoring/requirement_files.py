@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from packaging.version import Version
 
+from fixedin.indexes import all_urls
 from fixedin.model import Lock
 from fixedin.outside.uv import hashed_requirements
 from fixedin.outside.uv_settings import without_credentials
@@ -22,7 +23,7 @@ def architecture_of(lock: Lock) -> str:
 
 def shareable_indexes(index: str | None) -> tuple[str, ...]:
     """Returns the addresses that someone else can use: no credentials, and no local folder."""
-    urls = (index or "").split()
+    urls = all_urls(index)
     return tuple(without_credentials(url) for url in urls if url.startswith(_WEB))
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from fixedin.errors import BadInput
@@ -28,12 +29,28 @@ def given_files(files: Mapping[str, str | Path]) -> tuple[Asset, ...]:
     return tuple(assets)
 
 
-def model_files(repository: str, revision: str, snapshot: Path) -> list[Asset]:
+def model_files(
+    repository: str, revision: str, snapshot: Path, is_wanted: Callable[[str], bool]
+) -> list[Asset]:
     """Laid out as the Hub's cache, so that a script finds the model by its usual name."""
     top = f"{_MODELS}/models--{repository.replace('/', '--')}"
     branches = dict.fromkeys(["main", revision])
     refs = [text_asset(f"{top}/refs/{branch}", snapshot.name, snapshot) for branch in branches]
-    return [*refs, *_folder_assets(snapshot, f"{top}/snapshots/{snapshot.name}")]
+    files = _folder_assets(snapshot, f"{top}/snapshots/{snapshot.name}", is_wanted)
+    return [*refs, *files]
+
+
+def under_short_names(models: Sequence[Asset], step: Step) -> list[Asset]:
+    """The Hub takes distilgpt2 for distilbert/distilgpt2, and an offline cache does not."""
+    code = b"".join(asset.content or b"" for asset in step.files if asset.name == step.runs)
+    assets = []
+    for asset in models:
+        parts = re.fullmatch(rf"({_MODELS}/models--)[^/]+?--([^/]+)(/.*)", asset.name)
+        if parts and (
+            step.is_command or re.search(rb"['\"]%b['\"]" % re.escape(parts[2]).encode(), code)
+        ):
+            assets.append(replace(asset, name="".join(parts.groups())))
+    return assets
 
 
 def has_models(step: Step) -> bool:
@@ -63,10 +80,13 @@ def given_variables(texts: Sequence[str]) -> tuple[tuple[str, str], ...]:
     return tuple(sorted(variables.items()))
 
 
-def _folder_assets(folder: Path, name: str) -> list[Asset]:
+def _folder_assets(
+    folder: Path, name: str, is_wanted: Callable[[str], bool] = lambda _: True
+) -> list[Asset]:
     paths = []
     for path in _files_in(folder):
-        paths.append(path)
+        if is_wanted(str(path.relative_to(folder))):
+            paths.append(path)
         if len(paths) > MAX_FOLDER_FILES:
             raise BadInput(
                 f"{shown(folder)}: has more than {MAX_FOLDER_FILES:,} files. Give a part of it."

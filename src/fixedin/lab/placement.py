@@ -242,6 +242,8 @@ def _own_spec(step: Step, as_of: str | None) -> EnvSpec:
         local=step.local,
         with_ipython=bool(step.cells),
         conda=step.conda,
+        is_of_a_project=step.project is not None,
+        lasting_overrides=step.uv.lasting_overrides,
     )
 
 

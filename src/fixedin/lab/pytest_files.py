@@ -16,6 +16,7 @@ from fixedin.text import read_text
 # Each settings file, in pytest's order, and the text that makes it one.
 PYTEST_SETTINGS = {
     "pytest.toml": "",
+    ".pytest.toml": "",
     "pytest.ini": "",
     ".pytest.ini": "",
     "pyproject.toml": "[tool.pytest",

@@ -29,6 +29,10 @@ _NO_NETWORK = re.compile(
     r"|Could not resolve host|Couldn't resolve host|couldn't connect to 'http"
     r"|Cannot connect to host|Connect call failed|LocalEntryNotFoundError"
 )
+_NO_MODEL = re.compile(
+    r"outgoing traffic has been disabled|cannot find the requested files in the cached path"
+    r"|OfflineModeIsEnabled|OSError: Can't load [\w ]+ (?:for|of) '|not appear to have a file named"
+)
 _NO_FILE = re.compile(r"No such file or directory: '([^'\n]+)'|NotFoundError: (\S+) not found")
 _NO_TEST_SETUP = re.compile(
     r"^(?:E +)?(fixture '\w+' not found)|(async def functions are not natively supported)", re.M
@@ -79,6 +83,12 @@ def labs_doing(step: Step, outcome: Outcome) -> Excused | None:
         note = f"{step.script} tried to connect, and steps have no network. "
         advice = "Download its data first, and give it with --file or under [files]."
         return Excused(FailureKind.NETWORK, "steps have no network", (note + advice,))
+    if _cannot_find_its_model(step, outcome):
+        note = (
+            f"{step.script} did not find its model. transformers before 4.22 and huggingface-hub "
+            "before 0.8 cannot read what --hf gives. For those, give a folder with --file."
+        )
+        return Excused(FailureKind.NETWORK, "the model was not found", (note,))
     line = failure_line(outcome)
     if step.is_command and outcome.exit_code in _NOT_STARTED:
         note = "The container lacks a program of the command. Add it with --with or --conda."
@@ -118,6 +128,11 @@ def never_started(step: Step, outcome: Outcome) -> Excused | None:
 
 def needs_the_network(output: str) -> bool:
     return _NO_NETWORK.search(searchable(output[-_TAIL:])) is not None
+
+
+def _cannot_find_its_model(step: Step, outcome: Outcome) -> bool:
+    has_a_model = any(asset.name.startswith(".huggingface/") for asset in step.files)
+    return has_a_model and _NO_MODEL.search(searchable(outcome.output[-_TAIL:])) is not None
 
 
 def thing_of(need: UnmetNeed) -> str:

@@ -22,7 +22,7 @@ async def _answer(request: dict[str, Any]) -> object:
     # Mirrors and proxies come from the configuration that rattler's tools share.
     client = rattler.Client.from_config(rattler.Config.load_from_default_locations("fixedin"))
     gateway = rattler.Gateway(cache_dir=Path(request["cache"], "repodata"), client=client)
-    platform = request["platform"]
+    platform = rattler.Subdir(request["platform"])
     if request["action"] == "pythons":
         return await _pythons(gateway, platform)
     if request["action"] == "python packages":
@@ -34,7 +34,7 @@ async def _answer(request: dict[str, Any]) -> object:
         records,
         request["target"],
         cache_dir=Path(request["packages"]),
-        platform=rattler.Subdir(platform),
+        platform=platform,
         execute_link_scripts=False,
         show_progress=False,
         client=client,
@@ -43,7 +43,7 @@ async def _answer(request: dict[str, Any]) -> object:
     return sorted(record.file_name for record in records)
 
 
-async def _pythons(gateway: rattler.Gateway, platform: str) -> dict[str, str]:
+async def _pythons(gateway: rattler.Gateway, platform: rattler.Subdir) -> dict[str, str]:
     first: dict[str, str] = {}
     for subdir in await gateway.query([_CHANNEL], [platform], ["python"], recursive=False):
         for record in subdir:
@@ -55,7 +55,9 @@ async def _pythons(gateway: rattler.Gateway, platform: str) -> dict[str, str]:
     return first
 
 
-async def _python_packages(gateway: rattler.Gateway, platform: str, names: list[str]) -> list[str]:
+async def _python_packages(
+    gateway: rattler.Gateway, platform: rattler.Subdir, names: list[str]
+) -> list[str]:
     """A package counts as Python's if most of its builds need Python."""
     votes = dict.fromkeys(names, 0)
     for subdir in await gateway.query([_CHANNEL], [platform, "noarch"], names, recursive=False):
@@ -65,7 +67,7 @@ async def _python_packages(gateway: rattler.Gateway, platform: str, names: list[
     return [name for name in names if votes[name] >= 0]
 
 
-async def _builds(gateway: rattler.Gateway, platform: str, specs: list[str]) -> object:
+async def _builds(gateway: rattler.Gateway, platform: rattler.Subdir, specs: list[str]) -> object:
     """Returns a row for each build, or else why there are none."""
     try:
         records = await _solve(gateway, platform, specs)
@@ -78,7 +80,7 @@ async def _builds(gateway: rattler.Gateway, platform: str, specs: list[str]) -> 
 
 
 async def _solve(
-    gateway: rattler.Gateway, platform: str, specs: list[str]
+    gateway: rattler.Gateway, platform: rattler.Subdir, specs: list[str]
 ) -> list[rattler.RepoDataRecord]:
     virtual = _VIRTUAL | ({"__glibc": "2.34"} if "sysroot" in specs[0] else {})
     return await rattler.solve(

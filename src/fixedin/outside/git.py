@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from collections.abc import Iterator
@@ -49,6 +50,30 @@ def commit_of(folder: Path, revision: str) -> Commit | None:
     sha = (ask(folder, "rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}") or "").strip()
     day = ask(folder, "log", "-1", "--no-show-signature", "--format=%cs", sha) if sha else None
     return Commit(folder, sha, day.strip()) if day else None
+
+
+def why_no_commit(folder: Path) -> str | None:
+    """Returns what to do, if git lacks a revision for a reason other than its spelling."""
+    if ask(folder, "rev-parse", "--is-shallow-repository") == "true\n":
+        return (
+            "This clone is shallow. Run `git fetch --unshallow --tags`, or give actions/checkout "
+            "`fetch-depth: 0`."
+        )
+    holders = [parent for parent in (folder, *folder.parents) if (parent / ".git").exists()]
+    if holders and shutil.which("git") and ask(folder, "rev-parse", "--git-dir") is None:
+        return (
+            "git refuses this repository, as it does where another user owns it. If you trust it, "
+            f"run `git config --global --add safe.directory {shlex.quote(str(holders[0]))}`."
+        )
+    return None
+
+
+def submodules(settings: Path) -> list[str]:
+    """Returns the paths that a .gitmodules file names."""
+    if not settings.is_file():
+        return []
+    listed = ask(settings.parent, "config", "--file", settings.name, "--get-regexp", r"\.path$")
+    return [line.partition(".path ")[2] for line in (listed or "").splitlines()]
 
 
 def version_at(commit: Commit) -> str:

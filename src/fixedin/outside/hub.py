@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
+import shutil
 from dataclasses import dataclass
+from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 
 from fixedin.errors import BadInput, LabError
 from fixedin.outside.processes import redacted
-from fixedin.text import one_line
+from fixedin.text import megabytes, one_line
 
 _SPELLING = re.compile(r"(\w[\w.-]*(?:/\w[\w.-]*)?)(?:@(\w[\w./-]*))?(?::(.+))?")
 
@@ -29,6 +32,11 @@ class Model:
             )
         return cls(match[1], match[2] or "main", tuple(match[3].split(",")) if match[3] else ())
 
+    def has(self, file: str) -> bool:
+        """Whether that file is asked for. The Hub's cache may hold others from earlier runs."""
+        patterns = [pattern + "*" * pattern.endswith("/") for pattern in self.patterns]
+        return not patterns or any(fnmatch(file, pattern) for pattern in patterns)
+
 
 def snapshot(model: Model) -> Path:
     """The folder of its files, which is named for the commit."""
@@ -38,6 +46,7 @@ def snapshot(model: Model) -> Path:
         raise BadInput(
             "--hf: needs huggingface_hub. Install fixedin with its extra: pip install '.[hf]'"
         ) from None
+    _check_room(model)
     try:
         return Path(
             snapshot_download(
@@ -54,3 +63,23 @@ def snapshot(model: Model) -> Path:
     except Exception as error:  # its HTTP library, and so its errors, change between releases
         problem = one_line(redacted(str(error)), 300)
         raise LabError(f"Cannot fetch {model.repository} from the Hub: {problem}") from None
+
+
+def _check_room(model: Model) -> None:
+    """A repository often holds one model in several formats, each of gigabytes."""
+    from huggingface_hub import HfApi, constants, try_to_load_from_cache
+
+    try:
+        tree = HfApi().list_repo_tree(model.repository, recursive=True, revision=model.revision)
+        sizes = {entry.path: getattr(entry, "size", 0) for entry in tree if model.has(entry.path)}
+    except Exception:  # the download says what is wrong, or else its cache serves
+        return
+    is_cached = partial(try_to_load_from_cache, model.repository, revision=model.revision)
+    size = sum(size for file, size in sizes.items() if not is_cached(file))
+    folder = Path(constants.HF_HUB_CACHE)
+    free = shutil.disk_usage(next(filter(Path.exists, [folder, *folder.parents]))).free
+    if size > free:
+        raise BadInput(
+            f"--hf: {model.repository} takes {megabytes(size)}, and {megabytes(free)} are free. "
+            f"Name the files that you need, as in {model.repository}:*.json,*.safetensors"
+        )

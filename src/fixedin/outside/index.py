@@ -20,6 +20,7 @@ from packaging.version import InvalidVersion, Version
 
 from fixedin import names
 from fixedin.errors import LabError, NotAnIndex
+from fixedin.indexes import shared_urls, urls_by_package
 from fixedin.model import Release
 from fixedin.monitor import Monitor, Once
 from fixedin.outside import host
@@ -137,7 +138,7 @@ class Index:
     def ask_again(self, name: str, index: str | None) -> list[str]:
         """Returns the digests of the package's pages now. Raises if an index fails to give one."""
         digests = []
-        for url in self._urls(index):
+        for url in self._urls(name, index):
             self._monitor.check()
             digests.append(page_digest(self.settings, url, name))
             if digests[-1] and index_strategy(self.settings.from_files) is None:
@@ -159,11 +160,12 @@ class Index:
             if fetched.read(100).lstrip().startswith(b"<"):
                 raise not_an_index(file.index, file.name, "a web page")
 
-    def _urls(self, index: str | None) -> list[str]:
-        return [*(index or "").split(), *self.settings.urls]
+    def _urls(self, name: str, index: str | None) -> list[str]:
+        own = urls_by_package(index).get(name)
+        return [own] if own else [*shared_urls(index), *self.settings.urls]
 
     def _search(self, name: str, index: str | None) -> dict[str, Published] | None:
-        urls = self._urls(index)
+        urls = self._urls(name, index)
         found: dict[str, Published] = {}
         for number, url in enumerate(urls):
             releases = self._releases(url, name, is_last=number == len(urls) - 1)

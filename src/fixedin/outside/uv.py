@@ -9,7 +9,7 @@ import sys
 import tempfile
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import IO
@@ -20,6 +20,7 @@ from uv import find_uv_bin
 
 from fixedin import names
 from fixedin.errors import LabError, NoWheel, Unavailable
+from fixedin.indexes import shared_urls, urls_by_package
 from fixedin.model import Lock, Locked
 from fixedin.monitor import Monitor, Once
 from fixedin.outside import uv_settings
@@ -152,6 +153,21 @@ class Uv:
         downloaded: Callable[[str], None],
     ) -> None:
         """`downloaded` gets the name of each large wheel as it arrives."""
+        own = urls_by_package(index)
+        by_index: dict[str | None, list[Locked]] = {}
+        for package in lock.packages:
+            by_index.setdefault(own.get(package.name, index), []).append(package)
+        for urls, packages in by_index.items():
+            self._install(replace(lock, packages=tuple(packages)), urls, links, target, downloaded)
+
+    def _install(
+        self,
+        lock: Lock,
+        index: str | None,
+        links: Sequence[str],
+        target: Path,
+        downloaded: Callable[[str], None],
+    ) -> None:
 
         def on_line(line: str) -> None:
             if line.startswith("Downloaded"):
@@ -210,9 +226,12 @@ class Uv:
 
             # uv keeps what its output file already holds wherever it can.
             output = Path(listed("pylock.toml", _as_pylock(query.preferences)))
+            if urls_by_package(query.index):
+                asked = [listed("pyproject.toml", [_as_a_project(query)])]
+            else:
+                asked = [listed("requires.in", query.requires), "--no-sources"]
             arguments = [
-                *("compile", listed("requires.in", query.requires), "--output-file", str(output)),
-                *("--resolution", "highest", "--no-sources"),
+                *("compile", *asked, "--output-file", str(output), "--resolution", "highest"),
                 *_target(query.python, query.platform, query.index, query.links),
             ]
             # These options split their values at spaces, so they get URLs.
@@ -267,11 +286,22 @@ def hashed_requirements(lock: Lock, operator: str = "==") -> str:
 
 def _target(python: str, platform: str, index: str | None, links: Sequence[str]) -> list[str]:
     arguments = ["--python-version", python, "--python-platform", platform]
-    for url in (index or "").split():
+    for url in shared_urls(index):
         arguments += ["--index", url]
     for url in links:
         arguments += ["--find-links", url]
     return [*arguments, "--only-binary", ":all:"]
+
+
+def _as_a_project(query: Query) -> str:
+    """Only a project can tell uv to take a package from one index, and nothing else from it."""
+    urls = urls_by_package(query.index)
+    indexes = [{"name": f"of-{name}", "url": url, "explicit": True} for name, url in urls.items()]
+    sources = {name: {"index": f"of-{name}"} for name in urls}
+    project = {"name": "fixedin-query", "version": "0", "dependencies": list(query.requires)}
+    return tomli_w.dumps(
+        {"project": project, "tool": {"uv": {"index": indexes, "sources": sources}}}
+    )
 
 
 def _as_pylock(preferences: Mapping[str, str]) -> list[str]:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from fixedin.errors import BadInput, LabError
 from fixedin.lab.tables import Table
@@ -53,9 +53,62 @@ def notes_on_pip_variables(urls: Sequence[str]) -> Iterator[str]:
 def from_files() -> Settings:
     """The files' settings, merged as uv merges them: lists are joined, else the nearest wins."""
     merged: Settings = {}
-    for folder, values in _tables():
+    for folder, values in _tables_of_the_project():
+        counting = _counting(values, folder)
+        for entry in (*counting.get("index", []), *counting.get("pip", {}).get("index", [])):
+            if _is_anothers_name(entry.get("name", ""), entry["url"]):
+                del entry["name"]  # uv would send it that index's login
+        _merge(merged, counting)
+    for folder, values in _tables_of_the_user():
         _merge(merged, _counting(values, folder))
     return merged
+
+
+def with_its_login(name: str, url: str) -> str:
+    """Returns a project's index, with the login that uv's or Poetry's variables hold for it."""
+    address = urlsplit(url)
+    if not name or "@" in address.netloc or not address.netloc or _is_anothers_name(name, url):
+        return url
+    login = _login("UV_INDEX", name) or _login("POETRY_HTTP_BASIC", name)
+    if login is None:
+        return url
+    user, password = (quote(part, safe="") for part in login)
+    return address._replace(netloc=f"{user}:{password}@{address.netloc}").geturl()
+
+
+def declares_a_workspace(folder: Path) -> bool:
+    return "workspace" in (_project_table(folder) or {})
+
+
+def _is_anothers_name(name: str, url: str) -> bool:
+    """Whether the user's own settings give that name, as a variable spells it, to another host."""
+    named = _named_in_variables()
+    for _, values in _tables_of_the_user():
+        entries = [entry for entry in values.get("index", []) if isinstance(entry, dict)]
+        named += [(entry.get("name", ""), entry.get("url", "")) for entry in entries]
+    hosts = {
+        _host(other) for own, other in named if own and _in_variable(own) == _in_variable(name)
+    }
+    return bool(hosts) and _host(url) not in hosts
+
+
+def _host(url: str) -> str:
+    return urlsplit(_location(url)).netloc
+
+
+def _in_variable(name: str) -> str:
+    return re.sub(r"\W", "_", name).upper()
+
+
+def _named_in_variables() -> list[tuple[str, str]]:
+    texts = (os.environ.get(variable, "") for variable in ("UV_INDEX", "UV_DEFAULT_INDEX"))
+    return re.findall(r"(?:^|\s)([\w.-]+)=(\S+)", " ".join(texts))
+
+
+def _login(prefix: str, name: str) -> tuple[str, str] | None:
+    user = os.environ.get(f"{prefix}_{_in_variable(name)}_USERNAME", "")
+    password = os.environ.get(f"{prefix}_{_in_variable(name)}_PASSWORD", "")
+    return (user, password) if user or password else None
 
 
 def wheel_folders(settings: Settings) -> list[Path]:
@@ -69,15 +122,9 @@ def wheel_folders(settings: Settings) -> list[Path]:
 def credentials(settings: Settings, url: str) -> tuple[str, str] | None:
     """uv's UV_INDEX_<NAME>_USERNAME and _PASSWORD, for the index of that name alone."""
     named = [(entry.get("name"), entry.get("url", "")) for entry in settings.get("index", [])]
-    for variable in ("UV_INDEX", "UV_DEFAULT_INDEX"):
-        named += re.findall(r"(?:^|\s)([\w.-]+)=(\S+)", os.environ.get(variable, ""))
-    for name, address in named:
-        if name and address.rstrip("/") == url.rstrip("/"):
-            prefix = "UV_INDEX_" + re.sub(r"\W", "_", name).upper()
-            user = os.environ.get(f"{prefix}_USERNAME", "")
-            password = os.environ.get(f"{prefix}_PASSWORD", "")
-            if user or password:
-                return user, password
+    for name, address in (*named, *_named_in_variables()):
+        if name and address.rstrip("/") == url.rstrip("/") and (login := _login("UV_INDEX", name)):
+            return login
     return None
 
 
@@ -134,12 +181,13 @@ def without_credentials(url: str) -> str:
     return address._replace(netloc=host, query="", fragment="").geturl()
 
 
-def _tables() -> Iterator[tuple[Path, Settings]]:
+def _reads_no_files() -> bool:
+    return os.environ.get("UV_NO_CONFIG", "").lower() in _TRUE
+
+
+def _tables_of_the_project() -> Iterator[tuple[Path, Settings]]:
     """Each settings file's folder and values, the nearest first."""
-    if chosen := os.environ.get("UV_CONFIG_FILE"):
-        yield Path(chosen).absolute().parent, _load(Path(chosen))
-        return
-    if os.environ.get("UV_NO_CONFIG", "").lower() in _TRUE:
+    if os.environ.get("UV_CONFIG_FILE") or _reads_no_files():
         return
     is_nearest = True
     for folder in (Path.cwd(), *Path.cwd().parents):
@@ -148,6 +196,14 @@ def _tables() -> Iterator[tuple[Path, Settings]]:
         if own is not None and (is_nearest or "workspace" in (project or {})):
             yield folder, own
             is_nearest = False
+
+
+def _tables_of_the_user() -> Iterator[tuple[Path, Settings]]:
+    if chosen := os.environ.get("UV_CONFIG_FILE"):
+        yield Path(chosen).absolute().parent, _load(Path(chosen))
+        return
+    if _reads_no_files():
+        return
     user = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")  # noqa: PTH111
     system = os.environ.get("XDG_CONFIG_DIRS", "/etc/xdg").split(":")
     for places in ([user], [*system, "/etc"]):

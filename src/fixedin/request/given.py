@@ -10,7 +10,7 @@ from fixedin import names
 from fixedin.errors import BadInput
 from fixedin.lab.listings.listing import Listing
 from fixedin.lab.listings.reading import read_any_listing, read_listing
-from fixedin.lab.project import LOCK_FILES, Project, project_around
+from fixedin.lab.projects.project import LOCK_FILES, Project, project_around
 from fixedin.lab.questions import as_of
 from fixedin.model import TODAY
 from fixedin.outside import git
@@ -43,6 +43,8 @@ def read_given(context: Context, request: Request, word: str | Path, option: str
         return _at_commit(context, request, commit, text)
     if is_date or re.fullmatch(r"\d[\d\s./T:-]*", text):
         return Given(text.lower(), as_of=as_of(text, option))
+    if advice := git.why_no_commit(folder):
+        raise BadInput(f"{option}: '{text}' is no file, date or revision that git shows. {advice}")
     raise BadInput(
         f"{option}: '{text}' is neither a file nor a date, nor a git revision. Give the output of "
         "pip freeze, a lock file, a date such as 2024-01-31, today, or a revision such as HEAD~1."

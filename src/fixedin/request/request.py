@@ -11,7 +11,7 @@ from fixedin.errors import BadInput, LabError, Unavailable
 from fixedin.lab.conda_specs import checked_specs
 from fixedin.lab.dependencies import merged
 from fixedin.lab.folder import Lab
-from fixedin.lab.given import given_files, given_variables, model_files
+from fixedin.lab.given import given_files, given_variables, model_files, under_short_names
 from fixedin.lab.placement import (
     as_reported,
     in_image,
@@ -31,7 +31,10 @@ from fixedin.request.imported import refuse_missing, with_checked_imports
 from fixedin.request.local_packages import LocalPackages, is_place
 from fixedin.request.model_case import is_a_model_file, model_case, model_meant, with_model_options
 from fixedin.request.named_case import named_case
-from fixedin.request.project_case import Home, case_in, find_home, is_project, with_project
+from fixedin.request.project_case import Home, case_in, find_home, is_project
+from fixedin.request.project_packages import with_project
+from fixedin.request.requirement_files import with_requirement_files
+from fixedin.request.runners import without_runner
 from fixedin.results.changes import without_edited_workarounds
 from fixedin.results.folder import read_results
 from fixedin.results.matrix import CaseInfo, Results
@@ -90,6 +93,7 @@ def read_request(
     commit: Commit | None = None,
 ) -> Request:
     """`moving` are the packages that the command bisects or sweeps; `commit` is the project's."""
+    changes = without_runner(changes)
     if not changes.command:
         case_name = model_meant(case_name, changes.hf)
     if (case_name is None) == (not changes.command):
@@ -107,6 +111,8 @@ def read_request(
     image = None if changes.image is None else _image(context, changes.image)
     if home:
         case = with_project(context, case, home, changes, commit)
+    elif changes.requirements:
+        case = with_requirement_files(context, case, changes.requirements)
     places = [text for text in changes.requires if is_place(text) and not is_project(text, home)]
     additions = tuple(_addition(context, case, python, place) for place in places)
     _refuse_moving_local(case, additions, wanted)
@@ -177,14 +183,17 @@ def _given_more(context: Context, case: Case, env: Sequence[str], hf: Sequence[s
     models: list[Asset] = []
     for model in [Model.named(text) for text in hf]:
         with context.monitor.task(f"fetching {model.repository}"):
-            models += model_files(model.repository, model.revision, snapshot(model))
+            models += model_files(model.repository, model.revision, snapshot(model), model.has)
     if not variables and not models:
         return case
 
+    def with_more(step: Step) -> Step:
+        aliases = {asset.name: asset for asset in under_short_names(models, step)}
+        files = aliases | {asset.name: asset for asset in models}
+        return replace(step, variables=variables, files=(*step.files, *files.values()))
+
     def given(steps: tuple[Step, ...]) -> tuple[Step, ...]:
-        return tuple(
-            replace(step, variables=variables, files=(*step.files, *models)) for step in steps
-        )
+        return tuple(map(with_more, steps))
 
     rows = tuple(replace(row, steps=given(row.steps)) for row in case.workarounds)
     return replace(case, steps=given(case.steps), workarounds=rows)
@@ -199,7 +208,7 @@ def _addition(context: Context, case: Case, python: str | None, place: str) -> A
 
 def _refuse_moving_local(case: Case, additions: Sequence[Addition], wanted: Sequence[str]) -> None:
     step = case.steps[-1]
-    own = [package.name for package in step.local if package.source == step.project]
+    own = [package.name for package in step.local if package.source.editable is not None]
     for name in (*own, *(added.name for added in additions)):
         if name in wanted:
             raise BadInput(

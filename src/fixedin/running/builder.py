@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import filecmp
 import json
 import shutil
 import threading
@@ -15,7 +16,7 @@ from fixedin.digests import digest_of
 from fixedin.engines.protocol import Container, Engine
 from fixedin.errors import BadInput, BuildFailed, LabError, Unavailable
 from fixedin.lab.assets import is_inside
-from fixedin.lab.build_system import BuildSystem, read_build_system
+from fixedin.lab.projects.build_system import BuildSystem, read_build_system
 from fixedin.lab.questions import as_of
 from fixedin.model import TODAY, EnvSpec, Limits, Lock, Locked
 from fixedin.monitor import Monitor, Once
@@ -30,12 +31,13 @@ from fixedin.storage.cache import Cache, make_accessible, write_whole
 from fixedin.storage.compilers import compilers
 from fixedin.storage.environments import Environments
 from fixedin.storage.locks import Locks
+from fixedin.storage.programs import Programs
 from fixedin.storage.pythons import Pythons
 from fixedin.storage.sources import Sources
-from fixedin.storage.wheels import Built, read_wheel
+from fixedin.storage.wheels import GENERATED, Built, read_wheel
 from fixedin.text import clipped, one_line, read_text, versions_in_words
 
-_RULES = 1  # raise it with any change that could make a source build differently
+_RULES = 2  # raise it with any change that could make a source build differently
 _SECONDS = 1800
 _MEMORY_MB = 8192
 _MOST_FILES = 500_000
@@ -54,6 +56,7 @@ class Parts(Protocol):
     conda: Conda
     index: Index
     monitor: Monitor
+    programs: Programs
     pythons: Pythons
     sources: Sources
     locks: Locks
@@ -71,6 +74,7 @@ class _Attempt:
     spec: EnvSpec
     has_asked: bool = False  # the back end, what more it needs
     has_compilers: bool = False
+    has_git: bool = False
 
 
 class Builder:
@@ -126,9 +130,15 @@ class Builder:
                     return wheel
         return None
 
-    def _keep(self, source: Source, file: Path, filename: str, suffix: str) -> Built:
+    def _keep(
+        self, source: Source, file: Path, filename: str, suffix: str, built_in: Path | None = None
+    ) -> Built:
+        """With `built_in`, the files that the build wrote there are kept too."""
+
         def copy(target: Path) -> None:
             read_wheel(shutil.copyfile(file, target / filename))
+            if built_in:
+                _copy_changes(self._parts.sources.folder(source), built_in, target / GENERATED)
 
         folder = self._parts.cache.entry("wheels", f"{_name(source.digest)}-{suffix}", copy)
         return read_wheel(next(folder.glob("*.whl")))
@@ -155,7 +165,7 @@ class Builder:
 
     def _first_attempt(self, source: Source, python: str | None, day: str) -> _Attempt:
         try:
-            system = read_build_system(self._parts.sources.folder(source))
+            system = read_build_system(self._parts.sources.folder(source) / (source.editable or ""))
         except BadInput as problem:
             raise Unavailable(f"{source.name} does not build: {problem}") from None
         spec = EnvSpec(
@@ -174,15 +184,19 @@ class Builder:
             raise BuildFailed(f"{source.name} lacks its build requirements: {reason}", "") from None
         with self._parts.cache.temporary() as folder:
             outcome = self._run(attempt, lock, folder)
-            work = folder / "work"
+            work, left = folder / "work", folder / "tmp"
             make_accessible(work)
-            # Even after a success: some packages quietly leave their C code out.
-            if _left(work, "needs-compiler") and not attempt.has_compilers:
+            make_accessible(left)
+            # Even after a success: some packages quietly leave out their C code, or data files.
+            if _left(left, "needs-git") and not attempt.has_git:
+                attempt = replace(attempt, has_git=True)
+            elif _left(left, "needs-compiler") and not attempt.has_compilers:
                 attempt = replace(attempt, has_compilers=True)
-            elif (asked := _left(work, "requires.json")) and not attempt.has_asked:
+            elif (asked := _left(left, "more-requires.json")) and not attempt.has_asked:
                 attempt = _with_more(attempt, asked[0])
-            elif outcome.exit_code == 0 and (wheels := _left(work, "dist/*.whl")):
-                return self._keep(source, wheels[0], wheels[0].name, lock.minor)
+            elif outcome.exit_code == 0 and (wheels := _left(left, "dist/*.whl")):
+                built_in = work if _left(left, "is-editable") else None
+                return self._keep(source, wheels[0], wheels[0].name, lock.minor, built_in)
             else:
                 raise _failure(source, lock, outcome)
         return self._build(attempt)
@@ -191,23 +205,25 @@ class Builder:
         parts, system, source = self._parts, attempt.system, attempt.source
         for name in ("case", "work", "tmp/home"):
             (folder / name).mkdir(parents=True)
-        parts.sources.unpack(source, folder / "work" / "source")
-        if source.version and system.takes_files_from_git:
-            _list_every_file(folder / "work" / "source" / "MANIFEST.in")
+        parts.sources.unpack(source, folder / "work")
+        environment = parts.environments.folder(lock, attempt.spec)
         settings = {
             "backend": system.backend,
             "folders": system.folders,
             "installed": attempt.spec.requires,
             "ask": not attempt.has_asked,
+            "editable": source.editable,
+            "version": source.version,
         }
         container = Container(
             command=(f"{environments.MOUNT}/bin/python", "/lab/build.py", json.dumps(settings)),
             python=parts.pythons.folder(lock.python),
-            environment=parts.environments.folder(lock, attempt.spec),
+            environment=environment,
             guest=parts.guest(),
             folder=folder,
             limits=Limits(_SECONDS, _MEMORY_MB, host.cores()),
             given=tuple((name, source.version) for name in _VERSION_VARIABLES if source.version),
+            tools=parts.programs.tools_for(environment) if attempt.has_git else None,
             most_files=_MOST_FILES,
         )
         if attempt.has_compilers:
@@ -235,10 +251,14 @@ def _with_more(attempt: _Attempt, listing: Path) -> _Attempt:
     return replace(attempt, spec=replace(attempt.spec, requires=requires), has_asked=True)
 
 
-def _list_every_file(manifest: Path) -> None:
-    """setuptools-scm takes a package's data files from git, which the copy lacks."""
-    own = manifest.read_bytes() if manifest.is_file() else b""
-    manifest.write_bytes(b"global-include *\n" + own)
+def _copy_changes(source: Path, built_in: Path, target: Path) -> None:
+    target.mkdir()
+    for path in _left(built_in, "**/*"):
+        name = path.relative_to(built_in)
+        is_the_same = (source / name).is_file() and filecmp.cmp(source / name, path, shallow=False)
+        if not is_the_same and not {".git", "__pycache__"}.intersection(name.parts):
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(path, target / name)
 
 
 def _failure(source: Source, lock: Lock, outcome: Outcome) -> Unavailable:

@@ -88,7 +88,13 @@ class Services:
         )
         providers = Providers(cache, lock_cache, self.index)
         self.catalog = Catalog(
-            self.index, self.pythons, releases, self.locks, self.environments, providers
+            self.index,
+            self.pythons,
+            releases,
+            self.locks,
+            self.environments,
+            providers,
+            self.programs,
         )
         self.bases = Bases(cache, self.conda, monitor)
         self.records = Records(cache)

@@ -39,7 +39,7 @@ _NEARLY_FULL_BYTES = 4 << 20
 _WORTH_COMPILING = 100  # files; fewer cost less than the container that would compile them
 _LEAST_GUESS_MB = 256
 _SECONDS_FOR_A_REFERENCE = 900  # over the sum of its implementations' own limits
-_PYTEST_OPTIONS = ("-q", "-s", "--tb=native", "-rsx", "--color=no", "-p", "no:cacheprovider")
+_PYTEST_OPTIONS = ("-q", "-s", "--tb=native", "-rsx", "--color=no", "-ocache_dir=/tmp/.pytest")
 
 
 @dataclass(frozen=True)
@@ -108,13 +108,17 @@ def _by_name(*assets: Asset) -> tuple[Asset, ...]:
     return tuple({asset.name: asset for asset in assets}.values())
 
 
-def _add_built_files(wheel: Built, work: Path) -> None:
-    """A package at the project's top is imported from there, so it needs what its build made."""
+def _add_built_files(wheel: Built, work: Path, folder: Path) -> None:
+    """Adds what the build of the package in that folder wrote beside its source."""
+    if wheel.generated.is_dir():
+        shutil.copytree(wheel.generated, work, copy_function=shutil.copy, dirs_exist_ok=True)
+        return
+    # Its back end made an ordinary wheel, and a package at the folder's top hides that.
     with zipfile.ZipFile(wheel.path) as archive:
         for name in wheel.files:
             top, *below = Path(name).parts
-            if below and (work / top).is_dir() and not os.path.lexists(work / name):
-                archive.extract(name, work)
+            if below and (folder / top).is_dir() and not os.path.lexists(folder / name):
+                archive.extract(name, folder)
 
 
 def _met_a_full_disk(outcome: Outcome, free_bytes: int) -> bool:
@@ -293,6 +297,7 @@ class StepRunner:
         unpacked = self._services.sources.folder(project)
         shutil.copytree(unpacked, work, symlinks=True, copy_function=shutil.copy)
         for package in job.placed.spec.local:
-            if package.source == project:
-                _add_built_files(self._services.builder.wheel(project, job.lock.python), work)
+            if package.source.editable is not None:
+                wheel = self._services.builder.wheel(package.source, job.lock.python)
+                _add_built_files(wheel, work, work / package.source.editable)
         return sum(1 for _ in work.rglob("*"))

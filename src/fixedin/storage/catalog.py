@@ -10,6 +10,7 @@ from fixedin.model import EnvSpec, Image, Lock, Release
 from fixedin.outside.index import Index, Published
 from fixedin.storage.environments import Environments, site_of
 from fixedin.storage.locks import Locks
+from fixedin.storage.programs import Programs
 from fixedin.storage.providers import Providers
 from fixedin.storage.pythons import Python, Pythons
 from fixedin.storage.releases import Releases
@@ -25,6 +26,7 @@ class Catalog:
     _locks: Locks
     _environments: Environments
     _providers: Providers
+    _programs: Programs
 
     def releases(self, package: str, index: str | None, where: str) -> list[Release]:
         """Returns the releases, oldest first. `where` starts the error for an unknown name."""
@@ -41,6 +43,10 @@ class Catalog:
     def provider(self, module: str, taken: Collection[str], index: str | None) -> str | None:
         """Returns the project that has a module with those names, or None."""
         return self._providers.of(module, taken, index)
+
+    def python_packages_of_conda(self, names: Sequence[str]) -> set[str]:
+        """Returns those that need Python on conda-forge, or that it does not have."""
+        return self._programs.python_packages(names)
 
     def downloaded(self, package: str) -> set[str]:
         """Returns the releases of which the cache has a wheel."""

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 
 from fixedin.errors import Unavailable
 from fixedin.model import TODAY, EnvSpec, Lock
-from fixedin.storage.pythons import Pythons
+from fixedin.storage.pythons import TIME_TO_SUPPORT_A_PYTHON, Pythons
 
 _IPYTHON = (
     "ipython>=7",
@@ -16,7 +16,6 @@ _IPYTHON = (
     "ipython>=9.6; python_version >= '3.14'",
 )
 _FIRST_DAY = date(2020, 7, 1)  # before it, some of IPython's dependencies have no wheel
-_TIME_TO_SUPPORT_A_PYTHON = timedelta(days=90)
 
 
 def lock_with_ipython(spec: EnvSpec, lock_of: Callable[[EnvSpec], Lock], pythons: Pythons) -> Lock:
@@ -37,7 +36,7 @@ def lock_with_ipython(spec: EnvSpec, lock_of: Callable[[EnvSpec], Lock], pythons
 
 def _as_of(lock: Lock, pythons: Pythons) -> str:
     (python,) = pythons.known(f"=={lock.python}")
-    supported = date.fromisoformat(python.released) + _TIME_TO_SUPPORT_A_PYTHON
+    supported = date.fromisoformat(python.released) + TIME_TO_SUPPORT_A_PYTHON
     own_day = date.fromisoformat(lock.day) if lock.day else date.today()
     next_day = max(own_day, supported, _FIRST_DAY) + timedelta(days=1)
     return TODAY if next_day >= date.today() else f"{next_day.isoformat()}T00:00:00+00:00"

@@ -23,7 +23,7 @@ from fixedin.storage.lock_cache import LockCache, stand_in_note
 from fixedin.storage.lockfile import dump_lock, load_lock
 from fixedin.storage.programs import Programs
 from fixedin.storage.pythons import Pythons
-from fixedin.storage.resolver import has_torch
+from fixedin.storage.resolver import asked_for, has_torch
 from fixedin.storage.source_resolver import SourceResolver
 from fixedin.text import shown
 
@@ -42,6 +42,8 @@ def lock_name(spec: EnvSpec) -> str:
         preferred=spec.preferred,
         with_ipython=spec.with_ipython,
         conda=spec.conda,
+        is_of_a_project=spec.is_of_a_project and not spec.as_of,
+        lasting_overrides=spec.lasting_overrides,
     )
     digest = digest_of(spec.requires, spec.python, index, spec.foreign_base, spec.overrides, *later)
     return f"{words or 'python'}-{digest[:10]}.{host.architecture()}.lock"
@@ -271,9 +273,7 @@ def _with_notes(spec: EnvSpec, lock: Lock) -> Lock:
 
 def _checked(spec: EnvSpec, path: Path) -> Lock:
     lock = load_lock(path)
-    own = {package.name for package in spec.local}
-    asked = [text for text in spec.requires if names.name_of(text) not in own]
-    if unmet := names.unmet(asked, lock.versions):
+    if unmet := names.unmet(asked_for(spec), lock.versions):
         raise BadInput(
             f"{shown(path)}: packages: does not hold {unmet}, which it was made for. "
             "Delete the file and run `fixedin lock`."

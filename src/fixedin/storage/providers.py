@@ -19,8 +19,9 @@ from fixedin.outside.index import Index, Published, Wheel
 from fixedin.storage.cache import Cache, write_whole
 from fixedin.storage.lock_cache import LockCache
 
-# Its table of import names is read from its newest wheel. Installing it would bring IPython.
-_TABLE = "pipreqs", "pipreqs/mapping"
+# Its table of import names is read from one release, so that a later one cannot change what is
+# installed. Installing it would bring IPython.
+_TABLE = "pipreqs", "0.5.0", "pipreqs/mapping"
 _MOST_READ_BYTES = 3_000_000  # a larger wheel is a real project, and is taken on its name
 _MOST_RELEASES_READ = 5
 _ABANDONED_AFTER = timedelta(days=3 * 365)
@@ -107,8 +108,9 @@ class Providers:
 
     def _table(self) -> list[list[str]]:
         def read() -> list[list[str]]:
-            project, member = _TABLE
-            for wheel in _some_wheels(list((self._index.project(project) or {}).values())):
+            project, version, member = _TABLE
+            release = self._index.published(project, version)
+            for wheel in release.wheels[:1] if release else ():
                 with self._opened(wheel) as archive:
                     if member in archive.namelist():
                         lines = archive.read(member).decode(errors="replace").split()

@@ -7,6 +7,7 @@ import os
 import struct
 import time
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
@@ -19,6 +20,7 @@ from fixedin.outside.conda import Conda
 from fixedin.storage.cache import Cache, write_whole
 
 MOUNT = "/opt/python"
+TIME_TO_SUPPORT_A_PYTHON = timedelta(days=120)  # that most packages take
 _LIST_KEEPS_SECONDS = 7 * 86_400
 # Of X.Y.0. A later minor is dated by conda-forge's first build of it.
 _RELEASED = {

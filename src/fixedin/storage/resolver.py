@@ -18,7 +18,7 @@ from fixedin.outside import host
 from fixedin.outside.index import Index, Published, has_dates
 from fixedin.outside.torch_index import TORCH_PACKAGES, TorchIndex
 from fixedin.outside.uv import Query, Resolution, Uv
-from fixedin.storage.pythons import Python, Pythons
+from fixedin.storage.pythons import TIME_TO_SUPPORT_A_PYTHON, Python, Pythons
 
 _MONTHS_LATER = (6, 12, 24, 48)
 _NAME = r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?"
@@ -70,7 +70,7 @@ class Resolver:
                 undated=tuple(sorted(undated)),
                 cpu_torch=spec.cpu_torch and has_torch(found.packages),
             )
-            if unmet := names.unmet(spec.requires, lock.versions):
+            if unmet := names.unmet(asked_for(spec), lock.versions):
                 raise Unavailable(f"an override keeps {unmet} out; remove it")
             return lock
         raise _refusal(refusals)
@@ -98,7 +98,11 @@ class Resolver:
         if spec.as_of:
             return None if spec.as_of == TODAY else datetime.fromisoformat(spec.as_of)
         dating = [*pins.values(), *self._loosely_pinned(spec)]
-        return max((published.day for published in dating if published.day), default=None)
+        days = [published.day for published in dating if published.day]
+        if days and spec.is_of_a_project and (pythons := self._pythons.known(spec.python)):
+            released = datetime.fromisoformat(pythons[0].released).replace(tzinfo=UTC)
+            days.append(min(released + TIME_TO_SUPPORT_A_PYTHON, datetime.now(UTC)))
+        return max(days, default=None)
 
     def _resolve(self, query: Query) -> Resolution:
         """Asks uv, and applies the day by hand to packages that only a second index dates."""
@@ -324,6 +328,18 @@ def _refusal(refusals: list[tuple[str, Unavailable]]) -> Unavailable:
     python, first = refusals[0]
     lacks_wheels = any(isinstance(refusal, NoWheel) for _, refusal in refusals)
     return (NoWheel if lacks_wheels else Unavailable)(f"on Python {python}, {first}")
+
+
+def asked_for(spec: EnvSpec) -> list[str]:
+    """Returns the requirements that a lock must meet. A project may overrule its own ranges."""
+    own = {package.name for package in spec.local}
+    overruled = set(map(names.name_of, spec.lasting_overrides))
+    return [
+        text
+        for text in spec.requires
+        if names.name_of(text) not in own
+        and (names.pin_of(text) or names.name_of(text) not in overruled)
+    ]
 
 
 def has_torch(packages: tuple[Locked, ...]) -> bool:

@@ -82,10 +82,12 @@ def _without_local(spec: EnvSpec) -> EnvSpec:
     def others(texts: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(text for text in texts if names.name_of(text) not in own)
 
+    pinned = set(map(names.name_of, filter(names.pin_of, (*spec.requires, *spec.overrides))))
+    lasting = [text for text in spec.lasting_overrides if names.name_of(text) not in pinned]
     return replace(
         spec,
         requires=others(spec.requires),
-        overrides=others(spec.overrides),
+        overrides=others((*spec.overrides, *lasting)),
         constraints=others(spec.constraints),
         python=names.all_of(spec.python, *(package.python for package in spec.local)),
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime
@@ -20,9 +21,13 @@ from fixedin.sources import Source
 from fixedin.storage import archives
 from fixedin.storage.archives import Member
 from fixedin.storage.cache import Cache
+from fixedin.storage.changed_files import note_on_changes
 from fixedin.storage.files import Files
 from fixedin.storage.project_files import check_size, project_files
-from fixedin.text import shown
+from fixedin.text import shown, some_of
+
+_POINTER = re.compile(rb"version \S+git-lfs\S+\noid sha256:")
+_POINTER_SIZES = range(100, 300)
 
 
 class Sources:
@@ -52,6 +57,9 @@ class Sources:
                 if head
                 else _day(max((path.lstat().st_mtime for path in paths), default=0))
             )
+            self._note_empty_submodules(folder, folder.name)
+            if changes := note_on_changes(self._cache, folder, paths):
+                self._monitor.warn(changes)
             sha256 = self._packed(_members_of(folder, paths))
             return Source(folder.name, sha256, git.version_at(head) if head else None, (TODAY, day))
 
@@ -62,7 +70,27 @@ class Sources:
         entries = sorted(git.entries(commit, folder), key=lambda entry: Path(entry.name))
         check_size(len(entries), sum(entry.size for entry in entries), name)
         sha256 = self._packed(_members_at(commit, entries))
-        return Source(name, sha256, git.version_at(commit), (commit.day, TODAY))
+        source = Source(name, sha256, git.version_at(commit), (commit.day, TODAY))
+        if any(entry.name.endswith((".gitmodules", ".gitattributes")) for entry in entries):
+            self._note_empty_submodules(self.folder(source), "a git revision")
+            self._note_pointers(self.folder(source), entries)
+        return source
+
+    def _note_empty_submodules(self, folder: Path, what: str) -> None:
+        paths = git.submodules(folder / ".gitmodules")
+        if empty := [path for path in paths if not any((folder / path).glob("*"))]:
+            self._monitor.warn(
+                f"The copy of {what} lacks its submodules: {some_of(empty)}. "
+                "Only a folder has them, after `git submodule update --init`."
+            )
+
+    def _note_pointers(self, folder: Path, entries: list[git.Entry]) -> None:
+        small = [one.name for one in entries if one.size in _POINTER_SIZES and not one.is_link]
+        if pointers := [name for name in small if _POINTER.match((folder / name).read_bytes())]:
+            self._monitor.warn(
+                f"At a git revision, these are only Git LFS pointers: {some_of(pointers)}. "
+                "Give the real files with --file."
+            )
 
     def of_repository(self, url: str, revision: str, folder: str) -> Source:
         """Fetches a revision, and returns that folder of it."""

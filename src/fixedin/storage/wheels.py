@@ -18,6 +18,8 @@ from fixedin.outside.index import Wheel, linux_tags
 from fixedin.sources import Source
 from fixedin.text import MAX_GENERATED_FILE, one_line
 
+GENERATED = "generated"
+
 
 @dataclass(frozen=True)
 class Built:
@@ -33,6 +35,11 @@ class Built:
         """By its tags alone."""
         name = self.path.name
         return Wheel(linux_tags(name), None, None, 0, name, url="", index="").fits(python)
+
+    @property
+    def generated(self) -> Path:
+        """The folder of the files that an editable build added to its source."""
+        return self.path.with_name(GENERATED)
 
     @property
     def modules(self) -> set[str]:

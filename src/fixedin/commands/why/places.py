@@ -10,7 +10,7 @@ from fixedin import names
 from fixedin.errors import Unavailable
 from fixedin.lab.listings.active import active_environment
 from fixedin.lab.listings.reading import read_any_listing
-from fixedin.lab.project import LOCK_FILES
+from fixedin.lab.projects.project import LOCK_FILES
 from fixedin.lab.questions import as_of, day_of
 from fixedin.model import TODAY, Trial
 from fixedin.probing.moves import only_moving, spec_of, with_spec

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
@@ -23,6 +24,27 @@ _CONDA_NAMES = {
     "pytorch": "torch",
     "pytorch-cpu": "torch",
     "pytorch-gpu": "torch",
+    "pysoundfile": "soundfile",
+    "dask-core": "dask",
+    "py-xgboost": "xgboost",
+    "pytables": "tables",
+    "python-build": "build",
+    "msgpack-python": "msgpack",
+    "python-graphviz": "graphviz",
+    "python-duckdb": "duckdb",
+    "python-kaleido": "kaleido",
+    "python-xxhash": "xxhash",
+    "python-tzdata": "tzdata",
+    "python-flatbuffers": "flatbuffers",
+    "python-fastjsonschema": "fastjsonschema",
+    "brotli-python": "brotli",
+    "seaborn-base": "seaborn",
+    "geopandas-base": "geopandas",
+    "pyarrow-core": "pyarrow",
+    "tensorflow-base": "tensorflow",
+    "faiss": "faiss-cpu",
+    "pyqt": "pyqt5",
+    "redis-py": "redis",
 }
 
 
@@ -44,6 +66,12 @@ class Listing:
     constraints: list[Requirement] = field(default_factory=list)  # of the files that -c names
     located: list[str] = field(default_factory=list)  # its lines that are paths or URLs
     requirements: dict[str, list[str]] = field(default_factory=dict)  # of installed packages
+    extras: list[str] = field(default_factory=list)  # of the project, that the file asks for
+    groups: list[str] = field(default_factory=list)
+    indexes: list[str] = field(default_factory=list)  # that its options name
+    programs: list[str] = field(default_factory=list)  # conda's specs of what is not Python's
+    undecided: dict[str, str] = field(default_factory=dict)  # conda's specs that may be programs
+    uv_options: Sequence[str] = ()  # for `uv export`: the extras and groups that are wanted
 
     @property
     def has_pins(self) -> bool:
@@ -96,7 +124,7 @@ class Listing:
     def add_conda(self, name: str, version: str, build: str) -> None:
         """Only the build string tells a Python package from a C library."""
         if name == "python" or not build or re.search(r"py(?:\d|h|pi|_)", build):
-            self.add_version(_CONDA_NAMES.get(name, name), version)
+            self.add_version(pypi_name(name), version)
         else:
             self.not_python += 1
 
@@ -137,6 +165,10 @@ class EnvironmentReader(Protocol):
 
     def read(self, text: str, listing: Listing) -> None:
         """Adds what the text says. A damaged file may raise what its parser raises."""
+
+
+def pypi_name(conda_name: str) -> str:
+    return _CONDA_NAMES.get(conda_name, conda_name)
 
 
 def _is_pin(specifier: str) -> bool:

@@ -15,9 +15,10 @@ from fixedin.text import MAX_GENERATED_FILE, one_line, read_text
 _LONGEST_LINE = 2000  # without its hashes
 _HEADINGS = re.compile(
     r"(?:package|name)\s+version\b.*|[-=─ ]+|```\w*|\[notice\].*|warning:.*"
-    r"|(?:\(.*\) )?(?:\$|PS .*>) .*|channels:|dependencies:|pip:|(?:name|prefix): .*",
+    r"|(?:\(.*\) )?(?:\$|PS .*>) .*",
     re.IGNORECASE,
 )
+_INDEX = re.compile(r"(-i|--index-url|--extra-index-url)[= ]?\s*(\S+)")
 _INCLUDE = re.compile(r"(-r|--requirement|-c|--constraint)[= ]?\s*(.+)")
 
 
@@ -69,6 +70,8 @@ class Lines:
         )
         if re.match(rf"-e|--editable|[./]|[\w+]+://|{NAME}(?:\[[^\]]*\])?\s*@", line):
             self._located(line)
+        elif index := _INDEX.fullmatch(line):
+            self._index(index[1], index[2])
         elif line.startswith("-"):
             listing.notes.append(f"passed over the option {re.split('[= ]', line)[0]}")
         elif columns:
@@ -77,6 +80,13 @@ class Lines:
             listing.add_conda(name, version, third if re.fullmatch(r"[\w.]+", third) else "")
         else:
             self._requirement(line, constrains)
+
+    def _index(self, option: str, url: str) -> None:
+        """No variable is filled in, since the file would choose where its value goes."""
+        self._listing.notes.append(f"passed over the option {option}")
+        if "://" in url and "$" not in url:
+            self._listing.indexes.append(url.strip("'\""))
+            self._listing.dropped.add(self._listing.notes[-1])  # a project does use it
 
     def _requirement(self, line: str, constrains: bool) -> None:
         listing = self._listing

@@ -11,8 +11,8 @@ from fixedin.lab.questions import as_of
 from fixedin.model import Trial
 from fixedin.probing.mover import Mover, today
 from fixedin.probing.moves import earlier, later, lock_of, released
+from fixedin.storage.pythons import TIME_TO_SUPPORT_A_PYTHON
 
-_WHEELS_FOLLOW = timedelta(days=120)  # after a new Python
 _FURTHEST = timedelta(days=8 * 365)
 _FEW_DAYS = 20
 _ONE_DAY = timedelta(days=1)
@@ -36,7 +36,9 @@ class DayAxis:
         pythons = self.mover.prober.context.catalog.pythons()
         python_days = [date.fromisoformat(python.released) for python in pythons]
         oldest = max(python_days[0], start - _FURTHEST)
-        others |= {day + _WHEELS_FOLLOW for day in python_days if likely and day > min(likely)}
+        others |= {
+            day + TIME_TO_SUPPORT_A_PYTHON for day in python_days if likely and day > min(likely)
+        }
         likely = {day for day in likely if oldest < day <= start}
         others = {day for day in others if oldest < day <= start}
         return sorted((day - _ONE_DAY for day in _thinned(likely, others)), reverse=True)
@@ -59,7 +61,9 @@ class DayAxis:
         """None where the failing environment's own was in use by then."""
         catalog = self.mover.prober.context.catalog
         pythons = catalog.pythons(f"<={lock_of(self.mover.side).minor}.99")
-        in_use = [python for python in pythons if python.released <= str(day - _WHEELS_FOLLOW)]
+        in_use = [
+            python for python in pythons if python.released <= str(day - TIME_TO_SUPPORT_A_PYTHON)
+        ]
         chosen = (in_use or pythons[:1])[-1]
         return None if chosen is pythons[-1] else f"=={chosen.minor}.*"
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,9 +11,11 @@ from packaging.requirements import Requirement
 from fixedin import names
 from fixedin.errors import BadInput
 from fixedin.lab.dependencies import Package, for_linux, parsed
+from fixedin.lab.listings.listing import Listing
 from fixedin.lab.listings.reading import read_any_listing
-from fixedin.lab.project import LOCK_FILES, Project
-from fixedin.text import suggestion
+from fixedin.lab.projects.origins import OwnIndex
+from fixedin.lab.projects.project import LOCK_FILES, Project
+from fixedin.text import read_text, suggestion
 
 _FOR_TESTS = ("test", "tests", "testing")
 _FOR_DEVELOPERS = ("dev", "develop", "development")
@@ -20,7 +23,12 @@ _FILE_NAMES = (
     *("requirements-{}.txt", "requirements_{}.txt", "requirements.{}.txt", "requirements/{}.txt"),
     *("{}-requirements.txt", "{}_requirements.txt", "{}/requirements.txt"),
 )
-_PLAIN_FILE = "requirements.txt"
+_PLAIN_FILES = ("requirements.txt", "Pipfile", "environment.yml", "environment.yaml")
+_TOX_FILES = {
+    "tox.ini": "[testenv]",
+    "tox.toml": "env_run_base",
+    "pyproject.toml": "[tool.tox.env_run_base]",
+}
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,12 @@ class Choice:
         )
 
     @property
+    def for_uv(self) -> list[str]:
+        """The options with which uv would install these."""
+        extras = [f"--extra={name}" for name in self.extras]
+        return ["--no-default-groups", *extras, *(f"--group={name}" for name in self.groups)]
+
+    @property
     def options(self) -> str:
         chosen = (
             ("--extra", self.extras),
@@ -53,6 +67,11 @@ class ProjectNeeds:
     constraints: list[Requirement] = field(default_factory=list)
     places: list[str] = field(default_factory=list)  # folders, files and repositories
     notes: list[str] = field(default_factory=list)
+    chosen: set[str] = field(default_factory=set)  # extras and groups
+    indexes: list[OwnIndex] = field(default_factory=list)
+    programs: list[str] = field(default_factory=list)  # from conda-forge
+    undecided: dict[str, str] = field(default_factory=dict)  # conda's specs, which may be programs
+    python: str | None = None  # a specifier
 
 
 def usual_choice(
@@ -60,16 +79,37 @@ def usual_choice(
 ) -> Choice:
     """What a maintainer would install, beside what is named. A lock file names no package."""
     names_a_file = any(Path(name).name not in LOCK_FILES for name in named.files)
-    for_tests = for_tests and not (named.extras or named.groups or names_a_file)
-    choice = _named(project, package, _FOR_TESTS) if for_tests else Choice()
-    lacks_test_tools = for_tests and not choice and not has_pytest
+    choice = Choice()
+    lacks_test_tools = False
+    if for_tests and not (named.extras or named.groups or names_a_file):
+        choice = _named(project, package, _FOR_TESTS)
+        lacks_test_tools = not choice and not has_pytest
     if lacks_test_tools:  # only now, since what developers need pins much else
-        choice = _named(project, package, _FOR_DEVELOPERS)
+        choice = _for_developers(project, package)
+    by_default = project.default_groups
+    if by_default is None:
+        by_default = ["dev"] if for_tests and project.uses_uv and "dev" in project.groups else []
+    choice += Choice(groups=tuple(name for name in by_default if name not in choice.groups))
     declares_nothing = not package.requires and not names_a_file
-    if (project.folder / _PLAIN_FILE).is_file() and (
-        declares_nothing or (lacks_test_tools and not choice)
-    ):
-        return Choice(files=(_PLAIN_FILE,)) + choice
+    plain = [name for name in _PLAIN_FILES if (project.folder / name).is_file()]
+    if declares_nothing or (lacks_test_tools and not choice):
+        return Choice(files=tuple(plain[:1])) + choice
+    return choice
+
+
+def _for_developers(project: Project, package: Package) -> Choice:
+    choice = _named(project, package, _FOR_DEVELOPERS)
+    if choice.groups:
+        return choice
+    for name, heading in _TOX_FILES.items():
+        path = project.folder / name
+        if path.is_file() and heading in read_text(path):
+            listing = read_any_listing(path)
+            if listing.asked or listing.extras or listing.groups:
+                return Choice(files=(name,))
+    for name, texts in () if choice else project.groups.items():
+        if any(re.match(r"pytest(?![\w.-])", text) for text in texts):
+            return Choice(groups=(name,))
     return choice
 
 
@@ -82,16 +122,24 @@ def _named(project: Project, package: Package, words: tuple[str, ...]) -> Choice
     return Choice(files=tuple(name for name in candidates if (project.folder / name).is_file())[:1])
 
 
-def needs_of(project: Project, package: Package, choice: Choice, machine: str) -> ProjectNeeds:
+def needs_of(
+    project: Project, package: Package, choice: Choice, machine: str, root: Path
+) -> ProjectNeeds:
+    """A file is looked for in the project, then at its workspace's `root`."""
     _check_names("--extra", choice.extras, package.extras)
     _check_names("--group", choice.groups, tuple(project.groups))
     needs = ProjectNeeds()
-    extras = set(choice.extras)
-    for group in map(names.canonical, choice.groups):
+    extras, groups = set(choice.extras), list(choice.groups)
+    for name in choice.files:
+        paths = (folder / name for folder in (project.folder, root))
+        listing = read_any_listing(
+            next(filter(Path.exists, paths), Path(name)), name, choice.for_uv
+        )
+        extras |= _add_listing(needs, project, listing)
+        groups += [group for group in listing.groups if names.canonical(group) in project.groups]
+    for group in dict.fromkeys(map(names.canonical, groups)):
         where = project.settings.where(f"the group {group}")
         needs.requires += [parsed(text, where) for text in project.groups[group]]
-    for name in choice.files:
-        extras |= _add_file(needs, project, name)
     listed = for_linux(needs.requires, machine)
     for wanted in listed:
         if wanted.name == package.name:
@@ -99,23 +147,28 @@ def needs_of(project: Project, package: Package, choice: Choice, machine: str) -
     others = [wanted for wanted in listed if wanted.name != package.name]
     return replace(
         needs,
+        chosen=set(map(names.canonical, [*extras, *groups])),
         requires=[*package.requirements(extras, machine), *others],
         constraints=for_linux(needs.constraints, machine),
     )
 
 
-def _add_file(needs: ProjectNeeds, project: Project, name: str) -> set[str]:
-    """Returns the extras that a line such as `-e .[full]` names."""
-    path = project.folder / name if (project.folder / name).exists() else Path(name)
-    listing = read_any_listing(path, name)
+def _add_listing(needs: ProjectNeeds, project: Project, listing: Listing) -> set[str]:
+    """Returns the extras that it names, as with the line `-e .[full]`."""
+    name = listing.label
     needs.requires += listing.asked
     needs.constraints += listing.constraints
+    needs.indexes += [OwnIndex("", url) for url in listing.indexes]
+    needs.programs += listing.programs
+    needs.undecided |= listing.undecided
     if listing.asked or listing.located:
+        if listing.python:
+            needs.python = names.python_specifier(names.minor_of(listing.python), name)
         needs.notes += [f"{name}: {note}" for note in listing.notes if note not in listing.dropped]
     else:  # a lock file says which versions, and the project which packages
         pins = [Requirement(package + pin) for package, pin in listing.wanted.items()]
         needs.constraints += [*pins, *listing.conditional]
-    extras: set[str] = set()
+    extras = set(listing.extras)
     for line in listing.located:
         place, _, listed = line.removeprefix("file:").partition("[")
         if (project.folder / place).resolve() == project.folder.resolve():

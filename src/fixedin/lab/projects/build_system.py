@@ -19,7 +19,6 @@ class BuildSystem:
     backend: str
     folders: tuple[str, ...]  # where the back end is, if the source has it
     python: str | None
-    takes_files_from_git: bool
 
 
 def pyproject(folder: Path, shown_at: Path | None = None) -> Table:
@@ -39,12 +38,9 @@ def read_build_system(folder: Path) -> BuildSystem:
         listed = [*(listed or []), *_SETUPTOOLS]
     requires = {names.requirement(text, table.where("requires")) for text in listed or []}
     python = settings.table("project").get("requires-python", str)
-    setups = [path.read_bytes() for path in folder.glob("setup.[pc][yf]*") if path.is_file()]
     return BuildSystem(
         requires=tuple(sorted(requires)),
         backend=backend or "setuptools.build_meta:__legacy__",
         folders=tuple(table.strings("backend-path") or []),
         python=python and names.specifier(python, "pyproject.toml: project.requires-python"),
-        takes_files_from_git="setuptools-scm" in map(names.name_of, requires)
-        or any(b"setuptools_scm" in text for text in setups),
     )
