@@ -136,6 +136,14 @@ def corpus(session: nox.Session) -> None:
 
 
 @nox.session
+def own_tools(session: nox.Session) -> None:
+    """Run real projects and notebooks with their own tools and with the lab, and compare."""
+    install(session, ".")
+    session.install("poetry", "tox")
+    session.run("python", "-m", "benchmarks.own_tools", *session.posargs)
+
+
+@nox.session
 def worlds(session: nox.Session) -> None:
     """Check every claim of `why`, `blame` and `bisect` in simulated worlds."""
     install(session, ".")

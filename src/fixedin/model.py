@@ -284,7 +284,7 @@ class CondaBuild:
     @property
     def spec(self) -> str:
         """It matches this build alone."""
-        return f"{self.name}=={self.version}={self.build}[sha256={self.sha256}]"
+        return f"{self.name} =={self.version} {self.build}[sha256={self.sha256}]"
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ class NeedKind(StrEnum):
     HOME_FILE = "home-file"
     INPUT = "input"
     EXTRA = "extra"
+    REPOSITORY = "repository"
 
 
 @dataclass(frozen=True)

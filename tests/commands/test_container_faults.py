@@ -6,7 +6,7 @@ import pytest
 from support.labs import script
 
 IMPORTS = "import ctypes.util, json, os, pathlib, shutil, subprocess, sys\n"
-GIT, FFMPEG = "the program git", "the program ffmpeg"
+SVN, KUBECTL = "the program svn", "the program kubectl"
 TOKEN, INPUT = "the environment variable TOKEN", "standard input"
 DASK = """
 msg = (
@@ -22,21 +22,21 @@ except ImportError as e:
 """
 
 LACKING = [
-    ("subprocess.run(['git', 'status'])", GIT),
-    ("subprocess.run(['/usr/bin/git'])", "the program /usr/bin/git"),
+    ("subprocess.run(['svn', 'status'])", SVN),
+    ("subprocess.run(['/usr/bin/svn'])", "the program /usr/bin/svn"),
     ("subprocess.run(['frobnicate'], env={})", "the program frobnicate"),
-    ("subprocess.run('git status', shell=True, check=True)", GIT),
-    ("subprocess.run('git status', shell=True, check=True, capture_output=True)", GIT),
-    ("assert os.system('ffmpeg -version') == 0", FFMPEG),
-    ("status = os.system('git log')\nif status:\n    raise RuntimeError('no history')", GIT),
-    ("os.system('ffmpeg -i a.mp4 out.wav')\nopen('out.wav')", FFMPEG),
-    ("head = os.popen('git log').read()\nhead.split()[0]", GIT),
-    ("sys.exit(subprocess.call('git log', shell=True))", GIT),
-    ("if not shutil.which('ffmpeg'):\n    raise RuntimeError('cannot convert')", FFMPEG),
-    ("if shutil.which('ffmpeg') is None:\n    sys.exit(1)", FFMPEG),
-    ("tool = shutil.which('ffmpeg')\nsubprocess.run([tool, '-version'])", FFMPEG),
-    ("try:\n    subprocess.run('git')\nexcept OSError:\n    raise ValueError('no version')", GIT),
-    ("try:\n    subprocess.run('git', env={})\nexcept OSError:\n    sys.exit('Install Git')", GIT),
+    ("subprocess.run('svn status', shell=True, check=True)", SVN),
+    ("subprocess.run('svn status', shell=True, check=True, capture_output=True)", SVN),
+    ("assert os.system('kubectl -version') == 0", KUBECTL),
+    ("status = os.system('svn log')\nif status:\n    raise RuntimeError('no history')", SVN),
+    ("os.system('kubectl -i a.mp4 out.wav')\nopen('out.wav')", KUBECTL),
+    ("head = os.popen('svn log').read()\nhead.split()[0]", SVN),
+    ("sys.exit(subprocess.call('svn log', shell=True))", SVN),
+    ("if not shutil.which('kubectl'):\n    raise RuntimeError('cannot convert')", KUBECTL),
+    ("if shutil.which('kubectl') is None:\n    sys.exit(1)", KUBECTL),
+    ("tool = shutil.which('kubectl')\nsubprocess.run([tool, '-version'])", KUBECTL),
+    ("try:\n    subprocess.run('svn')\nexcept OSError:\n    raise ValueError('no version')", SVN),
+    ("try:\n    subprocess.run('svn', env={})\nexcept OSError:\n    sys.exit('Install SVN')", SVN),
     ("ctypes.CDLL('libsndfile.so.1')", "the system library libsndfile.so.1"),
     (
         "path = ctypes.util.find_library('zbar')\nif not path:\n    raise ImportError('failed')",
@@ -63,10 +63,10 @@ REAL = [
     "subprocess.run(['true'], cwd='build')",
     "subprocess.run('exit 3', shell=True, check=True)",
     "open(os.path.expanduser('~/.cache/widget/log'), 'w')",
-    "shutil.which('git')\nraise ValueError('bad git hash')",
+    "shutil.which('svn')\nraise ValueError('bad svn hash')",
     "os.system('nvidia-smi')\nassert 1 == 2",
     "os.system('nvidia-smi')\nsys.exit('wrong values')",
-    "try:\n    subprocess.run('git')\nexcept OSError:\n    pass\n1 / 0",
+    "try:\n    subprocess.run('svn')\nexcept OSError:\n    pass\n1 / 0",
     "try:\n    os.environ['TOKEN']\nexcept KeyError:\n    1 / 0",
     "debug = os.getenv('DEBUG')\nfound = {}.get(1)\nprint(debug, found.name)",
     "def f(debug):\n    return None + 1\nf(os.getenv('DEBUG'))",
@@ -135,7 +135,7 @@ def widget_lab(lab, index):
 @pytest.mark.parametrize(
     ("code", "missing"),
     [
-        ("def check(): subprocess.check_output(['git', 'describe'])", "The program git."),
+        ("def check(): subprocess.check_output(['svn', 'describe'])", "The program svn."),
         ("KEY = os.environ['TOKEN']", "The environment variable TOKEN. Give it with --env TOKEN"),
         (DASK, "The extra widget[frames]."),  # which cannot be installed
     ],
@@ -171,8 +171,8 @@ def test_a_console_script_that_a_release_removed_is_the_bug(lab, index, quick, w
 SUITE = f"""{IMPORTS}import widget
 TOKEN = os.getenv("TOKEN")
 def test_passes(): pass
-def test_git(): subprocess.run(["git", "status"])
-def test_shell(): assert os.system("ffmpeg -version") == 0
+def test_svn(): subprocess.run(["svn", "status"])
+def test_shell(): assert os.system("kubectl -version") == 0
 def test_variable(): os.environ["TOKEN"]
 def test_constant(): assert TOKEN.startswith("x")
 def test_input(): input()
@@ -212,7 +212,7 @@ def test_why_does_not_reproduce_with_tests_that_lack_something(lab, in_project):
     lab.write("test_it.py", SUITE)
     found = in_project("why", "--bad", "2024-07-01", status=1)
     assert found["outcome"] == "not-reproduced"
-    assert "The program git." in " ".join(found["missing"])
+    assert "The program svn." in " ".join(found["missing"])
 
 
 def test_why_follows_the_real_failure_among_them(lab, in_project):

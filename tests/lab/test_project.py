@@ -3,18 +3,19 @@ from support.projects import write_files
 
 from fixedin.errors import BadInput
 from fixedin.lab.dependencies import Package, merged
-from fixedin.lab.poetry_ranges import poetry_range
 from fixedin.lab.projects.needs import Choice, needs_of, usual_choice
 from fixedin.lab.projects.project import Project, project_around
 
 APP = '[project]\nname = "app"\ndependencies = ["numpy"]\n'
+
+POETRY = '[tool.poetry]\npackage-mode = false\n[tool.poetry.dependencies]\nnumpy = "*"\n'
 
 
 def needed(folder, files, named=None, has_pytest=False):
     project = Project.at(write_files(folder, files))
     choice = named or Choice()
     choice += usual_choice(project, project.application, choice, True, has_pytest)
-    needs = needs_of(project, project.application, choice, "x86_64")
+    needs = needs_of(project, project.application, choice, "x86_64", folder)
     return sorted(map(str, needs.requires)), sorted(map(str, needs.constraints))
 
 
@@ -37,9 +38,25 @@ def needed(folder, files, named=None, has_pytest=False):
             "requirements-dev.txt": "-r requirements.txt\nsix",
         },
         {
-            "pyproject.toml": '[tool.poetry.dependencies]\npython = "^3.9"\nnumpy = "*"\n'
-            '[tool.poetry.group.test.dependencies]\nsix = "*"'
+            "pyproject.toml": POETRY + '[tool.poetry.group.test]\ninclude-groups = ["base"]\n'
+            '[tool.poetry.group.base.dependencies]\nsix = "*"'
         },
+        {
+            "pyproject.toml": APP
+            + '[dependency-groups]\na = ["six"]\n[tool.uv]\ndefault-groups = ["a"]'
+        },
+        {
+            "pyproject.toml": APP,
+            "tox.ini": "[base]\ndeps = -r{toxinidir}/a.txt\n"
+            "[testenv]\ndeps =\n  {[base]deps}  # shared\n  py38,py39: old\n  !lint: other",
+            "a.txt": "six",
+        },
+        {
+            "pyproject.toml": APP + '[project.optional-dependencies]\na = ["six"]\n'
+            '[tool.tox.env_run_base]\nextras = ["a"]'
+        },
+        {"Pipfile": '[packages]\nnumpy = "*"\n[dev-packages]\nsix = {version = "*"}'},
+        {"environment.yml": "channels: [conda-forge]\ndependencies:\n- numpy\n- pip:\n  - six"},
     ],
 )
 def test_a_suite_gets_what_its_maintainer_would_install(tmp_path, files):
@@ -77,34 +94,42 @@ def test_extras_and_markers():
     assert list(map(str, found)) == ['a; python_version < "3.9"', "c"]
 
 
-def test_a_dependency_from_a_path_or_the_workspace_is_not_the_indexs(tmp_path):
-    sources = '[tool.uv.sources]\na = {path = "../a"}\nb = {workspace = true}\nc = {index = "x"}\n'
-    workspace = '[tool.uv.workspace]\nmembers = ["libs/*"]'
-    files = {
-        "pyproject.toml": sources + workspace,
-        "libs/one/pyproject.toml": '[project]\nname = "B"',
-    }
-    places = Project.at(write_files(tmp_path, files)).places
-    assert places == {"a": str(tmp_path / "../a"), "b": str(tmp_path / "libs/one")}
+def test_uvs_sources_count_where_their_conditions_hold(tmp_path):
+    sources = """[tool.uv.sources]
+a = {path = "../a"}
+b = [{index = "mac", marker = "os_name == 'nt'"}, {index = "cpu", marker = "os_name == 'posix'"}]
+c = [{index = "gpu", extra = "gpu"}, {index = "cpu", extra = "cpu"}]
+d = {index = "gpu", group = "gpu"}
+"""
+    project = Project.at(write_files(tmp_path, {"pyproject.toml": sources}))
+    origins = project.origins({"cpu"}, "x86_64")
+    assert origins.places == {"a": str(tmp_path / "../a")}
+    assert origins.index_of == {"b": "cpu", "c": "cpu"}
+
+
+@pytest.mark.parametrize(
+    ("text", "python"),
+    [
+        ("3.12\n", "==3.12.*"),
+        ("# ours\n\ncpython@3.12\n3.11", "==3.12.*"),
+        ("cpython-3.12.3-linux-x86_64-gnu", "==3.12.3"),
+        ("3.11.4/envs/app", "==3.11.4"),
+        (">=3.11", ">=3.11"),
+        ("my-environment", None),
+    ],
+)
+def test_a_python_version_file(tmp_path, text, python):
+    assert Project.at(write_files(tmp_path, {".python-version": text})).pinned_python == python
+
+
+@pytest.mark.parametrize("text", ["3.13t", "3.14.1t", "cpython-3.13.0+freethreaded", "pypy@3.10"])
+def test_a_python_that_the_lab_lacks_is_not_replaced_by_another(tmp_path, text):
+    project = Project.at(write_files(tmp_path, {".python-version": text}))
+    with pytest.raises(BadInput, match="only CPython with the GIL"):
+        assert project.pinned_python
 
 
 def test_the_project_is_found_from_below(tmp_path):
     write_files(tmp_path, {"setup.py": "", "tests/requirements.txt": "", "other/.git": ""})
     assert project_around(tmp_path / "tests") == tmp_path
     assert project_around(tmp_path / "other") is None
-
-
-@pytest.mark.parametrize(
-    ("poetry", "standard"),
-    [
-        ("^1.2.3", ">=1.2.3,<2"),
-        ("^0.2.3", ">=0.2.3,<0.3"),
-        ("~3.11", ">=3.11,<3.12"),
-        ("1.2.*", "==1.2.*"),
-        (">= 1.2, != 1.5", ">=1.2,!=1.5"),
-        ("~2.7 || ^3.6", ">=3.6,<4"),
-        ("*", ""),
-    ],
-)
-def test_poetrys_ranges(poetry, standard):
-    assert poetry_range(poetry) == standard

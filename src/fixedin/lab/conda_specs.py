@@ -51,6 +51,8 @@ def parse_spec(text: str) -> CondaSpec:
     name = str(spec.name.normalized) if spec.name else ""
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise ValueError("it names no package")
+    if " " in str(spec.build or ""):
+        raise ValueError("it has too many words")
     channel = (spec.channel.name or spec.channel.base_url) if spec.channel else ""
     return CondaSpec(name, str(spec.version or ""), str(spec.build or ""), channel)
 

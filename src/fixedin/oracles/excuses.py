@@ -60,6 +60,7 @@ _UNMET = {
         "standard input",
         "A step gets none. Put the input in the script, or in a file that it reads",
     ),
+    NeedKind.REPOSITORY: ("a git repository", "A copy has no .git. Leave out what asks git"),
     NeedKind.EXTRA: ("the extra {}", "Install it with --with {}"),
 }
 
@@ -198,5 +199,7 @@ def _while_importing(outcome: Outcome) -> bool:
 
 
 def _does_not_parse(outcome: Outcome) -> bool:
-    is_syntax = re.match(r"(?:Syntax|Indentation|Tab)Error\b", failure_line(outcome))
+    is_syntax = re.match(
+        r"(?:Syntax|Indentation|Tab|_?IncompleteInput)Error\b", failure_line(outcome)
+    )
     return bool(is_syntax) and len(_frames_from_the_script(outcome)) == 1

@@ -37,6 +37,10 @@ _IS_ABSENT = re.compile(
     r"(?i)no such|not ?found|not exist|n't exist|missing|(?:not|n't|unable to) (?:find|open|read)"
 )
 _WRITES = re.compile(r"""["'][wax][bt+]*["']|mkdir|touch\(|write|save|dump|\.to_\w+\(""")
+_NO_REPOSITORY = re.compile(
+    r"not a git repository|InvalidGitRepositoryError"
+    r"|Command '\W{0,2}(?:/\S+/)?git\b.*' returned non-zero exit status 128"
+)
 _NO_INPUT = re.compile(r"EOF when reading a line|reading from stdin while output is captured")
 _IS_WANTED = re.compile(
     r"(?i)not (?:be )?(?:found|set|defined|installed|available)|(?:not|n't|unable to) (?:find|loc)"
@@ -113,6 +117,8 @@ def _raised_by_python(error: Raised, evidence: Evidence) -> Iterator[UnmetNeed]:
         yield UnmetNeed(NeedKind.PROGRAM, program)
     if library := _NO_LIBRARY.search(error.message):
         yield UnmetNeed(NeedKind.LIBRARY, library[1])
+    if _NO_REPOSITORY.search(error.message):
+        yield UnmetNeed(NeedKind.REPOSITORY)
     if variable := _variable_not_set(error):
         yield UnmetNeed(NeedKind.VARIABLE, variable)
     # To write into a folder that was never made fails in any new home, which is a bug.

@@ -73,10 +73,12 @@ async def _builds(gateway: rattler.Gateway, platform: rattler.Subdir, specs: lis
         records = await _solve(gateway, platform, specs)
     except rattler.exceptions.SolverError as error:
         return str(error)
-    return sorted(
-        (one.name.normalized, str(one.version), one.build, (one.sha256 or b"").hex(), one.size or 0)
-        for one in records
-    )
+    return sorted(map(_row, records))
+
+
+def _row(record: rattler.RepoDataRecord) -> tuple[str, str, str, str, int]:
+    sha256 = (record.sha256 or b"").hex()
+    return record.name.normalized, str(record.version), str(record.build), sha256, record.size or 0
 
 
 async def _solve(
