@@ -32,7 +32,7 @@ _OUTCOME = re.compile(r"(?m)^(PASSED|FAILED|ERROR) ([^\s:]+(?:::[^\s\[]+(?:\[.*?
 _SECONDS = 600
 _COMMANDS = {
     "uv": f"uv run --python {sys.executable} {_PYTEST}",
-    "conda": "micromamba create -qy -p ../env -f environment.yml"
+    "conda": "micromamba create -qy -p ../env -f environment.y*ml"
     f" && micromamba run -p ../env sh -c 'pip install -q --no-deps -e .; {_PYTEST}'",
     "poetry": f"poetry install -q && poetry run {_PYTEST}",
     "tox": f"tox run -q -e py --notest --workdir ../tox && ../tox/py/bin/{_PYTEST}",
@@ -99,7 +99,7 @@ def _tool_of(project: Path) -> str:
     text = settings.read_text() if settings.is_file() else ""
     if (project / "uv.lock").is_file() or "[tool.uv" in text:
         return "uv"
-    if (project / "environment.yml").is_file():
+    if any(project.glob("environment.y*ml")):
         return "conda"
     return "poetry" if "[tool.poetry" in text else "tox"
 

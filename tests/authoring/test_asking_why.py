@@ -10,6 +10,7 @@ import pytest
 from support.index import Index
 
 import fixedin
+from fixedin.outside.github import read_issue
 
 REPORT = """widget 1.1 on Python 3.12 fails:
 ```python
@@ -84,6 +85,30 @@ def test_a_comment_a_missing_issue_and_another_address(reported, index):
     assert "widget.check()" in shown
     assert "no such issue" in reported("why", f"{start}/issues/8", env=env, status=2).err
     assert "is not a GitHub issue" in reported("why", start, env=env, status=2).err
+
+
+def test_a_comment_has_the_versions_of_its_issue(reported, index):
+    serve_issue(index, "7", "It fails with widget 1.1.\n```python\nimport other\n```")
+    env = serve_issue(index, "comments/55", REPORT.replace("widget 1.1", "This"))
+    address = "https://github.com/acme/widget/issues/7#issuecomment-55"
+    assert "It would install: widget==1.1\n" in reported("why", address, env=env, status=2).err
+
+
+def test_githubs_rate_limit_is_named(reported, index):
+    env = serve_issue(index, "7", REPORT)
+    index.status, index.headers = 403, {"X-RateLimit-Remaining": "0"}
+    done = reported("why", "https://github.com/acme/widget/issues/7", env=env, status=3)
+    assert "rate limit" in done.err and "network" not in done.err
+
+
+def test_ghe_com_has_its_api_on_another_host(index, monkeypatch):
+    """The index stands for a proxy, and so sees the whole address."""
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("http_proxy", index.root)
+    with pytest.raises(fixedin.BadInput):
+        read_issue("http://acme.ghe.com/acme/widget/issues/7")
+    assert index.requests == ["http://api.acme.ghe.com/repos/acme/widget/issues/7"]
 
 
 def test_a_token_goes_to_the_users_own_github_alone(reported, request):

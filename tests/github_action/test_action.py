@@ -32,7 +32,7 @@ class Runner:
         (self.temp / "fixedin-cache").symlink_to(lab.cache)
 
     def start(self, step="answer", **inputs):
-        values = {"runner.temp": str(self.temp)}
+        values = {"runner.temp": str(self.temp), "steps.install.outputs.libraries": ""}
         for name, declared in ACTION["inputs"].items():
             values[f"inputs.{name}"] = inputs.pop(name.replace("-", "_"), declared["default"])
         assert not inputs
@@ -72,7 +72,8 @@ def test_the_cache_that_fixedin_uses_is_restored_and_saved():
     used = [STEPS[name]["env"]["FIXEDIN_CACHE"] for name in ("answer", "prune")]
     assert paths == used and len(set(used)) == 1
     restore = STEPS["restore"]["with"]
-    assert restore["key"].startswith(restore["restore-keys"])
+    assert restore["key"] == restore["restore-keys"] + "${{ steps.install.outputs.week }}"
+    assert "steps.restore.outputs.cache-hit != 'true'" in STEPS["prune"]["if"]
 
 
 def test_a_check_passes_and_then_names_what_differs(lab, index, quick, bwrap):

@@ -75,3 +75,30 @@ def test_a_model_is_fetched_on_the_host_and_read_by_its_name(lab, quick, tmp_pat
         for text, sha in (("team/model", COMMITS["main"]), ("team/model@old", COMMITS["old"])):
             assert f'{sha}"}} False' in quick("run", "repro.py", "--hf", text).json["log"]
         assert "the Hub has no" in quick("run", "repro.py", "--hf", "team/absent", status=2).err
+
+
+def test_a_model_has_its_short_name_and_only_the_files_asked_for(lab, quick, tmp_path):
+    body = """
+        import os, huggingface_hub
+        print(os.listdir(os.path.dirname(huggingface_hub.hf_hub_download("model", "config.json"))))
+    """
+    lab.write("repro.py", script(body, "huggingface-hub==0.23.0"))
+    with hub_for(
+        lab, tmp_path, lambda _: dict.fromkeys(["config.json", "a.txt", "huge.bin"], b"1")
+    ):
+        assert "a.txt" in quick("run", "repro.py", "--hf", "team/model:*.json,*.txt").json["log"]
+        assert (
+            "['config.json']" in quick("run", "repro.py", "--hf", "team/model:*.json").json["log"]
+        )
+        assert "are free" in quick("run", "repro.py", "--hf", "team/model", status=2).err
+
+
+@pytest.mark.slow
+def test_a_release_that_cannot_read_the_models_cache_shows_no_bug(lab, quick, tmp_path):
+    body = "import transformers\ntransformers.AutoConfig.from_pretrained('team/model')"
+    lab.write("repro.py", script(body, "transformers", python="==3.9.*"))
+    verdicts = {"4.12.5": "other", "4.21.3": "other", "4.22.0": "pass"}
+    with hub_for(lab, tmp_path, lambda _: {"config.json": b'{"model_type": "gpt2"}'}):
+        for version, verdict in verdicts.items():
+            options = ("--hf", "team/model", "--with", f"transformers=={version}")
+            assert quick("run", "repro.py", *options).json["verdict"] == verdict

@@ -32,16 +32,14 @@ def test_why_finds_the_same_break_whatever_the_dates(lab, index, quick, dates):
     assert ("by the order of versions" in done.notes) is (dates != "right")
 
 
-def test_undated_packages_that_only_work_together_go_back_together(lab, index, quick):
+def test_two_undated_breaks_are_both_found(lab, index, quick):
     lab.use(index)
     for number in range(4):
-        index.add("core", f"1.{number}", None, f"OK = {number < 2}")
-        code = f"import core\nassert core.VERSION == '1.{number}' or {number > 1} != core.OK\n"
-        code += "def check(): assert core.OK, 'the bug'"
-        index.add("widget", f"2.{number}", None, code, requires=["core"])
-    lab.write("a.py", script("import widget\nwidget.check()", "widget"))
+        for name in ("left", "right"):
+            index.add(name, f"1.{number}", None, f"OK = {number < 2}")
+    lab.write("a.py", script("import left, right\nassert left.OK and right.OK", "left", "right"))
     breaks = quick("why", "a.py").json["breaks"]
-    assert ("core", "1.2") in [(one["package"], one["after"]) for one in breaks]
+    assert {one["package"]: one["after"] for one in breaks} == {"left": "1.2", "right": "1.2"}
 
 
 def test_with_no_dates_no_day_is_named_as_the_earliest(lab, index, quick):

@@ -8,6 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 COMMITS = {"main": "a" * 40, "old": "b" * 40}
 
+SIZES = {"huge.bin": 1 << 60}  # that it claims
+
 
 class Hub(BaseHTTPRequestHandler):
     def do_GET(self):
@@ -22,7 +24,12 @@ class Hub(BaseHTTPRequestHandler):
             status, body, headers = 404, b"{}", {"X-Error-Code": "RepoNotFound"}
         elif "/tree/" in path:
             entries = [
-                {"type": "file", "path": name, "size": len(content), "oid": _tag(content)}
+                {
+                    "type": "file",
+                    "path": name,
+                    "size": SIZES.get(name, len(content)),
+                    "oid": _tag(content),
+                }
                 for name, content in files.items()
             ]
             body = json.dumps(entries).encode()

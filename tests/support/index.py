@@ -17,6 +17,7 @@ class Index:
         self.requests = []
         self.status = None  # when set, the answer to everything
         self.quarantined = set()
+        self.headers = {}  # sent with every answer
         self.absent_status = 404
         self.only_html = False
         self.authorization = None
@@ -125,6 +126,8 @@ def _handler(index):
             self.send_header("Content-Length", str(len(body)))
             caching = index.page_caching if kind == "simple" else "max-age=9999"
             self.send_header("Cache-Control", "no-store" if is_login else caching)
+            for header in index.headers.items():
+                self.send_header(*header)
             self.end_headers()
             if self.command == "GET":
                 self.wfile.write(body)

@@ -35,7 +35,7 @@ def run(
         request = read_request(context, case, changes)
     except Unavailable as problem:  # the project, or a --with, does not build
         return result_of(problem), None
-    if request.home and (note := unused_lock(request.home, changes)):
+    if request.home and (note := unused_lock(request.home, request.asked[1])):
         context.monitor.warn(note)
     return _run(context, request, repeat), request.case.comparison
 
