@@ -97,7 +97,7 @@ def test_large_environments_install_one_at_a_time_with_their_bytes(tmp_path, siz
             return nullcontext(said.append)
 
     monitor, uv = Listener(), SlowUv(tmp_path)
-    environments = Environments(Cache(tmp_path, monitor), uv, None, None, monitor)
+    environments = Environments(Cache(tmp_path, monitor), uv, None, None, None, monitor)
     wheels = [(Locked(name, "1.0", (), size), Locked(f"{name}2", "1.0", (), size)) for name in "ab"]
     locks = [Lock("3.12.1", "linux", None, packages) for packages in wheels]
     with ThreadPoolExecutor() as pool:

@@ -50,7 +50,7 @@ class ImageBuilder:
 
         return self._baked.get(name, build)
 
-    def label(self, baked: str, name: str, labels: dict[str, str], has_conda: bool) -> None:
+    def label(self, baked: str, name: str, labels: dict[str, str], has_conda: bool = False) -> None:
         """Gives a baked image a name for people, and labels. It adds no layer."""
         line = f"ENV LD_LIBRARY_PATH={CONDA_LIBRARIES}" if has_conda else ""
         self._extend(baked, name, line, {}, labels=labels)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import re
+import secrets
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -57,7 +58,7 @@ def from_files() -> Settings:
         counting = _counting(values, folder)
         for entry in (*counting.get("index", []), *counting.get("pip", {}).get("index", [])):
             if _is_anothers_name(entry.get("name", ""), entry["url"]):
-                del entry["name"]  # uv would send it that index's login
+                entry["name"] = secrets.token_hex(8)  # else uv would send it that index's login
         _merge(merged, counting)
     for folder, values in _tables_of_the_user():
         _merge(merged, _counting(values, folder))
