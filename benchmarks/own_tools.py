@@ -25,6 +25,7 @@ from fixedin.request.adjustments import Adjustments
 from fixedin.running.services import Options
 from fixedin.running.workbench import Workbench
 from fixedin.suites import SuiteRun
+from fixedin.text import without_ansi
 
 _PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 _PYTEST = "pytest -rA --tb=no --show-capture=no --color=no -p no:randomly"
@@ -87,7 +88,7 @@ def _of_a_notebook(notebook: Path, folder: Path) -> tuple[bool, str]:
     command += ["jupyter", "execute", "--kernel_name=python3", notebook.name]
     done = subprocess.run(command, cwd=copy, capture_output=True, text=True, timeout=_SECONDS)
     result = _lab(notebook, Adjustments(python=_PYTHON, as_of="today"))
-    error = re.findall(r"(\w+Error)\b", done.stderr)[-1:] if done.returncode else []
+    error = re.findall(r"(\w+Error)\b", without_ansi(done.stderr))[-1:] if done.returncode else []
     agrees = (result.verdict is Verdict.PASS) == (done.returncode == 0)
     agrees = agrees and all(name in result.reason for name in error)
     theirs = f"fails with {''.join(error)}" if done.returncode else "passes"

@@ -29,8 +29,9 @@ def read(folder, text):
     return read_any_listing(folder / "saved")
 
 
-def test_an_environment_file_means_what_conda_means(tmp_path):
-    listing = read(tmp_path, ENVIRONMENT)
+@pytest.mark.parametrize("text", [ENVIRONMENT, f"(base) $ cat a.yml\n{ENVIRONMENT}(base) $ "])
+def test_an_environment_file_means_what_conda_means(tmp_path, text):
+    listing = read(tmp_path, text)
     assert listing.wanted == {
         "numpy": "==1.26.*",
         "soundfile": "<0.13,>=0.12",

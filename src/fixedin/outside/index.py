@@ -213,7 +213,7 @@ def _were_copied_at_once(releases: dict[str, Published]) -> bool:
     """A mirror such as Pulp gives the time at which it copied each file."""
     times = sorted(filter(None, (published.first_upload for published in releases.values())))
     are_close = [later - earlier < _TOO_CLOSE for earlier, later in pairwise(times)]
-    return len(times) >= _LEAST_TO_DOUBT and sum(are_close) > len(are_close) / 2
+    return len(times) >= _LEAST_TO_DOUBT and sum(are_close) > 0.75 * len(are_close)
 
 
 def _dated_by(own: Published, dated: dict[str, Published]) -> Published:

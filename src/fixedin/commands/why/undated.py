@@ -18,8 +18,13 @@ from fixedin.text import counted
 
 def undated_packages(mover: Mover) -> list[str]:
     """Those of the failing environment for which the index gives no upload times."""
-    projects = {package.name: mover.project(package.name) for package in released(mover.side)}
-    return [name for name, project in projects.items() if project and not has_dates(project)]
+    packages = [package.name for package in released(mover.side)]
+    projects = mover.prober.context.runs.each(mover.project, packages)
+    return [
+        name
+        for name, project in zip(packages, projects, strict=True)
+        if project and not has_dates(project)
+    ]
 
 
 def steps_back(mover: Mover) -> Iterator[Trial]:
@@ -39,7 +44,7 @@ def steps_back(mover: Mover) -> Iterator[Trial]:
 
 
 def _older_releases(mover: Mover, package: str) -> list[str]:
-    """The nearest first: the patch before its own, then the last release of each minor."""
+    """The nearest first: the last release of each minor, below the failing one."""
     lock = lock_of(mover.side)
     by_minor = {}
     for version, release in mover.project(package).items():

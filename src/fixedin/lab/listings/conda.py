@@ -30,7 +30,10 @@ class EnvironmentYml:
         return bool(re.search(r"(?m)^dependencies:\s*+(?:#.*\s*+)*+[-\[]", text))
 
     def read(self, text: str, listing: Listing) -> None:
-        entries = _loaded(text)["dependencies"]
+        # Only this list is read, so a pasted prompt around the file does no harm.
+        section = re.search(r"(?m)^dependencies:.*(?:\n(?:[ \t#\]-].*)?$)*", text)
+        assert section
+        entries = _loaded(section[0])["dependencies"]
         specs = []
         for entry in filter(None, entries):
             try:
