@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
 from fixedin.commands.run import run
@@ -75,8 +76,14 @@ def _of_a_project(project: Path, folder: Path) -> tuple[bool, str]:
 
 def _differs(test: str, theirs: dict[str, str], ours: SuiteRun) -> bool:
     if theirs[test] == "PASSED":
-        return test not in ours.passed
-    return test not in ours.failing
+        return _stable(test) not in map(_stable, ours.passed)
+    return _stable(test) not in map(_stable, ours.failing)
+
+
+@cache
+def _stable(test: str) -> str:
+    """A test's id may hold an object's address."""
+    return re.sub(r"0x[0-9a-f]+", "", test)
 
 
 def _of_a_notebook(notebook: Path, folder: Path) -> tuple[bool, str]:

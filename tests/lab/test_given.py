@@ -96,7 +96,7 @@ def test_a_model_has_its_short_name_and_only_the_files_asked_for(lab, quick, tmp
 @pytest.mark.slow
 def test_a_release_that_cannot_read_the_models_cache_shows_no_bug(lab, quick, tmp_path):
     body = "import transformers\ntransformers.AutoConfig.from_pretrained('team/model')"
-    lab.write("repro.py", script(body, "transformers", python="==3.9.*"))
+    lab.write("repro.py", script(body, "transformers", python="3.9"))
     verdicts = {"4.12.5": "other", "4.21.3": "other", "4.22.0": "pass"}
     with hub_for(lab, tmp_path, lambda _: {"config.json": b'{"model_type": "gpt2"}'}):
         for version, verdict in verdicts.items():

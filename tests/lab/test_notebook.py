@@ -156,7 +156,7 @@ def test_why_follows_the_saved_error(lab, index, widget, quick):
     cell = new_code_cell("import widget\nwidget.check()", outputs=saved)
     notebook(lab.root / "a.ipynb", "%pip install widget==1.2", cell)
     found = quick("why", "a.ipynb", status=None).json
-    assert (found["status"], found["breaks"]) == ("not-reproduced", [])
+    assert (found["outcome"], found["breaks"]) == ("not-reproduced", [])
     notebook(lab.root / "a.ipynb", "%pip install widget==1.0", cell)
     assert quick("why", "a.ipynb").json["fixed"]["after"] == "1.1"
 
