@@ -170,6 +170,28 @@ def test_a_missing_submodule_is_named_and_not_taken_from_the_index(warm_lab, ind
     assert not any("vendored" in path for path in index.requests)
 
 
+def test_a_project_with_no_pin_gets_todays_releases(warm_lab, index, check):
+    warm_lab.use(index)
+    index.history("core", "ppp")
+    index.add("widget", "1.0", "2024-03-01", requires=["core"])
+    warm_lab.write("pyproject.toml", declared("app", "widget"))
+    assert passes(check("import core"))["versions"]["core"] == "1.2"
+
+
+def test_a_test_of_a_program_that_is_missing_is_no_bug(warm_lab, bwrap):
+    suite = (
+        "import pytest, shutil\ndef use(name): return 'ran' if shutil.which(name) else 'plain'\n"
+    )
+    suite += "@pytest.mark.parametrize('name', ['cat', 'jq'])\n"
+    suite += (
+        "def test_it(name, capsys):\n print(use(name))\n assert 'ran' in capsys.readouterr().out"
+    )
+    write_files(warm_lab.root, {"pyproject.toml": declared("app"), "test_a.py": suite})
+    done = warm_lab("run", "--engine", bwrap, "--json", "--python", "3.12", "--", "pytest")
+    assert done.json["verdict"] == "other"
+    assert "Add --conda jq; with that it gave pass" in done.notes
+
+
 def test_a_log_that_makes_every_run_new_is_named(warm_lab, check):
     write_files(warm_lab.root, {"pyproject.toml": declared("app"), "app.log": "1"})
     assert "app.log" not in check("pass").notes

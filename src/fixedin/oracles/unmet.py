@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from fixedin.needs import NeedKind, UnmetNeed
+from fixedin.oracles.conda_packages import conda_package_for
 from fixedin.oracles.dataflow import Dataflow, Lookup
 from fixedin.oracles.failures import TRACEBACK, extra_asked_for
 from fixedin.oracles.tracebacks import Raised, final_errors
@@ -82,6 +83,14 @@ def unmet_needs(output: str, evidence: Evidence, printed: str = "") -> tuple[Unm
             return ()
         needs += found
     return tuple(dict.fromkeys(needs))
+
+
+def programs_tested_by(test: str, evidence: Evidence) -> tuple[UnmetNeed, ...]:
+    """Returns the well-known programs that the run sought in vain, among the test's parameters."""
+    parameters = test.partition("[")[2].removesuffix("]").split("-")
+    sought = dict.fromkeys(lookup.need for lookup in evidence.lookups)
+    words = {word for parameter in parameters for word in parameter.split()[:1]}
+    return tuple(need for need in sought if need.name in words and conda_package_for(need))
 
 
 def needs_of_test(failure: FailedTest) -> tuple[UnmetNeed, ...]:

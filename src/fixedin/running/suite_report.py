@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fixedin.engines.protocol import TEST_REPORT
 from fixedin.oracles.failures import TRACEBACK
-from fixedin.oracles.unmet import Evidence, unmet_needs
+from fixedin.oracles.unmet import Evidence, programs_tested_by, unmet_needs
 from fixedin.outcomes import Outcome
 from fixedin.storage.files import left_in
 from fixedin.suites import FailedTest, SuiteRun
@@ -37,7 +37,8 @@ def read_report(tmp: Path, outcome: Outcome, evidence: Evidence) -> SuiteRun | N
             failed.setdefault(test, FailedTest(test, details[0], details[1]))
     for test, failure in failed.items():
         error = tracebacks.get(test, f"{TRACEBACK}\n{failure.error}")
-        failed[test] = replace(failure, unmet=unmet_needs(error, evidence, failure.output))
+        unmet = unmet_needs(error, evidence, failure.output) or programs_tested_by(test, evidence)
+        failed[test] = replace(failure, unmet=unmet)
     for test, state in states.items():
         if state == "started" and outcome.exit_code != 0:  # the process ended in it
             failed.setdefault(test, FailedTest(test, outcome.status))

@@ -59,7 +59,8 @@ class Resolver:
                 found = self._resolve(query)
             undated = set(found.undated)
             if spec.as_of is None:
-                found = self._with_older_dependencies(query, found, day)
+                if day or not spec.is_of_a_project:  # else it gets what its own tool would install
+                    found = self._with_older_dependencies(query, found, day)
                 undated = {*found.undated, *_undated_pins(spec, pins)}
             last_day = (day or datetime.now(UTC)) - timedelta(seconds=1 if spec.as_of else 0)
             lock = Lock(
