@@ -70,6 +70,13 @@ def test_naming_pytest_or_a_group_keeps_the_developers_pins_out(tmp_path):
     assert needed(tmp_path, files, Choice(groups=("docs",)))[0] == ["numpy", "six"]
 
 
+def test_a_uv_project_gets_its_dev_group_unless_another_is_named(tmp_path):
+    groups = '[dependency-groups]\ndev = ["idna"]\ntest = ["six"]'
+    files = {"pyproject.toml": APP + groups, "uv.lock": ""}
+    assert needed(tmp_path, files)[0] == ["idna", "numpy", "six"]
+    assert needed(tmp_path, files, Choice(groups=("test",)))[0] == ["numpy", "six"]
+
+
 def test_a_lock_file_only_holds_versions(tmp_path):
     lock = 'version = 1\n[[package]]\nname = "six"\nversion = "1.0"\nsource = {registry = "x"}'
     files = {"pyproject.toml": APP, "uv.lock": lock}

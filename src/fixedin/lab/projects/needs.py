@@ -88,7 +88,8 @@ def usual_choice(
         choice = _for_developers(project, package)
     by_default = project.default_groups
     if by_default is None:
-        by_default = ["dev"] if for_tests and project.uses_uv and "dev" in project.groups else []
+        gets_dev = for_tests and project.uses_uv and not named.groups
+        by_default = ["dev"] if gets_dev and "dev" in project.groups else []
     choice += Choice(groups=tuple(name for name in by_default if name not in choice.groups))
     declares_nothing = not package.requires and not names_a_file
     plain = [name for name in _PLAIN_FILES if (project.folder / name).is_file()]
@@ -107,10 +108,12 @@ def _for_developers(project: Project, package: Package) -> Choice:
             listing = read_any_listing(path)
             if listing.asked or listing.extras or listing.groups:
                 return Choice(files=(name,))
-    for name, texts in () if choice else project.groups.items():
+    if choice:
+        return choice
+    for name, texts in project.groups.items():
         if any(re.match(r"pytest(?![\w.-])", text) for text in texts):
             return Choice(groups=(name,))
-    return choice
+    return Choice()
 
 
 def _named(project: Project, package: Package, words: tuple[str, ...]) -> Choice:
@@ -161,7 +164,7 @@ def _add_listing(needs: ProjectNeeds, project: Project, listing: Listing) -> set
     needs.indexes += [OwnIndex("", url) for url in listing.indexes]
     needs.programs += listing.programs
     needs.undecided |= listing.undecided
-    if listing.asked or listing.located:
+    if listing.asked or listing.located or listing.programs:
         if listing.python:
             needs.python = names.python_specifier(names.minor_of(listing.python), name)
         needs.notes += [f"{name}: {note}" for note in listing.notes if note not in listing.dropped]
