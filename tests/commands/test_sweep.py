@@ -105,7 +105,7 @@ def many_minors(lab, index, year):
     lab.use(index)
     for number in range(30):
         for name in ("maker", "reader"):
-            index.add(name, f"1.{number}", f"{year(number)}-03-01")
+            index.add(name, f"1.{number}", f"{year(number)}-03-{number + 1:02}")
     lab.write("cases/repro.py", script("", "maker", "reader"))
 
 
