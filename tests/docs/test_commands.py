@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -54,7 +55,9 @@ class Shell:
 
 @pytest.fixture(scope="module")
 def cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("docs-cache")
+    folder = tmp_path_factory.mktemp("docs-cache")
+    yield folder
+    shutil.rmtree(folder)  # gigabytes, and later tests need the room
 
 
 @pytest.fixture
