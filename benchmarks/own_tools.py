@@ -35,9 +35,11 @@ _SECONDS = 600
 _COMMANDS = {
     "uv": f"uv run --python {sys.executable} {_PYTEST}",
     "conda": "micromamba create -qy -p ../env -f environment.y*ml"
-    f" && micromamba run -p ../env sh -c 'pip install -q --no-deps -e .; {_PYTEST}'",
+    " && ../env/bin/pip install -q pytest && ../env/bin/pip install -q --no-deps -e ."
+    f" && micromamba run -p ../env {_PYTEST}",
     "poetry": f"poetry install -q && poetry run {_PYTEST}",
-    "tox": f"tox run -q -e py --notest --workdir ../tox && ../tox/py/bin/{_PYTEST}",
+    "tox": "tox run -q -e py --notest --workdir ../tox"
+    f" && . ../tox/py/bin/activate && ../tox/py/bin/{_PYTEST}",
 }
 
 
@@ -82,8 +84,8 @@ def _differs(test: str, theirs: dict[str, str], ours: SuiteRun) -> bool:
 
 @cache
 def _stable(test: str) -> str:
-    """A test's id may hold an object's address."""
-    return re.sub(r"0x[0-9a-f]+", "", test)
+    """A test's id may hold an object's address, or the time of day."""
+    return re.sub(r"0x[0-9a-f]+|\d\d:\d\d:\d\d", "", test)
 
 
 def _of_a_notebook(notebook: Path, folder: Path) -> tuple[bool, str]:
