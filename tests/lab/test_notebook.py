@@ -179,3 +179,17 @@ def test_old_and_new_ipythons_run_it(lab, quick, options):
     notebook(lab.root / "a.ipynb", *cells)
     reason = quick("run", "a.ipynb", *options).json["reason"]
     assert reason == "in cell 3: AssertionError: ['a', 1]"
+
+
+def test_data_above_a_notebook_needs_its_project(lab, quick):
+    lab.write("data/a.txt", "1")
+    (lab.root / "notebooks").mkdir()
+    cells = (
+        "from pathlib import Path",
+        "(Path('a').resolve().parent.parent / 'data/a.txt').open()",
+    )
+    notebook(lab.root / "notebooks/a.ipynb", *cells)
+    alone = quick("run", "notebooks/a.ipynb")
+    assert alone.json["verdict"] == "other" and "--project DIR" in alone.notes
+    in_project = quick("run", "notebooks/a.ipynb", "--project", ".")
+    assert in_project.json["verdict"] == "pass" and "left out" not in in_project.notes

@@ -26,6 +26,25 @@ def test_with_no_signature_it_is_another_failure(lab, quick, body, options, word
     assert words in done.notes and words in done.err
 
 
+@pytest.mark.parametrize(
+    "path",
+    [
+        "Path.cwd().parent / name",
+        "Path.cwd().parent.parent / 'team' / name",
+        "Path(globals()['__file__']).parent.parent / name",
+        "os.path.join(os.getcwd(), '..', name)",
+        "os.chdir('..') or name",
+    ],
+)
+def test_a_file_above_the_working_folder_is_no_bug_if_the_user_has_it(lab, quick, path):
+    body = f"import os\nfrom pathlib import Path\nname = 'txt.a/atad'[::-1]\nopen({path})"
+    lab.write("team/code/repro.py", script(body))
+    assert quick("run", "team/code/repro.py").json["verdict"] == "bug"
+    lab.write("team/data/a.txt", "")
+    done = quick("run", "team/code/repro.py")
+    assert done.json["verdict"] == "other" and "a.txt, which was left out" in done.notes
+
+
 def test_a_script_that_downloads_gives_no_boundary(lab, index, quick):
     lab.use(index)
     index.history("widget", "pp")

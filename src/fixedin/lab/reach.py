@@ -24,6 +24,8 @@ MAX_NAMED_FILES = 1000
 MAX_NAMED_MB = 256
 # A container has its own.
 _SYSTEM = ("bin", "dev", "etc", "lib", "lib64", "opt", "proc", "run", "sbin", "sys", "usr", "var")
+_GIVE_FILES = "Give the files that it needs with --file."
+_RUN_IN_PROJECT = "Run it with --project DIR, a folder that holds both."
 _is_file = os.path.isfile  # these never raise, whatever a string in a script holds
 _is_folder = os.path.isdir
 
@@ -233,7 +235,7 @@ class FileCollector:
         elif path.is_relative_to(base):
             self.seeds[str(path.relative_to(base))] = path
         else:
-            self._leave_out(named, "it is above the working folder")
+            self._leave_out(named, "it is above the working folder", _RUN_IN_PROJECT)
         if path.suffix == ".py" and tidy(base / named.pattern) == path and self._may_take(path):
             self._take_module(path)  # a script that it runs
             if not named.anchored and path.is_relative_to(base):
@@ -283,8 +285,8 @@ class FileCollector:
         if is_users and named.pattern != "~" and (_is_file(path) or _is_folder(path)):
             self._leave_out(named, "it is an absolute path")
 
-    def _leave_out(self, named: Named, why: str) -> None:
+    def _leave_out(self, named: Named, why: str, advice: str = _GIVE_FILES) -> None:
         self.notes.append(
             f"{self._start.name} names {named.pattern}, which was left out of its container: "
-            f"{why}. Give the files that it needs with --file."
+            f"{why}. {advice}"
         )

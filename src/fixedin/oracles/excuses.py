@@ -170,8 +170,16 @@ def _left_out(step: Step, line: str) -> str | None:
         name = name.removeprefix("/work/")
         if any(asset.name == name for asset in step.seeds):
             return None  # the step had it, and removed it
-        places = [step.source.parent / name, Path(name)]
+        places = _places_meant_by(name, step.source.absolute().parent)
     return name if any(map(os.path.exists, places)) else None
+
+
+def _places_meant_by(name: str, folder: Path) -> list[Path]:
+    """Where a path that was missing in the container may be, for a script in this folder."""
+    if not name.startswith("/"):
+        return [folder / name, Path(name), folder.parent / name]  # the last follows chdir("..")
+    # In a container, every folder above the script's or the working one is the root.
+    return [above / name.lstrip("/") for above in (*folder.parents, *Path.cwd().parents, Path("/"))]
 
 
 def _frames_from_the_script(outcome: Outcome) -> list[tuple[str, str, str]]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from fixedin.errors import BadInput
 from fixedin.lab.assets import file_asset, tidy
+from fixedin.lab.notebooks.reading import read_notebook
 from fixedin.lab.projects.project import LOCK_FILES, declaration_in, project_around
 from fixedin.lab.surroundings import is_too_wide
 from fixedin.model import Asset, Case, Limits, Step
@@ -96,7 +97,8 @@ def _in_its_place(step: Step, home: Home, given: tuple[Asset, ...]) -> Step:
     if step.cells:
         starts_in = "/".join(step.source.parent.relative_to(home.root).parts)
         script = tuple(asset for asset in step.files if asset.name == step.runs)
-        return replace(step, files=script, seeds=given, starts_in=starts_in)
+        notes = read_notebook(step.source).notes  # the rest are about files, which it now has
+        return replace(step, files=script, seeds=given, starts_in=starts_in, notes=notes)
     return replace(
         step,
         script="pytest" if step.pytest else "python",
