@@ -83,6 +83,7 @@ class Step:
     uv: UvTable = UvTable()
     notes: tuple[str, ...] = field(default=(), compare=False)
     cells: tuple[tuple[int, int], ...] = ()  # of a notebook: each one's first line, and its number
+    notebook_notes: tuple[str, ...] = field(default=(), compare=False)  # of `notes`, on its cells
     saved_error: str | None = field(default=None, compare=False)  # among a notebook's outputs
     addresses: tuple[str, ...] = field(default=(), compare=False)  # a notebook installs from them
     guessed: tuple[str, ...] = field(default=(), compare=False)  # of `requires`, from its imports

@@ -195,6 +195,7 @@ def _as_script(step: Step, notebook: Notebook) -> Step:
         saved_error=notebook.error,
         addresses=notebook.addresses,
         notes=notes,
+        notebook_notes=notebook.notes,
     )
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from fixedin.errors import BadInput
 from fixedin.lab.assets import file_asset, tidy
-from fixedin.lab.notebooks.reading import read_notebook
 from fixedin.lab.projects.project import LOCK_FILES, declaration_in, project_around
 from fixedin.lab.surroundings import is_too_wide
 from fixedin.model import Asset, Case, Limits, Step
@@ -97,7 +96,7 @@ def _in_its_place(step: Step, home: Home, given: tuple[Asset, ...]) -> Step:
     if step.cells:
         starts_in = "/".join(step.source.parent.relative_to(home.root).parts)
         script = tuple(asset for asset in step.files if asset.name == step.runs)
-        notes = read_notebook(step.source).notes  # the rest are about files, which it now has
+        notes = step.notebook_notes  # the project gives it its files and packages
         return replace(step, files=script, seeds=given, starts_in=starts_in, notes=notes)
     return replace(
         step,
