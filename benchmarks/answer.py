@@ -18,7 +18,7 @@ from uv import find_uv_bin
 
 from benchmarks.corpus import options_of
 from benchmarks.measuring import FIXEDIN, JOBS, REPOSITORY, Ratio, say, timed
-from fixedin.model import Lock
+from fixedin.locked import Lock
 from fixedin.storage.lockfile import load_lock
 
 _SCRIPT = REPOSITORY / "cases/ort-pad-averagepool-fusion.py"

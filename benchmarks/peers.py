@@ -16,7 +16,7 @@ import docker
 from uv import find_uv_bin
 
 from benchmarks.measuring import JOBS
-from fixedin.model import Lock
+from fixedin.locked import Lock
 
 _NOXFILE = """
 import nox

@@ -16,7 +16,7 @@ from uv import find_uv_bin
 
 from benchmarks.measuring import FIXEDIN, JOBS, Ratio, say, timed
 from fixedin.lab.folder import Lab
-from fixedin.model import Lock
+from fixedin.locked import Lock
 from fixedin.monitor import Monitor
 from fixedin.running.services import Options, Services
 from fixedin.storage.lockfile import load_lock

@@ -29,6 +29,7 @@ LAYERS = [
         "names",
         "models",
         "model",
+        "locked",
         "outcomes",
         "monitor",
     ),

@@ -6,7 +6,7 @@ from support.fakes import FakeWidget
 from support.labs import script
 
 from fixedin.commands.bisect.command import BisectOptions, bisect
-from fixedin.model import Lock
+from fixedin.locked import Lock
 from fixedin.outcomes import Result, Verdict
 from fixedin.results.knowledge import Knowledge
 from fixedin.storage.pythons import _by_minor

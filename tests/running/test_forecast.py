@@ -6,7 +6,8 @@ from contextlib import nullcontext
 import pytest
 from support.labs import script
 
-from fixedin.model import EnvSpec, Lock, Locked
+from fixedin.locked import Lock, Locked
+from fixedin.model import EnvSpec
 from fixedin.monitor import Monitor
 from fixedin.storage.cache import Cache
 from fixedin.storage.environments import Environments

@@ -2,7 +2,7 @@
 
 from fixedin import names
 from fixedin.lab.folder import Lab
-from fixedin.model import Lock, Locked
+from fixedin.locked import Lock, Locked
 from fixedin.monitor import Monitor
 from fixedin.oracles.judging import combine
 from fixedin.oracles.protocol import Judgement

@@ -7,7 +7,8 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
 from fixedin.errors import Unavailable
-from fixedin.model import TODAY, EnvSpec, Lock, Locked
+from fixedin.locked import Lock, Locked
+from fixedin.model import TODAY, EnvSpec
 from worlds.index import moment, pythons
 
 _MONTHS_LATER = (6, 12, 24, 48)

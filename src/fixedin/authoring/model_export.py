@@ -14,7 +14,8 @@ from fixedin.commands.shrink.good_sides import RuntimeSide, on_the_model_of
 from fixedin.commands.shrink.search import SmallModel
 from fixedin.errors import BadInput, FixedinError
 from fixedin.lab.placement import with_requirements
-from fixedin.model import Asset, Lock, Trial
+from fixedin.locked import Lock
+from fixedin.model import Asset, Trial
 from fixedin.outcomes import Verdict
 from fixedin.probing.prober import Prober
 from fixedin.reports.escaping import code_block

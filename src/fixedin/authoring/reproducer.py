@@ -20,7 +20,8 @@ from fixedin.authoring.requirement_files import (
 )
 from fixedin.lab.header import with_header
 from fixedin.lab.script import script_text
-from fixedin.model import Case, Lock, Step, Trial
+from fixedin.locked import Lock
+from fixedin.model import Case, Step, Trial
 from fixedin.oracles.failures import scrubbed
 from fixedin.outcomes import Result
 from fixedin.reports.bisect_answer import bisect_markdown

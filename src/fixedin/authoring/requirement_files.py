@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from packaging.version import Version
 
 from fixedin.indexes import all_urls
-from fixedin.model import Lock
+from fixedin.locked import Lock
 from fixedin.outside.uv import hashed_requirements
 from fixedin.outside.uv_settings import without_credentials
 

@@ -12,7 +12,8 @@ from fixedin.engines.protocol import Container, Engine
 from fixedin.errors import BadInput, Fixable, LabError, Unavailable
 from fixedin.lab.folder import Lab
 from fixedin.lab.placement import subjects
-from fixedin.model import EnvSpec, Limits, Lock
+from fixedin.locked import Lock
+from fixedin.model import EnvSpec, Limits
 from fixedin.outside import host
 from fixedin.outside.index import has_dates
 from fixedin.outside.processes import redacted

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from fixedin.errors import LabError, Unavailable
-from fixedin.model import CondaBuild
+from fixedin.locked import CondaBuild
 from fixedin.monitor import Monitor
 from fixedin.outside import host
 from fixedin.outside.processes import call

@@ -21,7 +21,7 @@ from uv import find_uv_bin
 from fixedin import names
 from fixedin.errors import LabError, NoWheel, Unavailable
 from fixedin.indexes import shared_urls, urls_by_package
-from fixedin.model import Lock, Locked
+from fixedin.locked import Lock, Locked
 from fixedin.monitor import Monitor, Once
 from fixedin.outside import uv_settings
 from fixedin.outside.processes import Finished, call, check_disk

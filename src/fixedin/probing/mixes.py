@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from packaging.version import Version
 
 from fixedin import names
-from fixedin.model import TODAY, Lock, Placed, Trial
+from fixedin.locked import Lock
+from fixedin.model import TODAY, Placed, Trial
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from packaging.version import Version
 
 from fixedin import names
 from fixedin.lab.dependencies import merged
-from fixedin.model import EnvSpec, Lock, Locked, Trial
+from fixedin.locked import Lock, Locked
+from fixedin.model import EnvSpec, Trial
 from fixedin.probing.mixes import Side
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from fixedin.model import Lock, Trial
+from fixedin.locked import Lock
+from fixedin.model import Trial
 from fixedin.monitor import Monitor
 from fixedin.outcomes import Result
 from fixedin.running.runner import Runner

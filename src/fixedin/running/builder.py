@@ -18,7 +18,8 @@ from fixedin.errors import BadInput, BuildFailed, LabError, Unavailable
 from fixedin.lab.assets import is_inside
 from fixedin.lab.projects.build_system import BuildSystem, read_build_system
 from fixedin.lab.questions import as_of
-from fixedin.model import TODAY, EnvSpec, Limits, Lock, Locked
+from fixedin.locked import Lock, Locked
+from fixedin.model import TODAY, EnvSpec, Limits
 from fixedin.monitor import Monitor, Once
 from fixedin.oracles.failures import build_error
 from fixedin.outcomes import Outcome

@@ -11,7 +11,8 @@ from importlib.metadata import version
 from typing import Any
 
 from fixedin.errors import BadInput, LabError
-from fixedin.model import Lock, Trial
+from fixedin.locked import Lock
+from fixedin.model import Trial
 from fixedin.outcomes import Result, Verdict
 from fixedin.running import cluster_worker
 from fixedin.running.cluster_worker import Order

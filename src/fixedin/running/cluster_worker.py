@@ -14,7 +14,8 @@ from typing import Any
 
 from fixedin.errors import Interrupted, LabError
 from fixedin.lab.folder import Lab
-from fixedin.model import Lock, Trial
+from fixedin.locked import Lock
+from fixedin.model import Trial
 from fixedin.monitor import Monitor
 from fixedin.outcomes import Result, Verdict
 from fixedin.outside import host

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from fixedin.lab.folder import Lab
-from fixedin.model import Lock, Trial
+from fixedin.locked import Lock
+from fixedin.model import Trial
 from fixedin.monitor import Monitor
 from fixedin.oracles.protocol import Judgement
 from fixedin.outcomes import Result

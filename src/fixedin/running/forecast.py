@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fixedin.errors import LabError
-from fixedin.model import Lock, Trial
+from fixedin.locked import Lock
+from fixedin.model import Trial
 from fixedin.outcomes import Result
 from fixedin.running.runner import Runner
 from fixedin.running.services import Services

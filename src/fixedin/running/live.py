@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING
 
 from fixedin.engines.protocol import Container, Engine
 from fixedin.errors import LabError
-from fixedin.model import Asset, Limits, Lock, Trial
+from fixedin.locked import Lock
+from fixedin.model import Asset, Limits, Trial
 from fixedin.models.guest import lines
 from fixedin.monitor import Monitor
 from fixedin.outcomes import Outcome

@@ -12,7 +12,8 @@ from functools import partial
 
 from fixedin import names
 from fixedin.errors import BuildFailed, LabError, Unavailable
-from fixedin.model import Asset, Lock, Placed, Trial
+from fixedin.locked import Lock
+from fixedin.model import Asset, Placed, Trial
 from fixedin.monitor import Once
 from fixedin.oracles.judging import combine, is_cacheable, judge
 from fixedin.oracles.protocol import Judgement

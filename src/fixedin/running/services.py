@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from fixedin.engines.protocol import GUEST_SCRIPTS, Engine
 from fixedin.lab.folder import Lab
-from fixedin.model import EnvSpec, Lock
+from fixedin.locked import Lock
+from fixedin.model import EnvSpec
 from fixedin.monitor import LATE_IMPORT, Monitor, Once
 from fixedin.outside import host
 from fixedin.outside.conda import Conda

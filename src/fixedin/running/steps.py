@@ -16,7 +16,8 @@ from fixedin.engines.protocol import MAX_DISK_MB, MAX_FILES, Container
 from fixedin.errors import LabError
 from fixedin.lab.given import hub_variables
 from fixedin.lab.pytest_files import PYTEST_SETTINGS
-from fixedin.model import Asset, Limits, Lock, Placed, Step, Trial
+from fixedin.locked import Lock
+from fixedin.model import Asset, Limits, Placed, Step, Trial
 from fixedin.models.guest.lines import MEMORY_VARIABLE
 from fixedin.models.tasks import Mode
 from fixedin.monitor import Once

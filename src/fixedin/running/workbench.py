@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from fixedin.errors import BadInput, Interrupted, LabError, Unavailable
 from fixedin.lab.folder import Lab
-from fixedin.model import Lock, Trial
+from fixedin.locked import Lock
+from fixedin.model import Trial
 from fixedin.monitor import Monitor
 from fixedin.oracles.protocol import Judgement
 from fixedin.outcomes import Result

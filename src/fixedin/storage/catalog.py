@@ -6,7 +6,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from fixedin.model import EnvSpec, Image, Lock, Release
+from fixedin.locked import Lock
+from fixedin.model import EnvSpec, Image, Release
 from fixedin.outside.index import Index, Published
 from fixedin.storage.environments import Environments, site_of
 from fixedin.storage.locks import Locks

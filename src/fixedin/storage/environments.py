@@ -12,7 +12,8 @@ from pathlib import Path
 
 from fixedin import names
 from fixedin.digests import digest_of
-from fixedin.model import EnvSpec, Lock, Locked
+from fixedin.locked import Lock, Locked
+from fixedin.model import EnvSpec
 from fixedin.monitor import Monitor, Once
 from fixedin.outside.torch_index import TorchIndex
 from fixedin.outside.uv import Uv

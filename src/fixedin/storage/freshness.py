@@ -9,7 +9,8 @@ from pathlib import Path
 
 from fixedin import names
 from fixedin.digests import digest_of
-from fixedin.model import TODAY, EnvSpec, Lock
+from fixedin.locked import Lock
+from fixedin.model import TODAY, EnvSpec
 from fixedin.outside.index import Index
 from fixedin.storage.cache import write_whole
 

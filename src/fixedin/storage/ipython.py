@@ -7,7 +7,8 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from fixedin.errors import Unavailable
-from fixedin.model import TODAY, EnvSpec, Lock
+from fixedin.locked import Lock
+from fixedin.model import TODAY, EnvSpec
 from fixedin.storage.pythons import TIME_TO_SUPPORT_A_PYTHON, Pythons
 
 _IPYTHON = (

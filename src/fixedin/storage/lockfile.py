@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 from packaging.version import Version
 
 from fixedin.errors import BadInput
-from fixedin.model import CondaBuild, EnvSpec, Lock, Locked, Release, Sweep, Swept
+from fixedin.locked import CondaBuild, Lock, Locked
+from fixedin.model import EnvSpec, Release, Sweep, Swept
 from fixedin.text import read_text, shown
 
 T = TypeVar("T")

@@ -11,7 +11,8 @@ from pathlib import Path
 from fixedin import names
 from fixedin.digests import digest_of, if_set
 from fixedin.errors import BadInput, LabError, NotAnIndex, Unavailable
-from fixedin.model import EnvSpec, Lock
+from fixedin.locked import Lock
+from fixedin.model import EnvSpec
 from fixedin.monitor import Monitor, Once
 from fixedin.outside import host
 from fixedin.outside.index import Index

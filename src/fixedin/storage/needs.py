@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from fixedin.model import Lock, Locked
+from fixedin.locked import Lock, Locked
 from fixedin.storage.base import Bases
 from fixedin.storage.environments import Environments
 from fixedin.storage.pythons import Pythons

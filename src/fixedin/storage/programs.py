@@ -11,7 +11,7 @@ from dataclasses import astuple
 from pathlib import Path
 
 from fixedin.digests import digest_of
-from fixedin.model import CondaBuild
+from fixedin.locked import CondaBuild
 from fixedin.monitor import Monitor, Once
 from fixedin.outside import host
 from fixedin.outside.conda import Conda

@@ -12,7 +12,8 @@ from packaging.version import Version
 
 from fixedin import names
 from fixedin.errors import BadInput, LabError, NoWheel, Unavailable
-from fixedin.model import TODAY, EnvSpec, Lock, Locked
+from fixedin.locked import Lock, Locked
+from fixedin.model import TODAY, EnvSpec
 from fixedin.monitor import Once
 from fixedin.outside import host
 from fixedin.outside.index import Index, Published, has_dates

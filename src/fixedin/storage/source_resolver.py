@@ -9,7 +9,8 @@ from pathlib import Path
 
 from fixedin import names
 from fixedin.errors import BuildFailed, NoWheel, Unavailable
-from fixedin.model import EnvSpec, Lock, Locked
+from fixedin.locked import Lock, Locked
+from fixedin.model import EnvSpec
 from fixedin.outside.index import Index, Published
 from fixedin.outside.uv import Query, Resolution, Uv
 from fixedin.storage.cache import Cache
