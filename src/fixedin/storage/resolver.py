@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -11,27 +10,24 @@ from datetime import UTC, datetime, timedelta
 from packaging.version import Version
 
 from fixedin import names
-from fixedin.errors import BadInput, LabError, NoWheel, Unavailable
+from fixedin.errors import BadInput, NoWheel, Unavailable
 from fixedin.locked import Lock, Locked
 from fixedin.model import TODAY, EnvSpec
 from fixedin.monitor import Once
 from fixedin.outside import host
-from fixedin.outside.index import Index, Published, has_dates
+from fixedin.outside.index import Index, Published
 from fixedin.outside.torch_index import TORCH_PACKAGES, TorchIndex
 from fixedin.outside.uv import Query, Resolution, Uv
+from fixedin.storage.checked_uv import CheckedUv, default_version
 from fixedin.storage.pythons import TIME_TO_SUPPORT_A_PYTHON, Python, Pythons
 
 _MONTHS_LATER = (6, 12, 24, 48)
-_NAME = r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?"
-_SAID_TO_BE_ABSENT = re.compile(rf"(?:no versions? of |\b(?={_NAME} was not found))({_NAME})")
-
-_SAID_TO_BE_TOO_NEW = re.compile(rf"(?:no versions? of |only |depends on )({_NAME})")
 
 
 class Resolver:
     def __init__(self, index: Index, uv: Uv, pythons: Pythons, torch_index: TorchIndex) -> None:
         self._index = index
-        self._ask: Callable[[Query], Resolution] = uv.resolve
+        self._uv = CheckedUv(index, uv.resolve)
         self._fits = Published.fits
         self._pythons = pythons
         self._torch_index = torch_index
@@ -40,7 +36,9 @@ class Resolver:
     def with_archives(self, ask: Callable[[Query], Resolution]) -> Resolver:
         """A resolver that asks `ask`, which can build a release that has no wheel."""
         other = copy(self)
-        other._ask, other._fits, other._own_day = ask, Published.can_be_installed, Once()
+        other._uv = CheckedUv(self._index, ask)
+        other._fits = Published.can_be_installed
+        other._own_day = Once()
         return other
 
     def lock(self, spec: EnvSpec) -> Lock:
@@ -51,13 +49,13 @@ class Resolver:
         refusals = []
         for query in self._attempts(spec, pins, day):
             try:
-                found = self._resolve(query)
+                found = self._uv.resolve(query)
             except Unavailable as refusal:
                 refusals.append((query.python, refusal))
                 continue
             if day and query.day != day:
                 query = replace(query, preferences=self._newest_by(day, found.packages, query))
-                found = self._resolve(query)
+                found = self._uv.resolve(query)
             undated = set(found.undated)
             if spec.as_of is None:
                 if day or not spec.is_of_a_project:  # else it gets what its own tool would install
@@ -105,54 +103,6 @@ class Resolver:
             released = datetime.fromisoformat(pythons[0].released).replace(tzinfo=UTC)
             days.append(min(released + TIME_TO_SUPPORT_A_PYTHON, datetime.now(UTC)))
         return max(days, default=None)
-
-    def _resolve(self, query: Query) -> Resolution:
-        """Asks uv, and applies the day by hand to packages that only a second index dates."""
-        query = replace(query, undated=self._undated(query.requires, query))
-        while True:
-            try:
-                found = self._ask_and_check_absence(query)
-            except Unavailable as refusal:
-                absent = _SAID_TO_BE_TOO_NEW.findall(str(refusal))
-                if (more := self._undated(absent, query)) == query.undated:
-                    raise
-                query = replace(query, undated=more)
-                continue
-            undated = set()
-            too_new = []
-            for package in found.packages:
-                if package.name not in found.undated:
-                    continue
-                project = self._index.project(package.name, query.index) or {}
-                chosen = project.get(_default_version(package, query))
-                if chosen is None or chosen.first_upload is None:
-                    undated.add(package.name)
-                elif _came_after(chosen, query.day) and package.name not in query.exempt:
-                    later = (other for other in project.values() if _came_after(other, query.day))
-                    too_new += [f"{package.name}!={other.version}" for other in later]
-            if set(too_new) <= set(query.constraints):
-                _check_cpu_builds(query, found)
-                return Resolution(found.packages, frozenset(undated))
-            query = replace(query, constraints=(*query.constraints, *too_new))
-
-    def _undated(self, requirements: Iterable[str], query: Query) -> tuple[str, ...]:
-        """Adds those of the packages that have no dates. uv would believe wrong ones."""
-        undated = set(query.undated)
-        for name in map(names.name_of, requirements) if query.day else ():
-            project = self._index.project(name, query.index)
-            if project and not has_dates(project):
-                undated.add(name)
-        return tuple(sorted(undated))
-
-    def _ask_and_check_absence(self, query: Query) -> Resolution:
-        """uv takes a login page for a package with no releases, so the index must bear it out."""
-        try:
-            return self._ask(query)
-        except (Unavailable, LabError) as refusal:
-            absent = _SAID_TO_BE_ABSENT.findall(str(refusal))
-            for text in dict.fromkeys([*absent, *query.requires[:1]]):
-                self._index.ask_again(names.name_of(text), query.index)
-            raise
 
     def _pins(self, spec: EnvSpec) -> dict[str, Published]:
         """The releases that are pinned. A name or a version that does not exist is bad input."""
@@ -268,7 +218,7 @@ class Resolver:
                 if published.yanked or version.is_prerelease or version > Version(package.version):
                     continue
                 if published.fits(query.python, day):
-                    is_cpu_build = package.version != _default_version(package, query)
+                    is_cpu_build = package.version != default_version(package, query)
                     preferences[package.name] = published.version + ("+cpu" if is_cpu_build else "")
                     break
         return preferences
@@ -286,7 +236,7 @@ class Resolver:
         older = []
         for package in packages:
             if package.name in named and len(packages) > 1:
-                version = _default_version(package, query)
+                version = default_version(package, query)
                 published = self._index.published(package.name, version, query.index)
                 if published and published.day and (day is None or published.day < day):
                     older.append((published.day, package))
@@ -296,7 +246,7 @@ class Resolver:
             preferences |= self._alone(package, own_day, query)
         if all(preferences[name] == version for name, version in current.items()):
             return found
-        return self._resolve(replace(query, preferences=preferences))
+        return self._uv.resolve(replace(query, preferences=preferences))
 
     def _alone(self, package: Locked, day: datetime, query: Query) -> dict[str, str]:
         pin = f"{package.name}=={package.version}"
@@ -312,7 +262,7 @@ class Resolver:
             for python in two_newest or [query.python]:
                 alone = Query((pin,), python, query.platform, query.index, day)
                 try:
-                    found = self._resolve(
+                    found = self._uv.resolve(
                         replace(alone, links=query.links, misdated=query.misdated)
                     )
                 except Unavailable:
@@ -348,28 +298,11 @@ def has_torch(packages: tuple[Locked, ...]) -> bool:
     return any(package.name in TORCH_PACKAGES for package in packages)
 
 
-def _default_version(package: Locked, query: Query) -> str:
-    """The package's version as the default index has it: 2.2.2+cpu is as old as 2.2.2."""
-    return Version(package.version).public if package.name in query.misdated else package.version
-
-
-def _check_cpu_builds(query: Query, found: Resolution) -> None:
-    """uv would fall back on the default build, which on x86-64 brings gigabytes of CUDA."""
-    for package in found.packages:
-        is_default = package.name in query.misdated and not Version(package.version).local
-        if is_default and query.platform.startswith("x86_64"):
-            raise Unavailable(f"PyTorch's CPU index has no {package.name} {package.version}")
-
-
 def _days_to_try(day: datetime | None) -> list[datetime | None]:
     if day is None:
         return [None]
     later = [day + timedelta(days=months * 365 // 12) for months in _MONTHS_LATER]
     return [day, *(when for when in later if when < datetime.now(UTC)), None]
-
-
-def _came_after(published: Published, day: datetime | None) -> bool:
-    return bool(day and published.first_upload and published.first_upload >= day)
 
 
 def _undated_pins(spec: EnvSpec, pins: dict[str, Published]) -> Iterator[str]:
