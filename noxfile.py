@@ -77,6 +77,12 @@ def shrink(session: nox.Session) -> None:
 
 
 @nox.session
+def upgrade(session: nox.Session) -> None:
+    """Find the newest versions that keep a project's tests passing."""
+    fixedin(session)
+
+
+@nox.session
 def images(session: nox.Session) -> None:
     """Bake the images into Docker images."""
     fixedin(session)

@@ -21,5 +21,6 @@ def test_the_api_returns_what_json_prints(lab, index, quick, monkeypatch):
         "matrix",
         "run",
         "shrink",
+        "upgrade",
         "why",
     }

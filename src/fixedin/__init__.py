@@ -11,7 +11,7 @@ TYPE_CHECKING = False  # importing typing would delay the handling of Ctrl-C
 if TYPE_CHECKING:
     from typing import Any
 
-    from fixedin.api import bisect, blame, explain, inspect, matrix, run, shrink, why
+    from fixedin.api import bisect, blame, explain, inspect, matrix, run, shrink, upgrade, why
 
 __all__ = [
     "BadInput",
@@ -24,6 +24,7 @@ __all__ = [
     "matrix",
     "run",
     "shrink",
+    "upgrade",
     "why",
 ]
 

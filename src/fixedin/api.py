@@ -27,6 +27,7 @@ from fixedin.commands.searches import (
     search_shrink,
     shrink_document,
 )
+from fixedin.commands.upgrade import command as upgrade_command
 from fixedin.envelope import enveloped
 from fixedin.errors import BadInput
 from fixedin.lab.folder import Lab
@@ -188,6 +189,15 @@ def shrink(case: str | Path | None = None, **given: Unpack[table.ShrinkKeywords]
     with _workbench(given) as bench:
         searched = search_shrink(bench.context, filled(Adjustments, given), {**given, "case": case})
     return _of_a_search(bench, searched, shrink_document(searched))
+
+
+@_takes(table.UpgradeKeywords, "packages command project write")
+def upgrade(case: str | Path | None = None, **given: Unpack[table.UpgradeKeywords]) -> Document:
+    """The newest versions that pass, and what holds the rest back, as `fixedin upgrade`."""
+    wanted = filled(upgrade_command.UpgradeOptions, given, case=case)
+    with _workbench(given) as bench:
+        searched = upgrade_command.upgrade(bench.context, filled(Adjustments, given), wanted)
+    return _of_a_search(bench, searched, upgrade_command.upgrade_document(searched))
 
 
 @_takes(table.InspectKeywords, "python")

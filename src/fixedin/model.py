@@ -92,6 +92,7 @@ class Step:
     project: Source | None = None  # unpacked into the working folder
     starts_in: str = ""  # a folder of the project
     own_modules: frozenset[str] = field(default=frozenset(), compare=False)  # of the project
+    listed_in: tuple[Path, ...] = field(default=(), compare=False)  # the project's files of pins
     local: tuple[Local, ...] = ()
     variables: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # may be secret
     selection: Selection | None = None

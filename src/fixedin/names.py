@@ -165,6 +165,15 @@ def unpinned(text: str) -> str:
     return without_range(text) + (f"; {marker}" if marker else "")
 
 
+@cache
+def without_pin(text: str) -> str:
+    """The requirement less its exact pin, with its other clauses, its extras and its marker."""
+    wanted = Requirement(text)
+    others = [str(clause) for clause in wanted.specifier if not pin_of(f"{wanted.name}{clause}")]
+    wanted.specifier = SpecifierSet(",".join(others))
+    return str(wanted)
+
+
 def library_of(text: str) -> str:
     return library(name_of(text))
 

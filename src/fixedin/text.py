@@ -44,6 +44,14 @@ def read_text(path: Path, limit: int = MAX_TEXT_FILE) -> str:
         raise BadInput(f"{shown(path)}: line {line} is not UTF-8. Save it as UTF-8.") from None
 
 
+def exact_codec(data: bytes) -> str:
+    """Names the codec that keeps a file's BOM as a character, and so gives its bytes back."""
+    codec = json.detect_encoding(data)
+    if codec in ("utf-16", "utf-32"):
+        return codec + ("-le" if data.startswith(b"\xff") else "-be")
+    return codec.removesuffix("-sig")
+
+
 def unix_lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

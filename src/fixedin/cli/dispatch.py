@@ -20,6 +20,7 @@ from fixedin.cli import (
     matrix_commands,
     results_commands,
     search_commands,
+    upgrade_command,
     why_command,
 )
 from fixedin.cli.options import Commands, Parser
@@ -28,7 +29,7 @@ from fixedin.errors import BadInput, BuildFailed, FixedinError, Interrupted, Lab
 from fixedin.request.kinds import InputKind, kind_of
 from fixedin.text import clipped, printable, suggestion
 
-_TAKE_A_COMMAND = ("run", "bisect", "blame", "explain", "why")
+_TAKE_A_COMMAND = ("run", "bisect", "blame", "explain", "why", "upgrade")
 _RANGE_WORDS = ("--before", "--after", "--since", "--until", "--from", "--to", "--good", "--start")
 
 
@@ -53,7 +54,7 @@ def build_parser(needs_no_case: bool = False) -> tuple[Parser, Commands]:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     parser.add_argument("--lab", metavar="DIR", help="the lab (default: here)")
     commands = Commands(parser, needs_no_case)
-    running = (why_command, matrix_commands, case_commands, search_commands)
+    running = (why_command, upgrade_command, matrix_commands, case_commands, search_commands)
     for module in (*running, results_commands, authoring_commands, machine_commands):
         module.register(commands)
     return parser, commands
@@ -108,9 +109,10 @@ def _unanswered(command: str, message: str) -> dict[str, object]:
         "why": {"outcome": None, "broke": None, "fixed": None, "breaks": [], "pins": []},
         "explain": {"package": None, "boundaries": []},
         "shrink": {"file": None, "nodes_before": 0, "nodes_after": 0, "ops": [], "optimizers": []},
+        "upgrade": {"upgraded": {}, "held": [], "capped": [], "written": []},
         "blame": {"cause": [], "breaks": [], "pins": [], "tests": [], "own_code": False},
     }
-    for search in ("why", "bisect", "blame", "explain", "shrink"):
+    for search in ("why", "bisect", "blame", "explain", "shrink", "upgrade"):
         empty[search]["complete"] = False
     empty["run"] |= {"versions": {}, "steps": []}
     return {**empty.get(command, {}), "error": message}
@@ -169,6 +171,9 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         parser.error(f"there is no command '{argv[0]}'.{suggestion(argv[0], commands.parsers)}")
     arguments, unknown = parser.parse_known_args(_with_numbers_attached(own))
     arguments.command_words = command_words
+    if arguments.name == "upgrade":  # argparse takes only the words before the first option
+        arguments.words += [word for word in unknown if not word.startswith("-")]
+        unknown = [word for word in unknown if word.startswith("-")]
     if arguments.name is None:
         parser.print_help(sys.stderr)
         parser.exit(2)

@@ -22,6 +22,17 @@ def poetry_range(text: str) -> str:
     return specifier_of(parse_constraint(text or "*"))
 
 
+def covers(wider: str | None, narrower: str) -> bool:
+    """Whether Poetry takes the first range to have all versions of the second."""
+    with LATE_IMPORT:
+        from poetry.core.constraints.version import parse_constraint
+
+    try:
+        return parse_constraint(wider or "*").allows_all(parse_constraint(narrower))
+    except ValueError:
+        return True  # Poetry ignores a range that it cannot read
+
+
 def specifier_of(constraint: VersionConstraint) -> str:
     """A specifier has no "or", so what lies between two ranges is left out with `!=`."""
     ranges = constraint.flatten()

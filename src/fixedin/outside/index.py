@@ -72,6 +72,12 @@ class Published:
     first_upload: datetime | None
     yanked: bool
     archive: Archive | None = None
+    hashes: tuple[str, ...] = ()  # SHA-256 of its files for all systems, if the index gives all
+
+    @property
+    def requires_python(self) -> str | None:
+        files = self.wheels or filter(None, [self.archive])
+        return next((file.requires_python for file in files), None)
 
     @cached_property
     def day(self) -> datetime | None:
@@ -243,12 +249,14 @@ def _published(files: list[DistributionPackage], index: str) -> dict[str, Publis
     for version, group in sorted(by_version.items()):
         linux = [(file, tags) for file in group if (tags := linux_tags(file.filename))]
         times = [time for file in group if (time := _uploaded(file))]
+        hashes = set(map(_sha256, group))
         releases[str(version)] = Published(
             version=str(version),
             wheels=tuple(_wheel(file, tags, index) for file, tags in linux),
             first_upload=min(times, default=None),
             yanked=all(file.is_yanked for file in [file for file, _ in linux] or group),
             archive=_archive(group, index),
+            hashes=() if None in hashes else tuple(sorted(filter(None, hashes))),
         )
     return releases
 
@@ -261,12 +269,15 @@ def _wheel(file: DistributionPackage, tags: frozenset[Tag], index: str) -> Wheel
 def _archive(files: list[DistributionPackage], index: str) -> Archive | None:
     for file in files:
         if file.package_type == "sdist" and file.filename.endswith(ARCHIVE_SUFFIXES):
-            sha256 = file.digests.get("sha256", "").lower()
-            known = sha256 if re.fullmatch(r"[0-9a-f]{64}", sha256) else None
             return Archive(
-                file.filename, file.url, known, _uploaded(file), file.requires_python, index
+                file.filename, file.url, _sha256(file), _uploaded(file), file.requires_python, index
             )
     return None
+
+
+def _sha256(file: DistributionPackage) -> str | None:
+    sha256 = file.digests.get("sha256", "").lower()
+    return sha256 if re.fullmatch(r"[0-9a-f]{64}", sha256) else None
 
 
 def _uploaded(file: DistributionPackage) -> datetime | None:

@@ -26,7 +26,10 @@ class Suspects:
         return sorted(packages, key=rank)
 
     def is_likely(self, package: str) -> bool:
-        return package in self.named or self._depth(package) < len(self._modules)
+        return package in self.named or self.is_in_traceback(package)
+
+    def is_in_traceback(self, package: str) -> bool:
+        return self._depth(package) < len(self._modules)
 
     def _depth(self, package: str) -> int:
         for depth, module in enumerate(self._modules):

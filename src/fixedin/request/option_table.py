@@ -277,3 +277,8 @@ class WhyKeywords(CommitOptions, SearchOptions, RepeatOption, total=False):
     bad: Annotated[Place | date, _environment("--bad", f"where it fails: {_ENVIRONMENTS}")]
     yes: Annotated[bool, switch("--yes", "run a report's code without asking")]
     out: Annotated[Place, _out("write the Markdown and JSON here")]
+
+
+class UpgradeKeywords(SearchOptions, RepeatOption, total=False):
+    packages: Annotated[Names, Option("", default=(), convert=as_strings)]  # the words PACKAGE
+    write: Annotated[bool, switch("--write", "change the lock file or the pins, if all went well")]

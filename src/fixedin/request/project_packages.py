@@ -11,7 +11,7 @@ from fixedin.errors import BadInput
 from fixedin.indexes import joined_indexes
 from fixedin.lab.conda_specs import merged_specs
 from fixedin.lab.dependencies import merged
-from fixedin.lab.projects.needs import Choice, ProjectNeeds, needs_of, usual_choice
+from fixedin.lab.projects.needs import Choice, ProjectNeeds, needs_of, pinning_choice, usual_choice
 from fixedin.lab.projects.origins import Origins
 from fixedin.lab.projects.project import Project
 from fixedin.lab.uv_table import NEVER, read_project_limits
@@ -27,9 +27,17 @@ from fixedin.running.context import Context
 
 
 def with_project(
-    context: Context, case: Case, home: Home, changes: Adjustments, commit: git.Commit | None
+    context: Context,
+    case: Case,
+    home: Home,
+    changes: Adjustments,
+    commit: git.Commit | None,
+    from_pins: bool,
 ) -> Case:
-    """The project is as at `commit`, or else as it is in its folder."""
+    """The project is as at `commit`, or else as it is in its folder.
+
+    With `from_pins`, its lock file or its files of pins count without being named.
+    """
     (step,) = case.steps
     sources = context.sources
     source = sources.of_commit(commit, home.root.name) if commit else sources.of_folder(home.root)
@@ -51,6 +59,8 @@ def with_project(
     usual = usual_choice(project, package, choice, step.pytest, "pytest" in replaced)
     if usual:
         context.monitor.warn(f"taking the project's dependencies with {usual.options}")
+    if from_pins:
+        usual += pinning_choice(project, root.folder, choice, usual)
     needs = needs_of(project, package, choice + usual, host.architecture(), root.folder)
     programs = programs_of(context, needs)
 
@@ -79,6 +89,7 @@ def with_project(
         conda=merged_specs([*programs, *step.conda]),
         project=source,
         local=tuple(packages.found),
+        listed_in=tuple(dict.fromkeys(path.resolve() for path in needs.files)),
         own_modules=frozenset(_modules_in([root.folder, *members.values()])),
     )
     return replace(case, steps=(step,))

@@ -91,6 +91,7 @@ def read_request(
     changes: Adjustments,
     *moving: str,
     commit: Commit | None = None,
+    from_pins: bool = False,
 ) -> Request:
     """`moving` are the packages that the command bisects or sweeps; `commit` is the project's."""
     changes = without_runner(changes)
@@ -110,7 +111,7 @@ def read_request(
     case = _given_more(context, case, changes.env, hf)
     image = None if changes.image is None else _image(context, changes.image)
     if home:
-        case = with_project(context, case, home, changes, commit)
+        case = with_project(context, case, home, changes, commit, from_pins)
     elif changes.requirements:
         case = with_requirement_files(context, case, changes.requirements)
     places = [text for text in changes.requires if is_place(text) and not is_project(text, home)]

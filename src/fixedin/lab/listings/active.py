@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from importlib.metadata import distributions
+from importlib.metadata import Distribution, distributions
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement
@@ -31,10 +31,18 @@ def active_environment() -> Listing | None:
             listing.drop_located(name)
         else:
             listing.add_version(name, str(fields.get("version", "")))
-            listing.requirements[names.canonical(name)] = list(
-                filter(_is_valid, found.requires or ())
-            )
+            listing.requirements[names.canonical(name)] = _requirements_of(found)
     return listing
+
+
+def installed_requirements(site: Path) -> dict[str, list[str]]:
+    """Says what each package in a site-packages folder requires."""
+    installed = distributions(path=[str(site)])
+    return {names.canonical(found.name or ""): _requirements_of(found) for found in installed}
+
+
+def _requirements_of(found: Distribution) -> list[str]:
+    return list(filter(_is_valid, found.requires or ()))
 
 
 def _is_valid(text: str) -> bool:

@@ -64,6 +64,7 @@ class Listing:
     conditional: list[Requirement] = field(default_factory=list)  # lines with markers
     asked: list[Requirement] = field(default_factory=list)  # a requirements file's own lines
     constraints: list[Requirement] = field(default_factory=list)  # of the files that -c names
+    included: list[Path] = field(default_factory=list)  # the files that -r and -c name
     located: list[str] = field(default_factory=list)  # its lines that are paths or URLs
     requirements: dict[str, list[str]] = field(default_factory=dict)  # of installed packages
     extras: list[str] = field(default_factory=list)  # of the project, that the file asks for

@@ -61,6 +61,7 @@ class Lines:
         path = (beside.parent / name.strip("'\"")).resolve()
         if path not in self._seen:
             self._seen.add(path)
+            self._listing.included.append(path)
             self.read(read_text(path, MAX_GENERATED_FILE), path, constrains)
 
     def line(self, line: str, constrains: bool = False) -> None:

@@ -17,6 +17,8 @@ from fixedin.lab.projects.origins import OwnIndex
 from fixedin.lab.projects.project import LOCK_FILES, Project
 from fixedin.text import read_text, suggestion
 
+CONSTRAINTS_FILE = "constraints.txt"
+_PINNED_LISTS = ("requirements.txt", "requirements.lock")
 _FOR_TESTS = ("test", "tests", "testing")
 _FOR_DEVELOPERS = ("dev", "develop", "development")
 _FILE_NAMES = (
@@ -36,13 +38,17 @@ class Choice:
     extras: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
+    constraints: tuple[str, ...] = ()  # files that only say which versions
 
     def __bool__(self) -> bool:
         return bool(self.extras or self.groups or self.files)
 
     def __add__(self, other: Choice) -> Choice:
         return Choice(
-            self.extras + other.extras, self.groups + other.groups, self.files + other.files
+            self.extras + other.extras,
+            self.groups + other.groups,
+            self.files + other.files,
+            self.constraints + other.constraints,
         )
 
     @property
@@ -72,6 +78,7 @@ class ProjectNeeds:
     programs: list[str] = field(default_factory=list)  # from conda-forge
     undecided: dict[str, str] = field(default_factory=dict)  # conda's specs, which may be programs
     python: str | None = None  # a specifier
+    files: list[Path] = field(default_factory=list)  # that were read
 
 
 def usual_choice(
@@ -96,6 +103,24 @@ def usual_choice(
     if declares_nothing or (lacks_test_tools and not choice):
         return Choice(files=tuple(plain[:1])) + choice
     return choice
+
+
+def pinning_choice(project: Project, root: Path, named: Choice, usual: Choice) -> Choice:
+    """The project's lock file, or else its files of pins. Files that are named take their place."""
+    if named.files:
+        return Choice()
+    for name in LOCK_FILES:
+        if (root / name).is_file():
+            return Choice(files=(name,))
+
+    def has_pins(name: str) -> bool:
+        path = project.folder / name
+        return name not in usual.files and path.is_file() and read_any_listing(path).has_pins
+
+    return Choice(
+        files=tuple(filter(has_pins, _PINNED_LISTS)),
+        constraints=tuple(filter(has_pins, [CONSTRAINTS_FILE])),
+    )
 
 
 def _for_developers(project: Project, package: Package) -> Choice:
@@ -133,11 +158,14 @@ def needs_of(
     _check_names("--group", choice.groups, tuple(project.groups))
     needs = ProjectNeeds()
     extras, groups = set(choice.extras), list(choice.groups)
-    for name in choice.files:
+    for name in (*choice.files, *choice.constraints):
         paths = (folder / name for folder in (project.folder, root))
         listing = read_any_listing(
             next(filter(Path.exists, paths), Path(name)), name, choice.for_uv
         )
+        if name in choice.constraints:
+            listing.asked = []
+        needs.files += [listing.path, *listing.included]
         extras |= _add_listing(needs, project, listing)
         groups += [group for group in listing.groups if names.canonical(group) in project.groups]
     for group in dict.fromkeys(map(names.canonical, groups)):

@@ -1,0 +1,1 @@
+"""From the new versions to the changes in the files that pin them."""
