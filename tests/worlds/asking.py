@@ -29,16 +29,30 @@ def ask(world, commands=COMMANDS):
     resolver = FakeResolver(world.index)
     with tempfile.TemporaryDirectory(prefix="fixedin-world-") as name:
         folder = Path(name)
-        _write_files(world, folder)
+        listings = {"good.txt": world.blame.passing, "bad.txt": world.blame.failing}
+        _write_files(world, folder, listings)
         with _own_variables(folder):
-            return {command: _ask(world, resolver, command, folder) for command in commands}
+            return {
+                command: _ask(world, resolver, command, folder, getattr(world, command).arguments)
+                for command in commands
+            }
 
 
-def _write_files(world, folder):
+def ask_upgrade(world, start):
+    """The project pins `start` in a constraints.txt."""
+    with tempfile.TemporaryDirectory(prefix="fixedin-world-") as name:
+        folder = Path(name)
+        _write_files(world, folder, {"project/constraints.txt": start})
+        arguments = {"project": folder / "project", "python": start["python"]}
+        with _own_variables(folder):
+            return _ask(world, FakeResolver(world.index), "upgrade", folder, arguments)
+
+
+def _write_files(world, folder, listings):
     files = {}
     for name, text in world.program.files(world.declared).items():
         files[f"project/{name}"] = text
-    for name, versions in (("good.txt", world.blame.passing), ("bad.txt", world.blame.failing)):
+    for name, versions in listings.items():
         packages = [package for package in versions if package != "python"]
         files[name] = "".join(f"{package}=={versions[package]}\n" for package in packages)
     for name, text in files.items():
@@ -55,8 +69,8 @@ def _own_variables(folder):
         yield
 
 
-def _ask(world, resolver, command, folder):
-    arguments = world.program.arguments(folder / "project") | getattr(world, command).arguments
+def _ask(world, resolver, command, folder, own_arguments):
+    arguments = world.program.arguments(folder / "project") | own_arguments
     for end in ("good", "bad"):
         if arguments.get(end, "").endswith(".txt"):
             arguments[end] = folder / arguments[end]

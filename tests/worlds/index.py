@@ -87,7 +87,7 @@ class MadeUpIndex:
 def random_index(random):
     names = random.sample(_NAMES, random.randint(2, 5))
     oldest = random.randint(300, 1500)
-    index = MadeUpIndex({name: _history(random, oldest) for name in names}, direct=[])
+    index = MadeUpIndex({name: random_history(random, oldest) for name in names}, direct=[])
     for position, name in enumerate(names):
         dependents = [other for other in names[:position] if random.random() < 0.4]
         for dependent in dependents:
@@ -98,7 +98,7 @@ def random_index(random):
     return index
 
 
-def _history(random, oldest):
+def random_history(random, oldest):
     count = random.randint(3, 25)
     # All first releases come before any second one, so there is a day with only those.
     later = random.sample(range(3, oldest - 20), count - 1)

@@ -48,7 +48,7 @@ class Wheel:
     index: str  # whose credentials it needs
 
     def fits(self, python: str) -> bool:
-        return bool(self.tags & _supported(python)) and _allows(self.requires_python, python)
+        return bool(self.tags & _supported(python)) and allows_python(self.requires_python, python)
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class Published:
     def has_archive_for(self, python: str, by: datetime | None) -> bool:
         if self.archive is None or _came_later(self.archive.uploaded, by):
             return False
-        return _allows(self.archive.requires_python, python)
+        return allows_python(self.archive.requires_python, python)
 
     def can_be_installed(self, python: str, by: datetime | None = None) -> bool:
         return self.fits(python, by) or self.can_be_built(python, by)
@@ -312,7 +312,7 @@ def _supported(python: str) -> frozenset[Tag]:
 
 
 @cache
-def _allows(requires_python: str | None, python: str) -> bool:
+def allows_python(requires_python: str | None, python: str) -> bool:
     try:
         return SpecifierSet(requires_python or "").contains(python)
     except InvalidSpecifier:

@@ -12,6 +12,7 @@ from fixedin.commands.upgrade.stack import Candidate, Stack
 from fixedin.errors import Unavailable
 from fixedin.lab.listings.active import installed_requirements
 from fixedin.outside import host
+from fixedin.outside.index import allows_python
 from fixedin.probing.axes.pythons import PYTHON
 from fixedin.probing.moves import lock_of, spec_of
 from fixedin.results.upgrade import Capped
@@ -37,12 +38,9 @@ def _who_and_why(stack: Stack, best: Candidate, package: str) -> tuple[str, str]
     fitting = [release for release in later if release.can_be_installed(python)]
     if not fitting:
         needs = later[0].requires_python
-        is_too_old = needs and names.unmet([f"{PYTHON}{needs}"], best.versions)
-        lack = f"no Linux wheel for Python {names.minor_of(python)}"
-        return (
-            "python",
-            f"later releases {f'need Python {needs}' if is_too_old else f'have {lack}'}",
-        )
+        if not allows_python(needs, python):
+            return "python", f"later releases need Python {needs}"
+        return "python", f"later releases have no Linux wheel for Python {names.minor_of(python)}"
     next_one = {package: fitting[0].version}
     if crossed := names.unmet(stack.ranges_on(package, python), next_one):
         return "project", f"the project requires {crossed}"

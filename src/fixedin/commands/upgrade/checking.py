@@ -38,6 +38,7 @@ class Checker:
     criterion: KeepsPassing
     environments: set[tuple[str, ...]] = field(default_factory=set)  # that ran, by their locks
     _steady_at_the_start: set[str] = field(default_factory=set)  # tests that vary elsewhere
+    _pass_alone: dict[tuple[str, ...], bool] = field(default_factory=dict)
 
     @classmethod
     def at(cls, prober: Prober, start: Candidate) -> Checker:
@@ -58,7 +59,7 @@ class Checker:
         if tests:
             selected = self.criterion.only(tests)
             checked = self._run(selected, candidate)
-            if checked.breakage and not self._run(selected, self.start).breakage:
+            if checked.breakage and self._pass_alone_at_the_start(selected):
                 return checked
         return self._run(self.criterion, candidate)
 
@@ -81,6 +82,12 @@ class Checker:
         for side in sides:  # either may have varied
             self._run(selected, side)
         return contrast
+
+    def _pass_alone_at_the_start(self, selected: KeepsPassing) -> bool:
+        """A test may need one that runs before it."""
+        if selected.tests not in self._pass_alone:
+            self._pass_alone[selected.tests] = not self._run(selected, self.start).breakage
+        return self._pass_alone[selected.tests]
 
     def _run(self, criterion: KeepsPassing, candidate: Candidate) -> Checked:
         probe = self.prober.looking_for(criterion).probe_one(candidate.trial)
