@@ -7,7 +7,7 @@ from itertools import product
 from random import Random
 
 from worlds.drafting import Unsuitable, WorldDraft
-from worlds.index import MadeUpIndex, Upload, random_history, moment
+from worlds.index import MadeUpIndex, Upload, moment, random_history
 from worlds.kinds import KINDS
 from worlds.programs import UserSuite, random_script
 from worlds.resolver import FakeResolver

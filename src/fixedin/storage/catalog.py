@@ -61,6 +61,10 @@ class Catalog:
         """Returns every Python that can be installed, with the day on which it was built."""
         return self._pythons.patches()
 
+    def interpreter(self, python: str) -> Path:
+        """Installs that Python, and returns its program."""
+        return self._pythons.folder(python) / "bin" / "python3"
+
     def columns(self, image: Image) -> list[Image]:
         """Returns the images that an image file gives."""
         return self._releases.columns(image)

@@ -18,7 +18,6 @@ from fixedin.search.highest import NONE_PASSES, next_highest
 @dataclass
 class Hold:
     package: str
-    seen: Breakage  # all the ways in which its later releases have failed
     tests: list[str]  # that run first
     failures: dict[str, Checked] = field(default_factory=dict)  # by release, above the held one
     not_run: list[str] = field(default_factory=list)
@@ -26,7 +25,12 @@ class Hold:
 
     @classmethod
     def of(cls, package: str, failing: Checked) -> Hold:
-        return cls(package, failing.breakage, tests_of(failing.breakage))
+        return cls(package, tests_of(failing.breakage))
+
+    @property
+    def seen(self) -> Breakage:
+        """All the ways in which its later releases fail."""
+        return frozenset(one for checked in self.failures.values() for one in checked.breakage)
 
     @property
     def first_bad(self) -> str:
@@ -56,7 +60,6 @@ def raise_alone(stack: Stack, checker: Checker, base: Candidate, hold: Hold) -> 
             skipped.add(number)
         elif checked.breakage:
             failures[number] = checked
-            hold.seen |= checked.breakage
         else:
             best, passing = checked.candidate, number
     above = range(passing + 1, len(releases))
@@ -72,10 +75,11 @@ def releases_above(stack: Stack, base: Candidate, package: str) -> list[str]:
     version, python = base.versions.get(package), base.versions[PYTHON]
     if version is None:
         return []
-    highest = stack.candidate(base, [f"{package}>{Version(version).public}"], [package])
-    if highest is None or package not in highest.versions:
+    top = version
+    while higher := stack.above(base, package, top):  # a resolver may spare other packages first
+        top = higher.versions[package]
+    if top == version:
         return []
-    top = highest.versions[package]
     ranges = stack.ranges_on(package, python)
     releases = []
     for release in stack.later_releases(package, version):

@@ -5,10 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from packaging.version import Version
-
 from fixedin.commands.upgrade.checking import Checker
-from fixedin.commands.upgrade.criterion import tests_of
 from fixedin.commands.upgrade.culprit import find_culprit
 from fixedin.commands.upgrade.holds import Hold, raise_alone
 from fixedin.commands.upgrade.stack import Candidate, Stack
@@ -67,16 +64,18 @@ class UpgradeSearch:
         """
         self.waiting = {}
         for package in self.stack.movable(self.best):
-            needed = None if package in self.holds else self._needed_by(package)
-            if needed is None:
+            if package in self.holds:
                 continue
+            step = self.stack.above(self.best, package, self.best.versions[package])
+            if step is None:
+                continue
+            needed = [name for name in step.moved_since(self.best) if name in self.holds]
             others = [name for name in self.holds if name not in needed]
             lifted = self.stack.newest(self.best, others)
             if lifted is None or package not in lifted.moved_since(self.best):
-                lifted = self._one_step_up(package)
-            assert lifted
+                lifted = step
             holds = [self.holds[name] for name in needed]
-            checked = self.checker.check(lifted, tests_of(holds[0].seen) if holds else ())
+            checked = self.checker.check(lifted, holds[0].tests if holds else ())
             if not checked.breakage:
                 self._take(lifted)
                 return True
@@ -85,16 +84,3 @@ class UpgradeSearch:
                 return True
             self.waiting[package] = needed
         return False
-
-    def _needed_by(self, package: str) -> list[str] | None:
-        """Returns the held packages that move with it, or None if it cannot move at all."""
-        if not self.stack.later_releases(package, self.best.versions[package]):
-            return None
-        step = self._one_step_up(package)
-        if step is None or package not in step.moved_since(self.best):
-            return None
-        return [name for name in step.moved_since(self.best) if name in self.holds]
-
-    def _one_step_up(self, package: str) -> Candidate | None:
-        version = Version(self.best.versions[package]).public
-        return self.stack.candidate(self.best, [f"{package}>{version}"], [package])

@@ -89,7 +89,7 @@ class Stack:
         """Everything that may move goes to its newest release, but for the `held` packages."""
         free = [name for name in self.movable(base) if name not in held]
         pins = [f"{name}=={base.versions[name]}" for name in held if name in base.versions]
-        return self.candidate(base, pins, free)
+        return self._candidate(base, pins, free)
 
     def moved(
         self, base: Candidate, to: Versions, ceilings: Versions | None = None
@@ -98,9 +98,16 @@ class Stack:
         limits = [f"{name}=={version}" for name, version in to.items()]
         for name, version in (ceilings or {}).items():
             limits.append(f"{name}<={_public(version)}")
-        return self.candidate(base, limits, to)
+        return self._candidate(base, limits, to)
 
-    def candidate(
+    def above(self, base: Candidate, package: str, version: str) -> Candidate | None:
+        """The package goes to any release after that one. Others move only if they must."""
+        if not self.later_releases(package, version):
+            return None
+        found = self._candidate(base, [f"{package}>{_public(version)}"], [package])
+        return found if found and package in found.versions else None
+
+    def _candidate(
         self, base: Candidate, limits: Sequence[str], free: Collection[str]
     ) -> Candidate | None:
         try:

@@ -13,14 +13,15 @@ from fixedin import names
 from fixedin.errors import FixedinError
 from fixedin.lab.listings.reading import read_any_listing
 from fixedin.outside import host
-from fixedin.outside.lock_tools import lock_with_poetry, lock_with_uv
+from fixedin.outside.lock_tools import LockTools
 from fixedin.probing.axes.pythons import PYTHON
 from fixedin.request.project_case import Home
 from fixedin.results.upgrade import Upgrade
 from fixedin.running.context import Context
+from fixedin.storage.cache import cache_root
 from fixedin.text import some_of
 
-WRITABLE_LOCKS = {"uv.lock": lock_with_uv, "poetry.lock": lock_with_poetry}
+WRITABLE_LOCKS = {"uv.lock": LockTools.with_uv, "poetry.lock": LockTools.with_poetry}
 
 
 def lock_summary(name: str, found: Upgrade) -> list[str]:
@@ -56,7 +57,9 @@ def relocked(
         # What the command needs beside the project, such as pytest, may not be in the lock.
         moves = {name: version for name, version in found.upgraded.items() if name in locked_before}
         with context.monitor.task(f"writing {lock.name}"):
-            WRITABLE_LOCKS[lock.name](new.parent, moves, found.added, python, context.monitor)
+            interpreter = context.catalog.interpreter(python)
+            tools = LockTools(new.parent, interpreter, cache_root() / "uv", context.monitor)
+            WRITABLE_LOCKS[lock.name](tools, moves | found.added)
         _check(lock.name, _locked(new, python), found)
         return new.read_bytes()
 
