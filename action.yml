@@ -1,7 +1,7 @@
 name: fixedin
 description: >-
-  Finds the release that broke a failed test command, or checks a lab's matrix, and writes the
-  answer to the job summary.
+  Finds the release that broke a failed test command, finds the newest versions that pass, or
+  checks a lab's matrix, and writes the answer to the job summary.
 
 inputs:
   test-command:
@@ -9,6 +9,11 @@ inputs:
       The command that failed, such as `pytest -x`, for `fixedin why`. Without it, the action runs
       `fixedin matrix --check`.
     default: ""
+  upgrade:
+    description: >-
+      With `true`, the action runs `fixedin upgrade`, and test-command is the command that must
+      keep passing (by default, `pytest`).
+    default: "false"
   arguments:
     description: More options for fixedin, quoted as in a shell. Nothing in them is expanded.
     default: ""
@@ -62,6 +67,7 @@ runs:
         FIXEDIN_CACHE: ${{ runner.temp }}/fixedin-cache
         LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         INPUT_TEST_COMMAND: ${{ inputs.test-command }}
+        INPUT_UPGRADE: ${{ inputs.upgrade }}
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
         INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
       run: exec "$RUNNER_TEMP/fixedin-venv/bin/python" -P -m fixedin.github_action

@@ -1,4 +1,4 @@
-"""Scores `why`, `blame` and `bisect` in simulated worlds, which are in tests/worlds."""
+"""Scores the searches in simulated worlds, which are in tests/worlds."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ from worlds.kinds import KINDS
 from worlds.making import kind_of
 from worlds.scoring import WHOLE_SHARE, WorldScore, describe, score
 
+from benchmarks.upgrade_worlds import score_upgrades
+
 _FALSE_SHARE_OF_FLAKY = 1 / 1000
 
 
@@ -22,6 +24,8 @@ def main() -> int:
     if arguments.seed is not None:
         print(describe(arguments.seed))
         return 0
+    if arguments.upgrade:
+        return score_upgrades(range(arguments.first, arguments.first + arguments.count))
     seeds = _seeds(arguments.first, arguments.count, arguments.kind)
     scores = _score_all(seeds, arguments.jobs)
     _print_complaints(scores, arguments.complaints)
@@ -37,6 +41,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("-j", "--jobs", type=_positive, default=1, help="processes")
     parser.add_argument("--kind", action="append", choices=KINDS, help="default: every kind")
+    parser.add_argument("--upgrade", action="store_true", help="score `upgrade`, and no other")
     parser.add_argument("--seed", type=int, help="show this world, its answers and the complaints")
     parser.add_argument(
         "--complaints", type=int, default=10, metavar="N", help="list those of N worlds"

@@ -199,6 +199,7 @@ class Sweep:
     every: str
     along: tuple[str, ...] = ()  # packages that move with it
     optional: str | None = None  # a specifier for the releases whose columns are optional
+    step: str | None = None  # the only one that it moves
 
 
 @dataclass(frozen=True)
@@ -216,6 +217,7 @@ class Swept:
     release: Release
     along: tuple[str, ...] = ()  # pins of the packages that move with it
     after_gap: bool = False  # the sweep leaves out the minor or release before it
+    step: str | None = None  # its sweep's
 
     @property
     def pins(self) -> tuple[str, ...]:

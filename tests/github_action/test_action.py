@@ -128,6 +128,19 @@ def test_why_names_the_release_and_awkward_inputs_arrive_unchanged(lab, project,
     assert any("Broke in widget 1.1" in line for line in messages)
 
 
+def test_an_upgrade_puts_its_answer_and_its_diff_in_the_summary(lab, index, bwrap):
+    lab.use(index)
+    index.history("widget", "ppb")
+    lab.write("requirements.txt", "widget==1.0\n")
+    lab.write("check.py", "import widget\nwidget.check()\n")
+    runner = Runner(lab)
+    options = f"--engine {bwrap} --python 3.12"
+    runner.run(upgrade="true", test_command="python check.py", arguments=options)
+    assert runner.summary.startswith("### 1 package can be upgraded; 1 is held back")
+    assert "```diff\n" in runner.summary and "\n-widget==1.0\n+widget==1.1\n" in runner.summary
+    assert runner.json["held"][0]["first_bad"] == "1.2"
+
+
 def test_a_cancelled_job_stops_fixedin(lab, index, project, bwrap):
     index.held_pages["widget"] = threading.Event()
     runner = Runner(lab)
@@ -145,6 +158,7 @@ def test_a_cancelled_job_stops_fixedin(lab, index, project, bwrap):
         ({"test_command": "pytest a\npytest b"}, "test-command: it must be one command"),
         ({"test_command": "pytest && touch ran"}, "write bash -c"),
         ({"test_command": "FAST=1 pytest"}, "write bash -c"),
+        ({"upgrade": "weekly"}, "upgrade: must be true or false"),
         ({"arguments": "-- pytest"}, "Put the command in test-command"),
         ({"arguments": '"--$(touch ran)"'}, r"--\$\(touch ran\)"),
         ({"arguments": "--chek"}, "Did you mean '--check'"),

@@ -10,8 +10,8 @@ from fixedin.reports.rules import rules
 from fixedin.results.grids import grids
 
 
-def said(*lines):
-    made = grid(*lines)
+def said(*lines, **more):
+    made = grid(*lines, **more)
     (found,) = grids(made, made.cases[0])
     return rules(found)
 
@@ -42,6 +42,25 @@ def said(*lines):
 )
 def test_the_rule_in_words(lines, sentences):
     assert said(*lines) == sentences
+
+
+@pytest.mark.parametrize(
+    ("lines", "sentences"),
+    [
+        (["pbb", "bpb", "bup"], ["load.py needs the same x as save.py"]),
+        (["pbb", "ppb", "ppp"], ["load.py needs the same x as save.py, or an older one"]),
+        (
+            ["ppb", "ppb", "bbp"],
+            [
+                "save.py's x 1.0 needs load.py's x 1.1 or older, and so does 1.1",
+                "save.py's x 1.2 needs load.py's x 1.2 or later",
+            ],
+        ),
+        (["pp", "pp"], ["save.py's x 1.0 passes with every load.py's x that ran, and so does 1.1"]),
+    ],
+)
+def test_the_rule_between_two_steps(lines, sentences):
+    assert said(*lines, sides=(("x", "save.py"), ("x", "load.py"))) == sentences
 
 
 @given(st.lists(st.text("ppbbouf", min_size=4, max_size=4), min_size=1, max_size=4))

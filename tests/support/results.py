@@ -86,14 +86,14 @@ def letters(made):
     return "".join(cell.verdict[0] for cell in made.cells)
 
 
-def grid(*lines):
+def grid(*lines, sides=(("onnx", None), ("onnxruntime", None))):
     """A case over onnx (a line each) by onnxruntime (a letter each)."""
     images, cells = [], []
     for down, line in enumerate(lines):
         for across, letter in enumerate(line):
             pair = tuple(
-                Coordinate(package, f"1.{number}.5", f"1.{number}")
-                for package, number in (("onnx", down), ("onnxruntime", across))
+                Coordinate(package, f"1.{number}.5", f"1.{number}", step=step)
+                for (package, step), number in zip(sides, (down, across), strict=True)
             )
             images.append(ImageInfo(f"both-1.{down}-1.{across}", "both", pair=pair))
             cells.append(Cell("demo", None, images[-1].name, result(letter), "d"))

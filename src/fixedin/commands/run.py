@@ -45,7 +45,8 @@ def _run(context: Context, request: Request, repeat: int) -> Result:
         return Result(Verdict.NOT_APPLICABLE, reason)
     trial = request.trial
     (result,) = context.runs.run_all([trial], repeat)
-    is_changed = request.requires or request.additions or request.python or request.is_dated
+    has_others = request.requires or request.step_requires or request.additions
+    is_changed = has_others or request.python or request.is_dated
     if request.image and not is_changed and not request.home and context.lab.owns(request.case):
         context.catalog.commit(trial.specs)
     return replace(result, notes=(*result.notes, *_advice(context, trial, result)))

@@ -19,6 +19,9 @@ def fixedin_arguments(variables: Mapping[str, str]) -> list[str]:
     if "--" in options:
         raise BadInput("arguments: it has '--'. Put the command in test-command instead.")
     command = variables.get("INPUT_TEST_COMMAND", "").strip()
+    is_upgrade = _is_true("upgrade", variables.get("INPUT_UPGRADE", ""))
+    if is_upgrade and not command:
+        return ["upgrade", "--json", *options]
     if not command:
         return ["matrix", "--check", "--json", *options]
     words = _words("test-command", command)
@@ -27,7 +30,7 @@ def fixedin_arguments(variables: Mapping[str, str]) -> list[str]:
             "test-command: it must be one command, because no shell runs it. "
             "For several commands, a pipe or a variable, write bash -c '...'."
         )
-    return ["why", "--json", *options, "--", *words]
+    return ["upgrade" if is_upgrade else "why", "--json", *options, "--", *words]
 
 
 def working_directory(variables: Mapping[str, str]) -> Path:
@@ -38,6 +41,13 @@ def working_directory(variables: Mapping[str, str]) -> Path:
             "Check its spelling, and run actions/checkout first."
         )
     return folder
+
+
+def _is_true(name: str, text: str) -> bool:
+    word = text.strip().lower()
+    if word not in ("true", "false", ""):
+        raise BadInput(f"{name}: must be true or false, not '{text}'.")
+    return word == "true"
 
 
 def _words(name: str, text: str) -> list[str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fixedin import names
 from fixedin.lab.conda_specs import checked_specs
+from fixedin.lab.one_step import swept_twice
 from fixedin.lab.tables import Table, plain_name
 from fixedin.model import Image, Sweep
 from fixedin.text import shown, suggestion
@@ -79,14 +80,13 @@ def _sweeps(table: Table) -> tuple[Sweep, ...]:
     else:
         example = 'sweep = [{ package = "onnx" }, { package = "onnxruntime" }]'
         raise table.bad("sweep", f"a list must hold one table or two, as in {example}")
-    moving = [name for sweep in sweeps for name in (sweep.package, *sweep.along)]
-    if repeated := names.named_twice(moving):
-        raise table.bad("sweep", f"names {repeated} twice. Keep one.")
+    if repeated := swept_twice(sweeps):
+        raise table.bad("sweep", f"names {repeated} twice. Keep one, or give each its `step`.")
     return tuple(sweeps)
 
 
 def _sweep(table: Table) -> Sweep:
-    table.allow(("package", "versions", "every", "with", "optional"))
+    table.allow(("package", "versions", "every", "with", "optional", "step"))
     every = table.get("every", str) or "minor"
     if every not in _EVERY:
         raise table.bad("every", f"must be 'minor' or 'release'.{suggestion(every, _EVERY)}")
@@ -104,6 +104,7 @@ def _sweep(table: Table) -> Sweep:
         every=every,
         along=_bare_names(table, "with"),
         optional=None if optional is None else _ranges(table, "optional"),
+        step=table.get("step", str),
     )
 
 

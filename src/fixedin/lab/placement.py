@@ -11,6 +11,7 @@ from fixedin.lab.conda_specs import merged_specs
 from fixedin.lab.dependencies import merged
 from fixedin.lab.folder import matches
 from fixedin.lab.model_steps import on_runtime
+from fixedin.lab.one_step import StepRequirement, is_named, missing_step
 from fixedin.model import Case, EnvSpec, Image, Placed, Step, Trial, Workaround
 from fixedin.models.runtimes import LIBRARIES
 from fixedin.sources import Addition
@@ -20,6 +21,11 @@ from fixedin.text import shown
 
 def subjects(image: Image) -> set[str]:
     """The libraries that an image pins or sweeps."""
+    in_one_step = {names.library(swept.package) for swept in image.swept}
+    return in_one_step | _pinned(image)
+
+
+def _pinned(image: Image) -> set[str]:
     return {names.library_of(text) for text in image.requires if names.is_pinned(text)}
 
 
@@ -56,7 +62,10 @@ def why_not_applicable(case: Case, row: Workaround | None, image: Image) -> str 
     for globs in (case.images, row.images if row else ("*",)):
         if not matches(image.name, globs) and not matches(image.family or image.name, globs):
             return "the case's file lists other images under `images`"
-    if not movable_libraries((row or case).steps) & subjects(image):
+    swept_steps = [swept.step for swept in image.swept]
+    if step := missing_step(swept_steps, (row or case).steps):
+        return f"the image moves the step {step}, which this row does not have"
+    if not any(swept_steps) and not movable_libraries((row or case).steps) & subjects(image):
         return "no step names a package that the image pins"
     return None
 
@@ -84,28 +93,35 @@ def in_image(trial: Trial, image: Image) -> Trial:
     """Moves each step that names a subject into the image. The others stay as reported."""
     trial = replace(trial, steps=tuple(_on_its_runtime(placed, image) for placed in trial.steps))
     image = _as_needed(image, trial)
-    pinned = subjects(image)
+    steps = tuple(_moved_into(placed, image) for placed in trial.steps)
+    notes = _moving_together(trial, _pinned(image))
+    return replace(trial, label=f"{trial.label} in {image.name}", steps=steps, notes=notes)
+
+
+def _moved_into(placed: Placed, image: Image) -> Placed:
+    if for_it := [swept for swept in image.swept if is_named(placed.step, swept.step)]:
+        pins = [pin for swept in for_it for pin in swept.pins]
+        moving = set(map(names.library_of, pins))
+        rest = [text for text in image.requires if names.library_of(text) not in moving]
+        image = replace(image, requires=tuple(sorted([*rest, *pins])))
+    elif not _names_any(placed, _pinned(image)):
+        return placed
+    pinned = _pinned(image)
     base = image_spec(image)
-
-    def move(placed: Placed) -> Placed:
-        own = [text for text in placed.spec.requires if names.library_of(text) not in pinned]
-        origins = [pair for pair in placed.spec.origins if not _is_in(pair[0], pinned)]
-        spec = replace(
-            _without_limits_on(placed.spec, pinned),
-            requires=_merged(base.requires, own),
-            python=image.python or placed.spec.python,
-            index=" ".join(filter(None, [base.index, placed.spec.index])) or None,
-            foreign_base=base.foreign_base,
-            origins=(*base.origins, *origins),
-            for_gpu=image.gpu or placed.gpu,
-            conda=merged_specs([*placed.spec.conda, *image.conda]),
-            local=tuple(one for one in placed.spec.local if not _is_in(one.name, pinned)),
-        )
-        return Placed(placed.step, spec, True, image.base, image.gpu or placed.gpu)
-
-    steps = [move(placed) if _names_any(placed, pinned) else placed for placed in trial.steps]
-    notes = _moving_together(trial, pinned)
-    return replace(trial, label=f"{trial.label} in {image.name}", steps=tuple(steps), notes=notes)
+    own = [text for text in placed.spec.requires if names.library_of(text) not in pinned]
+    origins = [pair for pair in placed.spec.origins if not _is_in(pair[0], pinned)]
+    spec = replace(
+        _without_limits_on(placed.spec, pinned),
+        requires=_merged(base.requires, own),
+        python=image.python or placed.spec.python,
+        index=" ".join(filter(None, [base.index, placed.spec.index])) or None,
+        foreign_base=base.foreign_base,
+        origins=(*base.origins, *origins),
+        for_gpu=image.gpu or placed.gpu,
+        conda=merged_specs([*placed.spec.conda, *image.conda]),
+        local=tuple(one for one in placed.spec.local if not _is_in(one.name, pinned)),
+    )
+    return Placed(placed.step, spec, True, image.base, image.gpu or placed.gpu)
 
 
 def _on_its_runtime(placed: Placed, image: Image) -> Placed:
@@ -145,6 +161,19 @@ def with_requirements(trial: Trial, requires: Sequence[str], origin: str) -> Tri
             steps[number] = _with(steps[number], text, origin)
     notes = _moving_together(trial, set(map(names.library_of, requires)))
     return replace(trial, steps=tuple(steps), notes=notes)
+
+
+def with_step_requirements(trial: Trial, requires: Sequence[StepRequirement], origin: str) -> Trial:
+    """An earlier step that gets one is then held, so that a search moves only the others."""
+    steps: list[Placed] = []
+    for placed in trial.steps:
+        for wanted in requires:
+            if is_named(placed.step, wanted.step):
+                is_last = len(steps) == len(trial.steps) - 1
+                step = placed.step if is_last else replace(placed.step, hold=True)
+                placed = replace(_with(placed, wanted.text, origin), step=step)
+        steps.append(placed)
+    return replace(trial, steps=tuple(steps))
 
 
 def with_local(trial: Trial, added: Addition) -> Trial:

@@ -69,7 +69,10 @@ def columns(family: Image, axes: Sequence[Sequence[Swept]]) -> list[Image]:
 
 
 def _column(family: Image, point: tuple[Swept, ...]) -> Image:
-    pins = [pin for swept in point for pin in swept.pins]
+    point = tuple(
+        replace(swept, step=sweep.step) for sweep, swept in zip(family.sweeps, point, strict=True)
+    )
+    pins = [pin for swept in point if swept.step is None for pin in swept.pins]
     moving = set(map(names.library_of, pins))
     rest = [text for text in family.requires if names.library_of(text) not in moving]
     name, optional = family.name, family.optional

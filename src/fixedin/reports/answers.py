@@ -87,7 +87,7 @@ def _pairs_with(verdict: Verdict, grid: Grid) -> str | None:
     ran = [cell.verdict for cell in grid.cells.values() if cell.verdict.observed]
     if verdict not in ran:
         return None
-    packages = f"{grid.down[0].package} and {grid.across[0].package}"
+    packages = f"{grid.down[0].spoken} and {grid.across[0].spoken}"
     return f"{ran.count(verdict)} of {len(ran)} pairs of {packages}"
 
 

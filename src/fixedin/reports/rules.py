@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import groupby
 
+from packaging.version import Version
+
 from fixedin.outcomes import Verdict
 from fixedin.results.grids import Grid
 from fixedin.results.matrix import Coordinate
@@ -28,13 +30,39 @@ class _Rule:
 
 def rules(grid: Grid) -> list[str]:
     """A sentence for each run of releases that behave alike, of the package that has the needs."""
-    grid = max(grid, grid.turned, key=_needs)
+    if sentence := _between_two_steps(grid):
+        return [sentence]
+    if not grid.down[0].step:  # else the later step needs what suits the earlier one
+        grid = max(grid, grid.turned, key=_needs)
     sentences = []
     for rule, run in groupby(grid.down, lambda side: _rule(grid, side)):
         first, *rest = run
         if rule:
-            sentences.append(f"{first.package} {first.short} {rule.words}{_and_so_do(rest)}")
+            sentences.append(f"{first.spoken} {first.short} {rule.words}{_and_so_do(rest)}")
     return sentences
+
+
+def _between_two_steps(grid: Grid) -> str | None:
+    """One sentence, where each verdict follows from which of two steps has the later release."""
+    first, second = grid.down[0], grid.across[0]
+    if first.package != second.package:
+        return None
+    seen: dict[str, set[Verdict]] = {"same": set(), "later": set(), "older": set()}
+    for (one, other), cell in grid.cells.items():
+        if cell.verdict.observed:
+            seen[_relation(other, one)].add(cell.verdict)
+    passing = [relation for relation, verdicts in seen.items() if verdicts == {Verdict.PASS}]
+    failing = [relation for relation, verdicts in seen.items() if verdicts == {Verdict.BUG}]
+    if "same" not in passing or not failing or len(passing) + len(failing) < len(seen):
+        return None
+    ending = {"same": "", "later": ", or a later one", "older": ", or an older one"}[passing[-1]]
+    return f"{second.step} needs the same {second.package} as {first.step}{ending}"
+
+
+def _relation(side: Coordinate, other: Coordinate) -> str:
+    if side.short == other.short:
+        return "same"
+    return "later" if Version(side.version) > Version(other.version) else "older"
 
 
 def _needs(grid: Grid) -> tuple[int, int]:
@@ -48,7 +76,7 @@ def _rule(grid: Grid, side: Coordinate) -> _Rule | None:
     verdicts = [cell.verdict if cell else None for cell in grid.line(side)]
     line = list(zip(grid.across, verdicts, strict=True))
     seen = {verdict for verdict in verdicts if verdict and verdict.observed}
-    package = grid.across[0].package
+    package = grid.across[0].spoken
     if not seen:
         return None
     if seen == {Verdict.PASS}:
@@ -85,8 +113,8 @@ def _need(line: _Line, direction: str) -> str | None:
     fails, passes = line[failing[-1]][0], line[first_pass][0]
     has_gap = (passes if direction == "later" else fails).after_gap
     if first_pass == failing[-1] + 1 and not has_gap:
-        return f"needs {passes.package} {passes.short} or {direction}"
-    return f"needs {passes.package} {direction} than {fails.short}, such as {passes.short}"
+        return f"needs {passes.spoken} {passes.short} or {direction}"
+    return f"needs {passes.spoken} {direction} than {fails.short}, such as {passes.short}"
 
 
 def _spans(line: _Line, verdict: Verdict) -> str:

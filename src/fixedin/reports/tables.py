@@ -150,13 +150,13 @@ def _differs_between(
 def _of_grid(grid: Grid, folded: bool) -> ResultTable:
     across = _runs_of_lines(grid.turned, folded)
     subjects = tuple(names.library(side.package) for side in (grid.down[0], grid.across[0]))
-    headings = [Heading(run[0].package, *_ends(run), subjects) for run in across]
+    headings = [Heading(run[0].spoken, *_ends(run), subjects) for run in across]
     rows = []
     for run in _runs_of_lines(grid, folded):
         cells = [grid.cells.get((run[-1], other[-1])) for other in across]
         rows.append(Row(_span(*_ends(run)), cells))
     start = f"with {grid.workaround}, " if grid.workaround else ""
-    return ResultTable(headings, rows, grid.down[0].package, [start + rule for rule in rules(grid)])
+    return ResultTable(headings, rows, grid.down[0].spoken, [start + rule for rule in rules(grid)])
 
 
 def _runs_of_lines(grid: Grid, folded: bool) -> list[list[Coordinate]]:

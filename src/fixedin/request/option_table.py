@@ -186,7 +186,11 @@ class CommitOptions(TypedDict, total=False):
 class SweepOption(TypedDict, total=False):
     sweep: Annotated[
         Names,
-        repeated("--sweep REQ", "a column for each minor of this package; give two for a grid"),
+        repeated(
+            "--sweep REQ",
+            "a column for each minor of this package; give two for a grid; "
+            "STEP:REQ moves it in one step only",
+        ),
     ]
 
 

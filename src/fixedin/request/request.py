@@ -12,6 +12,7 @@ from fixedin.lab.conda_specs import checked_specs
 from fixedin.lab.dependencies import merged
 from fixedin.lab.folder import Lab
 from fixedin.lab.given import given_files, given_variables, model_files, under_short_names
+from fixedin.lab.one_step import StepRequirement, check_steps
 from fixedin.lab.placement import (
     as_reported,
     in_image,
@@ -20,6 +21,7 @@ from fixedin.lab.placement import (
     with_local,
     with_python,
     with_requirements,
+    with_step_requirements,
 )
 from fixedin.model import Asset, Case, Image, Step, Trial, Workaround
 from fixedin.outside.git import Commit
@@ -57,6 +59,7 @@ class Request:
     home: Home | None = None  # of the project that it runs in
     conda: tuple[str, ...] = ()
     asked: tuple[str | Path | None, Adjustments] = (None, Adjustments())  # what it was read from
+    step_requires: tuple[StepRequirement, ...] = ()
 
     @property
     def why_not_applicable(self) -> str | None:
@@ -73,7 +76,9 @@ class Request:
         trial = with_conda(trial, self.conda)
         if trial.reference:
             trial = replace(trial, reference=self._with_additions(trial.reference))
-        return with_python(trial, self.python) if self.python else trial
+        if self.python:
+            trial = with_python(trial, self.python)
+        return with_step_requirements(trial, self.step_requires, "--with")
 
     def _with_additions(self, reference: Trial) -> Trial:
         """What --with adds, and does not replace, the script needs in the reference too."""
@@ -100,7 +105,9 @@ def read_request(
     if (case_name is None) == (not changes.command):
         raise BadInput("Name one thing to run: a CASE, or a command after --, as in `-- pytest`.")
     home = find_home(case_name, changes)
-    from_index = [text for text in changes.requires if not is_place(text)]
+    typed = [StepRequirement.of(text) for text in changes.requires]
+    for_all = [one.text for one in typed if one.step is None]
+    from_index = [text for text in for_all if not is_place(text)]
     words = [names.name_of(names.requirement(text, "--with")) for text in from_index]
     wanted = [names.package_for(word) for word in (*words, *moving)]
     python = changes.python and names.python_specifier(changes.python, "--python")
@@ -114,7 +121,7 @@ def read_request(
         case = with_project(context, case, home, changes, commit, from_pins)
     elif changes.requirements:
         case = with_requirement_files(context, case, changes.requirements)
-    places = [text for text in changes.requires if is_place(text) and not is_project(text, home)]
+    places = [text for text in for_all if is_place(text) and not is_project(text, home)]
     additions = tuple(_addition(context, case, python, place) for place in places)
     _refuse_moving_local(case, additions, wanted)
     case = with_model_options(case, changes, [*wanted, *(added.name for added in additions)])
@@ -131,8 +138,20 @@ def read_request(
     is_dated = changes.as_of is not None
     asked = case_name, changes
     request = Request(case, row, image, requires, python, is_dated, additions, home, conda, asked)
+    request = _with_step_requires(context, request, [one for one in typed if one.step])
     moves_a_package = bool(moving) and "python" not in wanted
     return _on_its_python(context, request) if home and moves_a_package else request
+
+
+def _with_step_requires(
+    context: Context, request: Request, typed: Sequence[StepRequirement]
+) -> Request:
+    case = request.case
+    check_steps([one.step for one in typed], (request.row or case).steps, "--with")
+    exact = []
+    for step, text in typed:
+        exact.append(StepRequirement(step, _exact_requirement(context, case, request.image, text)))
+    return replace(request, step_requires=tuple(exact))
 
 
 def _with_real_projects(context: Context, case: Case, named: list[str], has_image: bool) -> Case:

@@ -14,13 +14,15 @@ class Layout(Generic[T]):
     """The keys of one JSON object, in order. A field that is not named here is never stored.
 
     A key that ends with "?" may be absent from a file, and its field then keeps its default.
+    One that ends with "??" is also not written while it is None.
     `lists` gives the layout of the items, for each key that holds a list of objects.
     """
 
     def __init__(self, kind: type[T], keys: str, **lists: Layout[Any]) -> None:
         self._kind = kind
-        self._keys = [key.removesuffix("?") for key in keys.split()]
+        self._keys = [key.rstrip("?") for key in keys.split()]
         self._required = {key for key in keys.split() if not key.endswith("?")}
+        self._rare = {key.rstrip("?") for key in keys.split() if key.endswith("??")}
         self._lists = lists
 
     def write(self, item: T, **given: object) -> Json:
@@ -31,7 +33,7 @@ class Layout(Generic[T]):
                 values[key] = given[key]
             elif key in self._lists:
                 values[key] = list(map(self._lists[key].write, getattr(item, key)))
-            else:
+            elif key not in self._rare or getattr(item, key) is not None:
                 values[key] = _with_lists(getattr(item, key))
         return values
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from fixedin.lab.one_step import StepRequirement
 from fixedin.lab.placement import as_reported, subjects
 from fixedin.model import Case, Comparison, Image
 from fixedin.outcomes import Result, Verdict
@@ -70,6 +71,11 @@ class Coordinate:
     version: str
     short: str  # as in the column's name
     after_gap: bool = False
+    step: str | None = None  # the only one that has this version
+
+    @property
+    def spoken(self) -> str:
+        return _in_step(self.package, self.step)
 
 
 @dataclass(frozen=True)
@@ -84,6 +90,7 @@ class ImageInfo:
     pair: tuple[Coordinate, ...] = ()  # in a grid, instead of one package and its version
     after_gap: bool = False
     optional: bool = field(default=False, compare=False)
+    step: str | None = None  # the only one that has this version
 
     @classmethod
     def of(cls, image: Image) -> ImageInfo:
@@ -96,7 +103,7 @@ class ImageInfo:
         if len(image.swept) != 1:
             labels = image.name.split("-")[-2:]
             pair = [
-                Coordinate(swept.package, swept.release.version, label, swept.after_gap)
+                Coordinate(swept.package, swept.release.version, label, swept.after_gap, swept.step)
                 for swept, label in zip(image.swept, labels, strict=False)
             ]
             return replace(info, pair=tuple(pair))
@@ -108,25 +115,31 @@ class ImageInfo:
             date=swept.release.date,
             yanked=swept.release.yanked,
             after_gap=swept.after_gap,
+            step=swept.step,
         )
 
     @property
     def coordinates(self) -> dict[str, str]:
         """The version of each package that its family sweeps."""
         if self.package and self.version:
-            return {self.package: self.version}
-        return {side.package: side.version for side in self.pair}
+            return {str(StepRequirement(self.step, self.package)): self.version}
+        return {str(StepRequirement(side.step, side.package)): side.version for side in self.pair}
 
     @property
     def spoken(self) -> str:
         """`opencv` for opencv-python, but `numpy` for a family named numpy-old."""
         package = self.package or ""
-        return self.family if self.family and package.startswith(self.family) else package
+        is_its_start = self.family and package.startswith(self.family)
+        return _in_step(self.family if self.family and is_its_start else package, self.step)
 
     @property
     def short(self) -> str:
         """Its name within its family: 4.3."""
         return self.name.removeprefix(f"{self.family}-") if self.family else self.name
+
+
+def _in_step(package: str, step: str | None) -> str:
+    return f"{step}'s {package}" if step else package
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,10 @@ from fixedin.results.run_json import read_result, result_json
 
 _ROW = Layout(RowInfo, "name about? signature? remedy? digest?")
 _CASE = Layout(CaseInfo, "name title issue? digest? rows optional? compare?", rows=_ROW)
-_COORDINATE = Layout(Coordinate, "package version short after_gap")
+_COORDINATE = Layout(Coordinate, "package version short after_gap step??")
 _IMAGE = Layout(
     ImageInfo,
-    "name family? package? version? date? yanked? subjects? pair? after_gap? optional?",
+    "name family? package? version? date? yanked? subjects? pair? after_gap? optional? step??",
     pair=_COORDINATE,
 )
 

@@ -127,7 +127,8 @@ def what_is_missing(context: Context, plan: Plan, results: Results) -> list[str]
     notes = []
     for cell in lacking.values():
         trial = plan.trials[cell.key]
-        moving = next(image.coordinates for image in results.images if image.name == cell.image)
+        swept = next(image.swept for image in plan.images if image.name == cell.image)
+        moving = [one.package for one in swept]
         if tried := try_adding(context, trial, cell.result, trial.label, moving):
             notes.append(tried.note)
     return notes

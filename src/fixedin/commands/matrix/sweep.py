@@ -8,6 +8,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 
 from fixedin import names
@@ -15,6 +16,7 @@ from fixedin.commands.matrix.command import MatrixDone, run_cells, what_is_missi
 from fixedin.commands.matrix.model_sweeps import runtimes_side_by_side, with_edges_confirmed
 from fixedin.commands.matrix.plan import Plan
 from fixedin.errors import BadInput
+from fixedin.lab.one_step import StepRequirement, check_steps, is_named, missing_step, swept_twice
 from fixedin.lab.sweeps import MAX_COLUMNS, check_size, columns, swept_releases
 from fixedin.model import Image, Sweep, Swept, Trial, Workaround
 from fixedin.models.runtimes import searched_range
@@ -47,10 +49,13 @@ def plan_sweep(
     of_the_run: Mapping[str, object],
 ) -> SweepPlan:
     """`of_the_run` has the other options that a cell's command must repeat."""
-    requirements = [names.requirement(text, "--sweep") for text in texts]
+    requirements = []
+    for step, text in map(StepRequirement.of, texts):
+        requirements.append(StepRequirement(step, names.requirement(text, "--sweep")))
     families = [requirements]
-    if names_a_model(context.lab, case):
-        families = runtimes_side_by_side(requirements)
+    if names_a_model(context.lab, case) and not any(one.step for one in requirements):
+        of_runtimes = runtimes_side_by_side([one.text for one in requirements])
+        families = [list(map(StepRequirement.of, family)) for family in of_runtimes]
     parts = [_plan_family(context, case, family, changes, of_the_run) for family in families]
     images = [image for part in parts for image in part.plan.images]
     cells = {key: cell for part in parts for key, cell in part.plan.cells.items()}
@@ -61,27 +66,31 @@ def plan_sweep(
 def _plan_family(
     context: Context,
     case: str | Path,
-    requirements: list[str],
+    requirements: list[StepRequirement],
     changes: Adjustments,
     of_the_run: Mapping[str, object],
 ) -> SweepPlan:
     if len(requirements) not in (1, 2):
         raise BadInput(f"--sweep: give it once or twice, not {len(requirements)} times.")
-    request = read_request(context, case, changes, *map(names.name_of, requirements))
+    request = read_request(context, case, changes, *(names.name_of(r.text) for r in requirements))
+    check_steps([one.step for one in requirements], (request.row or request.case).steps, "--sweep")
+    if all(one.step for one in requirements):
+        requirements = sorted(requirements, key=partial(_step_number, request))
     # Results keep logs under the case's name, and a download may be "repro (1).py".
     name = re.sub(r"^\W|[^\w.+ -]", "_", request.case.name)[:100]
     request = replace(request, case=replace(request.case, name=name))
     sweeps = _sweeps(request, requirements)
     family = Image(
-        name="+".join(sweep.package for sweep in sweeps),
+        name="+".join(map(_name_of, sweeps)),
         source=request.case.source,
         requires=(),
         sweeps=sweeps,
     )
     images = columns(family, _axes(context, request, sweeps))
-    extras = [names.parse(text).extras for text in requirements]
+    extras = [names.parse(one.text).extras for one in requirements]
     if request.case.comparison and not _pins_any(request, sweeps):
-        oldest = tuple(map(_pin, images[0].swept, extras))
+        first_pins = reversed(list(map(_pin, images[0].swept, extras)))
+        oldest = tuple(reversed({names.name_of(pin.text): pin.text for pin in first_pins}.values()))
         context.monitor.warn(f"The reference is {' and '.join(oldest)}. --reference names another.")
         request = replace(request, case=replace(request.case, reference=oldest))
         changes = replace(changes, reference=oldest)
@@ -90,11 +99,31 @@ def _plan_family(
     for row in _rows(request):
         for image in images:
             pins = tuple(map(_pin, image.swept, extras))
-            trial = replace(request, row=row, requires=(*request.requires, *pins)).trial
             key = request.case.name, row.name if row else None, image.name
-            cells[key] = replace(trial, label=f"{trial.label} with {' '.join(pins)}")
+            cells[key] = _cell(replace(request, row=row), pins)
             commands[key] = _command(case, replace(changes, workaround=key[1]), pins, of_the_run)
     return SweepPlan(Plan([request.case], images, cells), commands)
+
+
+def _cell(request: Request, pins: Sequence[StepRequirement]) -> Trial | str:
+    in_one_step = (*request.step_requires, *(pin for pin in pins if pin.step))
+    if step := missing_step([pin.step for pin in in_one_step], (request.row or request.case).steps):
+        return f"this row does not have the step {step}"
+    requires = (*request.requires, *(pin.text for pin in pins if not pin.step))
+    trial = replace(request, requires=requires, step_requires=in_one_step).trial
+    return replace(trial, label=f"{trial.label} with {' '.join(map(str, pins))}")
+
+
+def _step_number(request: Request, wanted: StepRequirement) -> int:
+    steps = (request.row or request.case).steps
+    return next(number for number, step in enumerate(steps) if is_named(step, wanted.step))
+
+
+def _name_of(sweep: Sweep) -> str:
+    """It becomes part of a file's name."""
+    if sweep.step is None:
+        return sweep.package
+    return re.sub(r"\W+", "_", sweep.step.replace(".py", "")) + f".{sweep.package}"
 
 
 def sweep(context: Context, planned: SweepPlan, repeat: int, out: Path | None) -> MatrixDone:
@@ -111,18 +140,22 @@ def sweep(context: Context, planned: SweepPlan, repeat: int, out: Path | None) -
     return MatrixDone(results, None, folder, what_is_missing(context, planned.plan, results))
 
 
-def _sweeps(request: Request, requirements: list[str]) -> tuple[Sweep, ...]:
+def _sweeps(request: Request, requirements: list[StepRequirement]) -> tuple[Sweep, ...]:
     named = [names.name_of(text) for step in request.case.steps for text in step.requires]
     sweeps = []
-    for wanted in map(names.parse, requirements):
+    for one in requirements:
+        wanted = names.parse(one.text)
         package = meant_package(wanted.name, named)
         usual = searched_range(package) if request.case.has_a_model else ""
-        sweeps.append(Sweep(package, str(wanted.specifier) or usual, "minor"))
-    packages = [sweep.package for sweep in sweeps]
-    if repeated := names.named_twice(packages):
-        raise BadInput(f"--sweep: names {repeated} twice. Keep one.")
-    for held in map(names.name_of, request.requires):
-        if names.named_twice([*packages, held]):
+        sweeps.append(Sweep(package, str(wanted.specifier) or usual, "minor", step=one.step))
+    if repeated := swept_twice(sweeps):
+        raise BadInput(
+            f"--sweep: names {repeated} twice. Keep one, or give each its step, "
+            f"as in --sweep {request.case.steps[-1].script}:{repeated}."
+        )
+    for step, text in (*map(StepRequirement.of, request.requires), *request.step_requires):
+        held = names.name_of(text)
+        if names.named_twice([held, *(sweep.package for sweep in sweeps if sweep.step == step)]):
             raise BadInput(f"--with: {held} is swept too. Put its range in --sweep instead.")
     return tuple(sweeps)
 
@@ -173,18 +206,24 @@ def _rows(request: Request) -> list[Workaround | None]:
     return [row for row in request.case.rows if row is None or row.images == ("*",)]
 
 
-def _pin(swept: Swept, extras: set[str]) -> str:
+def _pin(swept: Swept, extras: set[str]) -> StepRequirement:
     brackets = f"[{','.join(sorted(extras))}]" if extras else ""
-    return f"{swept.package}{brackets}=={swept.release.version}"
+    return StepRequirement(swept.step, f"{swept.package}{brackets}=={swept.release.version}")
 
 
 def _command(
-    case: str | Path, changes: Adjustments, pins: tuple[str, ...], of_the_run: Mapping[str, object]
+    case: str | Path,
+    changes: Adjustments,
+    pins: Sequence[StepRequirement],
+    of_the_run: Mapping[str, object],
 ) -> str:
     """Results are forwarded, so paths are cut to their names, and variables lose their values."""
-    requires = [_file_name(text) if is_place(text) else text for text in changes.requires]
+    requires = []
+    for text in changes.requires:
+        is_a_path = is_place(text) and not StepRequirement.of(text).step
+        requires.append(_file_name(text) if is_a_path else text)
     values = vars(changes) | {
-        "requires": [*requires, *pins],
+        "requires": [*requires, *map(str, pins)],
         "requirements": [Path(name).name for name in changes.requirements],
         "env": [text.partition("=")[0] for text in changes.env],
         "project": changes.project and _file_name(changes.project),
