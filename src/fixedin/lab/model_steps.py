@@ -14,12 +14,13 @@ from fixedin.lab.dependencies import merged
 from fixedin.model import Asset, Step
 from fixedin.models import guest
 from fixedin.models.guest import watching
-from fixedin.models.guest.lines import SMALL_MODEL
+from fixedin.models.guest.lines import SMALL_MODEL, TESTS
 from fixedin.models.runtimes import ONNXRUNTIME, runtime_of, runtimes_among
 from fixedin.models.tasks import OWN_FOLDER, STARTER, GivenWithModel, ModelTask
 from fixedin.text import shown
 
-_ONNX = "onnx==1.24.0"
+ONNX_RELEASE = "1.24.0"
+_ONNX = f"onnx=={ONNX_RELEASE}"
 _IMPLEMENTATIONS = (
     _ONNX,
     "onnxruntime==1.32.0",
@@ -29,7 +30,7 @@ _IMPLEMENTATIONS = (
 _PACKAGE = f"{OWN_FOLDER}fixedin_model"
 _WATCHER = f"{OWN_FOLDER}watching.py"
 _START = "from fixedin_model.starting import main\n\nmain()\n"
-_ROLES_THAT_NEED = {"reference": ("reference", "cut"), "cutting": ("cut",)}  # each folder
+_ROLES_THAT_NEED = {"reference": ("reference", "cut", "tests"), "cutting": ("cut",)}  # each folder
 _NO_MODELS = {
     b"version https://git-lfs": "is a Git LFS pointer, and not the model. Run `git lfs pull`",
     b"<": "is a web page, and not the model. Download the raw file",
@@ -73,6 +74,12 @@ def describing_step(reference: Step) -> Step:
     """Reads the same model with onnx alone, which is a far smaller download."""
     assert reference.model
     return replace(reference, model=replace(reference.model, role="describe"), requires=(_ONNX,))
+
+
+def operator_tests_step(source: Path) -> Step:
+    """Writes the standard's operator tests, which onnx makes from its own code."""
+    step = _step(ModelTask("tests", TESTS), source, (), (_ONNX,))
+    return replace(step, script="the operator tests")
 
 
 def cutting_step(reference: Step) -> Step:

@@ -25,7 +25,7 @@ class GivenWithModel:
 
 @dataclass(frozen=True)
 class ModelTask:
-    role: Literal["describe", "reference", "run", "live", "cut"]
+    role: Literal["describe", "reference", "tests", "run", "live", "cut"]
     file: str
     given: GivenWithModel = GivenWithModel()  # a run gets it through the reference's files
     runtime: str = ""  # of a run

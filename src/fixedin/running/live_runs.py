@@ -15,6 +15,7 @@ from fixedin.model import Asset, EnvSpec, Trial
 from fixedin.models.tasks import ModelTask
 from fixedin.oracles.judging import combine, judge
 from fixedin.outcomes import Outcome, Result
+from fixedin.results.layout import Json
 from fixedin.running.live import LiveStep, LocalSteps
 
 
@@ -78,9 +79,21 @@ class LiveRuns:
             combined.append(combine(results))
         return combined
 
+    def run_tests(self, trial: Trial, tests: Sequence[str]) -> list[Result]:
+        """Runs those folders of the operator tests' archive, which must be among the inputs."""
+        answer = self.start(trial).ask({**self._question(trial), "tests": tests})
+        if not isinstance(answer, Outcome):
+            return [self._result(trial, _as_outcome(trial, one)) for one in answer["endings"]]
+        if len(tests) == 1:
+            return [self._result(trial, answer)]
+        # One of them ended the whole container, as by taking all its memory.
+        return [result for test in tests for result in self.run_tests(trial, [test])]
+
     def _run(self, trial: Trial) -> Result:
+        return self._result(trial, self._outcome(trial))
+
+    def _result(self, trial: Trial, outcome: Outcome) -> Result:
         self.local.count_run(trial.label)
-        outcome = self._outcome(trial)
         judgement = judge(trial, trial.steps[-1].step, outcome)
         return Result(
             judgement.verdict,
@@ -90,20 +103,24 @@ class LiveRuns:
             seconds=outcome.seconds,
         )
 
-    def _outcome(self, trial: Trial) -> Outcome:
-        step, task = self.start(trial), task_of(trial)
-        question = {
-            "task": task.as_json(),
+    def _question(self, trial: Trial) -> Json:
+        return {
+            "task": task_of(trial).as_json(),
             "seconds": trial.limits.timeout,
             "new_python": self.in_new_pythons,
         }
+
+    def _outcome(self, trial: Trial) -> Outcome:
+        step, task = self.start(trial), task_of(trial)
         if task.folder:
             handed = step.case / task.folder
             shutil.copytree(self._models / task.folder, handed, copy_function=os.link)
-        answer = step.ask(question)
+        answer = step.ask(self._question(trial))
         if task.folder:
             shutil.rmtree(handed)
-        if isinstance(answer, Outcome):
-            return answer
-        outcome = ended(answer["output"], answer["kind"], answer["number"], trial.limits)
-        return replace(outcome, seconds=answer["seconds"])
+        return answer if isinstance(answer, Outcome) else _as_outcome(trial, answer)
+
+
+def _as_outcome(trial: Trial, ending: Json) -> Outcome:
+    outcome = ended(ending["output"], ending["kind"], ending["number"], trial.limits)
+    return replace(outcome, seconds=ending["seconds"])

@@ -22,6 +22,7 @@ UNCHECKED = "not checked: "
 BAD_INPUT = "bad input: "
 
 IF_IT_FAILS = "if this fails, the model or its inputs are at fault: "
+NOT_ITS_TYPE = "this release cannot be given the type of the input "
 NOTE = "note: "
 SECONDS = "seconds for one run: "
 DESCRIPTION = "description: "
@@ -30,6 +31,12 @@ DESCRIPTION = "description: "
 SMALL_MODEL = "model.onnx"
 SMALL_FILES = (SMALL_MODEL, PLAN, HANDED_ON + "/inputs-0.npz", HANDED_ON + "/expected-0.npz")
 RECORDED = "its inputs"
+
+# The standard's operator tests are such small models, each in its own folder of one archive.
+TESTS = "operator-tests.zip"
+LIST_OF_TESTS = "tests.json"
+OF_THE_TEST = "the test's inputs"
+EXPANDED = "_expanded"  # in the name of a test that has other operators in place of its own
 
 # What can be switched off, beside onnxruntime's named optimizers.
 LAYOUT_OPTIMIZATIONS = "layout optimizations"

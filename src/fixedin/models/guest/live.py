@@ -9,14 +9,16 @@ import signal
 import sys
 import time
 import traceback
+import zipfile
 from multiprocessing import Pipe
-from typing import Any, NoReturn
+from typing import Any, List, NoReturn, Optional
 
-from . import running
+from . import lines, running
 from .runtimes import THREADS
 from .serving import Json, serve
 
 _OUTPUT = "/tmp/output"
+_UNPACKED = "/tmp/test"
 _MOST_OUTPUT = 1 << 20
 _SURVIVE_A_FORK = ("onnxruntime", "opencv")  # the others start threads, or CUDA
 
@@ -34,11 +36,40 @@ class LiveRuntime:
         self._folder = folder
         self._child = 0
         self._connection: Any = None
+        self._tests: Optional[zipfile.ZipFile] = None
 
     def answer(self, question: Json) -> Json:
         if "task" not in question:
             lists_them = hasattr(self._kind, "optimizers")
             return {"optimizers": self._kind.optimizers() if lists_them else []}
+        if "tests" in question:
+            return {"endings": self._run_tests(question)}
+        return self._run(question)
+
+    def _run_tests(self, question: Json) -> List[Json]:
+        """One child runs them all, which is quick. But a test may damage its memory, so each that
+        fails as it runs, or crashes, runs again in a child of its own.
+        """
+        os.makedirs(os.path.join(_UNPACKED, lines.HANDED_ON), exist_ok=True)
+        task = json.dumps(dict(json.loads(question["task"]), folder=_UNPACKED))
+        unpacked = dict(question, task=task, tests=None)
+        endings = [self._run_test(test, unpacked) for test in question["tests"]]
+        for place, test in enumerate(question["tests"]):
+            if _may_be_anothers_fault(endings[place]):
+                self._end_child()
+                endings[place] = self._run_test(test, unpacked)
+        self._end_child()
+        return endings
+
+    def _run_test(self, test: str, question: Json) -> Json:
+        if self._tests is None:
+            self._tests = zipfile.ZipFile(os.path.join(self._folder, lines.TESTS))
+        for name in lines.SMALL_FILES:
+            with open(os.path.join(_UNPACKED, name), "wb") as file:
+                file.write(self._tests.read(test + "/" + name))
+        return self._run(question)
+
+    def _run(self, question: Json) -> Json:
         if not self._child:
             self._fork()
         began = time.monotonic()
@@ -58,6 +89,12 @@ class LiveRuntime:
             _work(self._kind, self._folder, its_end)
         its_end.close()
 
+    def _end_child(self) -> None:
+        if self._child:
+            os.kill(self._child, signal.SIGKILL)
+            os.waitpid(self._child, 0)
+            self._child = 0
+
     def _ending(self, seconds: float) -> Json:
         is_late = not self._connection.poll(seconds)
         if is_late:
@@ -72,6 +109,12 @@ class LiveRuntime:
         if os.WIFEXITED(status):
             return {"kind": "exit", "number": os.WEXITSTATUS(status)}
         return {"kind": "timeout" if is_late else "signal", "number": os.WTERMSIG(status)}
+
+
+def _may_be_anothers_fault(ending: Json) -> bool:
+    if ending["kind"] != "exit":
+        return True
+    return bool(ending["number"] and lines.RUNNING in ending["output"])
 
 
 def _work(kind: Any, folder: str, connection: Any) -> NoReturn:

@@ -8,6 +8,7 @@ import statistics
 import sys
 import time
 import traceback
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Dict, List, NoReturn
 
 import numpy as np
@@ -53,7 +54,7 @@ def try_the_model(kind: Any, task: Json, folder: str) -> None:
     samples = []
     for number in range(len(plan["samples"])):
         arrays = values.read_arrays(os.path.join(folder, lines.inputs_file(number)))
-        samples.append(dict(zip(plan["inputs"], arrays)))
+        samples.append(_feeds(arrays, plan))
 
     runtime: "ModelRuntime" = kind(task["off"]) if task["off"] else kind()
     _load(runtime, os.path.join(folder, task["file"]), samples[0], plan)
@@ -67,6 +68,16 @@ def try_the_model(kind: Any, task: Json, folder: str) -> None:
         lines.say(lines.SECONDS, repr(_seconds_for_one_run(runtime, samples[0], plan)))
     else:
         _compare(outputs, plan, folder)
+
+
+def _feeds(arrays: List[Array], plan: Json) -> Feeds:
+    """An input that is a sequence takes several of the arrays."""
+    lengths = plan.get("sequences", {})
+    rest = iter(arrays)
+    return {
+        name: list(islice(rest, lengths[name])) if name in lengths else next(rest)
+        for name in plan["inputs"]
+    }
 
 
 def _end(start: str, text: str) -> NoReturn:
@@ -106,6 +117,10 @@ def _run(runtime: "ModelRuntime", samples: List[Feeds], plan: Json) -> List[List
     lines.say(lines.RUNNING)
     if plan["fault"]:
         lines.say(lines.IF_IT_FAILS, plan["fault"])
+    if plan.get("tests_its_types") and hasattr(runtime, "takes"):
+        for name, value in samples[0].items():
+            if not runtime.takes(value):
+                lines.say(lines.NOT_ITS_TYPE, name)
     outputs = []
     for number, sample in enumerate(samples):
         lines.say(lines.SAMPLE, str(number + 1))

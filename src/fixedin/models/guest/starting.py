@@ -9,6 +9,7 @@ from . import lines
 _MODULES = {
     "describe": ".reference.describing",
     "reference": ".reference.referring",
+    "tests": ".reference.standard",
     "run": ".running",
     "live": ".live",
     "cut": ".cutting.answering",

@@ -7,7 +7,7 @@ import onnxruntime as ort
 
 from .. import lines
 from ..values import Feeds, is_text
-from . import THREADS
+from . import THREADS, NoResult
 
 _NOISE = re.compile(
     r"\[ONNXRuntimeError\] : \d+ : \w+ : |Load model from .*? failed:|Exception during \w+: "
@@ -61,14 +61,26 @@ class OnnxRuntime:
     def load(self, path: str, sample: Feeds) -> None:
         named = [name for name in self.off if name[0].isupper()]
         more = {"disabled_optimizers": named} if named else {}
-        self.session = ort.InferenceSession(path, self.options(), providers=[self.provider], **more)
+        try:
+            self.session = ort.InferenceSession(
+                path, self.options(), providers=[self.provider], **more
+            )
+        except Exception as error:
+            if "Failed to construct locale" in str(error):
+                raise NoResult("the container lacks the locale of a StringNormalizer") from error
+            raise
 
     def run(self, feeds: Feeds, outputs: List[str]) -> List[Any]:
-        fed = {name: one.astype(object) if is_text(one) else one for name, one in feeds.items()}
-        return list(self.session.run(outputs, fed))
+        return list(self.session.run(outputs, {name: _as_fed(one) for name, one in feeds.items()}))
 
     def substance(self, error: str) -> str:
         return _IN_A_NODE.sub(r"in \1 \2:", _NOISE.sub("", error)).replace(" '':", ":")
+
+
+def _as_fed(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_as_fed, value))
+    return value.astype(object) if is_text(value) else value
 
 
 def _strings_with(part: bytes, binary: bytes) -> Iterator[str]:

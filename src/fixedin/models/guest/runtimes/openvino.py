@@ -27,6 +27,9 @@ class OpenVino:
         self.model = core.compile_model(path, "CPU", settings)
         self.request = self.model.create_infer_request()
 
+    def takes(self, value: Any) -> bool:
+        return not isinstance(value, list)
+
     def run(self, feeds: Feeds, outputs: List[str]) -> List[Any]:
         used = {name for port in self.model.inputs for name in port.get_names()}
         self.request.infer({name: array for name, array in feeds.items() if name in used})

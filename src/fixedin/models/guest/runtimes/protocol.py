@@ -6,7 +6,10 @@ from ..values import Feeds
 
 
 class ModelRuntime(Protocol):
-    """One that has switches takes those to turn off as its one argument."""
+    """One that has switches takes those to turn off as its one argument.
+
+    One whose Python interface lacks some types has `takes(value)`, which is False for those.
+    """
 
     can_run: bool  # False if it only parses and builds
 
