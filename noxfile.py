@@ -83,6 +83,12 @@ def upgrade(session: nox.Session) -> None:
 
 
 @nox.session
+def operators(session: nox.Session) -> None:
+    """Run the ONNX standard's operator tests on every release that the table lacks."""
+    fixedin(session)
+
+
+@nox.session
 def images(session: nox.Session) -> None:
     """Bake the images into Docker images."""
     fixedin(session)

@@ -19,6 +19,7 @@ def test_the_api_returns_what_json_prints(lab, index, quick, monkeypatch):
         "explain",
         "inspect",
         "matrix",
+        "operators",
         "run",
         "shrink",
         "upgrade",

@@ -13,7 +13,7 @@ from fixedin.request.adjustments import Adjustments
 from fixedin.request.option_table import RunKeywords
 from fixedin.request.options import options_of
 
-FUNCTIONS = ("run", "matrix", "bisect", "blame", "explain", "why")
+FUNCTIONS = ("run", "matrix", "bisect", "blame", "explain", "why", "operators")
 
 
 def test_help_imports_nothing_of_the_lab():

@@ -11,7 +11,18 @@ TYPE_CHECKING = False  # importing typing would delay the handling of Ctrl-C
 if TYPE_CHECKING:
     from typing import Any
 
-    from fixedin.api import bisect, blame, explain, inspect, matrix, run, shrink, upgrade, why
+    from fixedin.api import (
+        bisect,
+        blame,
+        explain,
+        inspect,
+        matrix,
+        operators,
+        run,
+        shrink,
+        upgrade,
+        why,
+    )
 
 __all__ = [
     "BadInput",
@@ -22,6 +33,7 @@ __all__ = [
     "explain",
     "inspect",
     "matrix",
+    "operators",
     "run",
     "shrink",
     "upgrade",

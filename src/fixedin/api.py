@@ -11,6 +11,7 @@ from typing import Any, ParamSpec, Unpack, get_type_hints
 
 from fixedin.authoring import inspection
 from fixedin.authoring.asking_why import search_why, why_document, write_answer
+from fixedin.authoring.operator_export import export_regression, exported_json
 from fixedin.commands import run as run_command
 from fixedin.commands.documents import (
     bisect_document,
@@ -20,6 +21,7 @@ from fixedin.commands.documents import (
 )
 from fixedin.commands.matrix.choice import OneCase, answer_matrix
 from fixedin.commands.matrix.command import MatrixForecast, MatrixOptions
+from fixedin.commands.operators import command as operators_command
 from fixedin.commands.searches import (
     search_bisect,
     search_blame,
@@ -39,6 +41,7 @@ from fixedin.request.model_case import model_meant
 from fixedin.request.options import as_strings, filled, flags_given, options_of
 from fixedin.results.explanation import explanation_json
 from fixedin.results.folder import output_folder
+from fixedin.results.operators_answer import operators_json
 from fixedin.results.run_json import run_json
 from fixedin.running.services import Options
 from fixedin.running.workbench import Workbench
@@ -198,6 +201,17 @@ def upgrade(case: str | Path | None = None, **given: Unpack[table.UpgradeKeyword
     with _workbench(given) as bench:
         searched = upgrade_command.upgrade(bench.context, filled(Adjustments, given), wanted)
     return _of_a_search(bench, searched, upgrade_command.upgrade_document(searched))
+
+
+@_takes(table.OperatorsKeywords, "sweep op out check export")
+def operators(**given: Unpack[table.OperatorsKeywords]) -> Document:
+    """The regressions and totals of ONNX's operator tests, as `fixedin operators`."""
+    wanted = filled(operators_command.OperatorsOptions, given, out=_folder(given["out"]))
+    with _workbench(given) as bench:
+        if given["export"] is not None:
+            done = export_regression(bench.context, given["export"], wanted)
+            return _plain(bench, exported_json(done))
+        return _plain(bench, operators_json(operators_command.operators(bench.context, wanted)))
 
 
 @_takes(table.InspectKeywords, "python")

@@ -18,6 +18,7 @@ from fixedin.cli import (
     case_commands,
     machine_commands,
     matrix_commands,
+    operators_command,
     results_commands,
     search_commands,
     upgrade_command,
@@ -55,7 +56,8 @@ def build_parser(needs_no_case: bool = False) -> tuple[Parser, Commands]:
     parser.add_argument("--lab", metavar="DIR", help="the lab (default: here)")
     commands = Commands(parser, needs_no_case)
     running = (why_command, upgrade_command, matrix_commands, case_commands, search_commands)
-    for module in (*running, results_commands, authoring_commands, machine_commands):
+    others = (results_commands, authoring_commands, machine_commands)
+    for module in (*running, operators_command, *others):
         module.register(commands)
     return parser, commands
 
@@ -110,6 +112,7 @@ def _unanswered(command: str, message: str) -> dict[str, object]:
         "explain": {"package": None, "boundaries": []},
         "shrink": {"file": None, "nodes_before": 0, "nodes_after": 0, "ops": [], "optimizers": []},
         "upgrade": {"upgraded": {}, "held": [], "capped": [], "written": []},
+        "operators": {"regressions": [], "totals": []},
         "blame": {"cause": [], "breaks": [], "pins": [], "tests": [], "own_code": False},
     }
     for search in ("why", "bisect", "blame", "explain", "shrink", "upgrade"):

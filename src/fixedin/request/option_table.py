@@ -286,3 +286,19 @@ class WhyKeywords(CommitOptions, SearchOptions, RepeatOption, total=False):
 class UpgradeKeywords(SearchOptions, RepeatOption, total=False):
     packages: Annotated[Names, Option("", default=(), convert=as_strings)]  # the words PACKAGE
     write: Annotated[bool, switch("--write", "change the lock file or the pins, if all went well")]
+
+
+class OperatorsKeywords(EngineOptions, JobsOption, total=False):
+    sweep: Annotated[
+        Names,
+        repeated(
+            "--sweep REQ", "the last release of each minor in this (default: onnxruntime, OpenCV)"
+        ),
+    ]
+    op: Annotated[
+        Names, repeated("--op NAME", "only this operator; without --sweep, from stored results")
+    ]
+    out: Annotated[Place, _out("instead of results/; or for the reproducer")]
+    check: Annotated[bool, switch("--check", "write nothing; exit 1 on a new regression")]
+    export: Annotated[Text, Option("--export TEST", "write a reproducer of its regression")]
+    lab: Annotated[Place, Option("")]
