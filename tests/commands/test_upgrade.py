@@ -59,6 +59,17 @@ def test_a_declared_cap_is_not_a_failure(lab, index, upgrade):
     assert caps_in(found) == {"widget": ("1.1", "project"), "gadget": ("1.2", "holder")}
 
 
+def test_no_package_goes_to_a_pre_release_for_the_sake_of_another(lab, index, upgrade):
+    index.history("core", "ppp")
+    for number, version in enumerate(["1.0", "1.1", "2.0b1"]):
+        index.add("model", version, "2024-03-05", requires=[f"core==1.{number}"])
+    lab.write("requirements.txt", "core==1.0\nmodel==1.0\n")
+    lab.write("check.py", "import core, model")
+    found = upgrade("check.py").json
+    assert found["upgraded"] == {"core": "1.1", "model": "1.1"}
+    assert caps_in(found) == {"core": ("1.1", "model")}
+
+
 def test_a_start_that_fails_gets_no_answer_and_nothing_is_written(lab, upgrade, project):
     lab.write("requirements.txt", "widget==1.2\ngadget==1.0\n")
     done = upgrade("--write", "check.py", status=1)

@@ -45,6 +45,8 @@ outputs = session.run(None, feeds)""",
 net = cv2.dnn.readNetFromONNX(model)
 for name, array in feeds.items():
     blob = array.astype(np.float32) if cv2.__version__ < "5" else array
+    if blob.ndim == 3 and hasattr(cv2, "Mat"):  # or it would be an image with channels
+        blob = cv2.Mat(blob, wrap_channels=False)
     net.setInput(blob, name if len(feeds) > 1 else "")
 outputs = net.forward({outputs})""",
     ),

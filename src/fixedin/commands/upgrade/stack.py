@@ -134,7 +134,8 @@ class Stack:
             trial = with_spec(self.start.trial, replace(spec, constraints=constraints), "")
             found = Candidate(trial, lock_of(self.prober.side(trial)).versions)
             new = [name for name in self.packages(found) if name not in packages]
-            more = self._ceilings(dict.fromkeys(new, "0"), new) - ceilings
+            more = self._ceilings(dict.fromkeys(new, "0"), new) | self._previews(found, base)
+            more -= ceilings
             if not more:
                 return self._once(found, base)
             ceilings |= more
@@ -150,6 +151,17 @@ class Stack:
             if allowed or name in self.start.versions:
                 ceilings.add(f"{name}<={_public([versions[name], *allowed][-1])}")
         return ceilings
+
+    def _previews(self, found: Candidate, base: Candidate) -> set[str]:
+        """Keeps out the pre-releases that a resolver takes where no final release fits."""
+        excluded = set()
+        for name in found.moved_since(base):
+            version = found.versions[name]
+            if Version(version).is_prerelease:
+                later = self.later_releases(name, base.versions[name])
+                if version not in (release.version for release in later):
+                    excluded.add(f"{name}!={version}")
+        return excluded
 
     def _once(self, found: Candidate, base: Candidate) -> Candidate:
         """Equal versions get one trial, so that all of their runs count together."""
