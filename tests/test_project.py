@@ -26,6 +26,7 @@ LAYERS = [
         "needs",
         "suites",
         "text",
+        "syntax",
         "names",
         "models",
         "model",
@@ -56,6 +57,11 @@ def test_imports_go_one_way():
                 for parts in (f"{node.module}.{alias.name}".split(".") for alias in node.names):
                     if parts[0] == "fixedin":
                         assert LAYERS.index(parts[1]) <= LAYERS.index(layer), (path, parts)
+
+
+def test_python_is_parsed_in_one_place_since_threads_must_take_turns_at_it():
+    on_the_host = (path for path in PACKAGE.rglob("*.py") if "guest" not in path.parts)
+    assert [path.name for path in on_the_host if "ast.parse(" in path.read_text()] == ["syntax.py"]
 
 
 def test_no_two_classes_share_a_name():

@@ -15,7 +15,7 @@ from fixedin.authoring.report_blocks import PYTHON_LABELS, Block, fenced_blocks,
 from fixedin.lab.listings.listing import Listing
 from fixedin.lab.listings.pip_commands import read_installs
 from fixedin.lab.notebooks.magic_lines import python_in, without_installs
-from fixedin.lab.syntax import PARSE_ERRORS, parse_quietly
+from fixedin.syntax import PARSE_ERRORS, parse_quietly
 
 _IMPORT = re.compile(r"^[ \t]*(?:import \w|from [\w.]+ import )", re.M)
 _FETCHES = re.compile(

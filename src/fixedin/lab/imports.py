@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from fixedin import names
-from fixedin.lab.syntax import last_name, nodes_of, string_of, strings_in
+from fixedin.syntax import last_name, nodes_of, string_of, strings_in
 
 _IMPORTERS = ("import_module", "__import__", "importorskip", "run_module")
 # Folders that many projects share, each with a module of its own inside.

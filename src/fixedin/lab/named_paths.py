@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
-from fixedin.lab.syntax import last_name, nodes_of, string_of, strings_in
+from fixedin.syntax import last_name, nodes_of, string_of, strings_in
 
 _SAME_PATH = ("str", "abspath", "realpath", "normpath", "fspath", "expanduser")
 _SAME_PATH_METHODS = ("resolve", "absolute", "as_posix", "expanduser")

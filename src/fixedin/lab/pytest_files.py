@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from fixedin.lab.syntax import last_name, strings_in
 from fixedin.lab.tables import Table
+from fixedin.syntax import last_name, strings_in
 from fixedin.text import read_text
 
 # Each settings file, in pytest's order, and the text that makes it one.

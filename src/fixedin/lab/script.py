@@ -12,8 +12,8 @@ from fixedin.lab.imports import Imports, find_imports, guess_imports
 from fixedin.lab.named_paths import Paths, find_paths, guess_paths
 from fixedin.lab.notebooks.reading import SUFFIX, Notebook, read_notebook
 from fixedin.lab.pytest_files import Tests, find_tests, guess_tests
-from fixedin.lab.syntax import PARSE_ERRORS, parse_quietly
 from fixedin.lab.tables import Table
+from fixedin.syntax import PARSE_ERRORS, parse_quietly
 from fixedin.text import read_bytes, shown
 
 

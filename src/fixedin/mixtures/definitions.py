@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 import re
-import warnings
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal
+
+from fixedin.syntax import PARSE_ERRORS, parse_quietly
 
 Kind = Literal["function", "class", "assignment", "import", "statement"]
 Span = tuple[int, int]  # of lines, from 0, and without the last
@@ -106,9 +107,8 @@ class _WithoutAnnotations(ast.NodeTransformer):
 
 def _parsed(text: str) -> ast.Module | None:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return parse_quietly(text)
+    except PARSE_ERRORS:
         return None
 
 

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from fixedin.mixtures.definitions import Definition, Module, parse_part
 from fixedin.mixtures.edits import Edits
 from fixedin.mixtures.trees import Tree, is_binary
+from fixedin.syntax import parse_quietly
 
 Place = tuple[str, str]  # a file of the base, and the donor's counterpart
 
@@ -132,7 +133,7 @@ class Graft:
         elif binder and binder.kind == "class":
             self._need(place, node.attr, binder.name)
         elif binder and binder.statement:
-            for module, word in _imported(place[1], ast.parse(binder.statement).body):
+            for module, word in _imported(place[1], parse_quietly(binder.statement).body):
                 if file := self._donor.file_of(module / word):
                     self._need((file, file), node.attr)
 

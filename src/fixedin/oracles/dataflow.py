@@ -9,13 +9,13 @@ from __future__ import annotations
 import ast
 import re
 import sys
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from fixedin.needs import NeedKind, UnmetNeed
 from fixedin.oracles.tracebacks import Frame, Raised
+from fixedin.syntax import PARSE_ERRORS, parse_quietly
 
 _RETURNS_NONE = {"getenv", "get", "which", "find_library", "find_executable"}
 _RUNS_A_SHELL = {"system", "popen", "Popen", "run", "call", "getoutput", "getstatusoutput"}
@@ -38,9 +38,8 @@ class _Code:
 
     def __init__(self, text: str) -> None:
         try:
-            with warnings.catch_warnings(action="ignore"):
-                self.nodes = list(ast.walk(ast.parse(text)))
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            self.nodes = list(ast.walk(parse_quietly(text)))
+        except PARSE_ERRORS:
             self.nodes = []
         self.parents = {part: node for node in self.nodes for part in ast.iter_child_nodes(node)}
         self.calls = [node for node in self.nodes if isinstance(node, ast.Call)]

@@ -15,8 +15,8 @@ from fixedin.errors import BadInput
 from fixedin.lab.listings.listing import Listing
 from fixedin.lab.notebooks import magic_lines
 from fixedin.lab.notebooks.script import CodeCell, script_of_cells
-from fixedin.lab.syntax import PARSE_ERRORS, parse_quietly
 from fixedin.monitor import LATE_IMPORT
+from fixedin.syntax import PARSE_ERRORS, parse_quietly
 from fixedin.text import MAX_GENERATED_FILE, one_line, read_text, shown, unix_lines
 
 SUFFIX = ".ipynb"

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import ast
+import threading
 import warnings
 from functools import lru_cache
 
 PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
+# Python 3.11 raises SystemError if two threads parse at once, and warning filters are global.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 def parse_quietly(text: str) -> ast.Module:
     """The code is the user's, so its warnings are not shown."""
-    with warnings.catch_warnings(action="ignore"):
+    with _ONE_AT_A_TIME, warnings.catch_warnings(action="ignore"):
         return ast.parse(text)
 
 
