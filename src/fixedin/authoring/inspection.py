@@ -17,12 +17,14 @@ from fixedin.lab.notebooks.reading import read_notebook
 from fixedin.lab.script import script_text
 from fixedin.oracles.failures import propose_signature
 from fixedin.outside import host
+from fixedin.reports.operator_hints import hints_for_any_release
 from fixedin.request.adjustments import Adjustments
 from fixedin.request.imported import with_checked_imports
 from fixedin.request.kinds import InputKind, kind_of
 from fixedin.request.model_case import Description, described_model, is_a_model_file, model_meant
 from fixedin.request.option_table import HubOption, ModelOptions
 from fixedin.request.options import flags_given
+from fixedin.results.operators_json import known_table
 from fixedin.running.context import Catalog, Context
 from fixedin.text import read_text, shown
 
@@ -44,7 +46,9 @@ def inspect(context: Context, file: str | Path | None, changes: Adjustments) -> 
         raise BadInput("Name a file, or a model with --hf REPO:FILE.")
     if is_a_model_file(word):
         _, description = described_model(context, word, changes)
-        return {**_found("model", {}, None, []), "model": description}
+        table = known_table(context.lab.results)
+        hints = hints_for_any_release(table, description["operators"]) if table else []
+        return {**_found("model", {}, None, hints), "model": description}
     if flags := flags_given(ModelOptions, vars(changes)) + flags_given(HubOption, vars(changes)):
         raise BadInput(f"{flags[0]}: is for a .onnx file. Leave it out.")
     return inspect_text(Path(word), changes.python, context.catalog)

@@ -23,7 +23,7 @@ MEANINGS = {
     OpResult.REFUSED: "refused only for its opset or IR version",
     OpResult.UNTRIED: "no result, mostly since Python cannot give this release one of its types",
     OpResult.UNCHECKED: "it runs, and its values are not compared, as when they are random",
-    OpResult.FLAKY: "its result differs from run to run",
+    OpResult.FLAKY: "its result differs from run to run, or depends on what was in memory before",
 }
 LIMITS = (
     "Each test is one operator on the CPU of one machine. So the table cannot show a bug that "

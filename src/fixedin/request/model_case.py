@@ -82,7 +82,7 @@ def described_model(
 def _described(
     context: Context, word: str | Path, changes: Adjustments, path: Path, on_the_hub: Model | None
 ) -> tuple[Case, Description]:
-    description = _describe(context, path, _case(path, [], changes))
+    description = describe(context, path, _case(path, [], changes))
     sizes = description["external_data"]
     if len(sizes) > MAX_CASE_FILES:
         raise BadInput(
@@ -162,8 +162,9 @@ def _case(path: Path, external: Sequence[str], changes: Adjustments) -> Case:
     return with_model_options(case, changes, ())
 
 
-def _describe(context: Context, path: Path, case: Case) -> Description:
-    trial = as_reported(replace(case, steps=(describing_step(case.steps[0]),)))
+def describe(context: Context, path: Path, case: Case) -> Description:
+    alone = Case(case.name, case.title, path, (describing_step(case.steps[0]),), limits=case.limits)
+    trial = as_reported(alone)
     (result,) = context.runs.run_all([replace(trial, label=f"reading {path.name}")])
     for text in said(result.output or "", lines.DESCRIPTION):
         return dict(json.loads(text))

@@ -83,11 +83,14 @@ class LiveRuns:
         """Runs those folders of the operator tests' archive, which must be among the inputs."""
         answer = self.start(trial).ask({**self._question(trial), "tests": tests})
         if not isinstance(answer, Outcome):
-            return [self._result(trial, _as_outcome(trial, one)) for one in answer["endings"]]
+            return [self._of_one_test(trial, endings) for endings in answer["endings"]]
         if len(tests) == 1:
             return [self._result(trial, answer)]
         # One of them ended the whole container, as by taking all its memory.
         return [result for test in tests for result in self.run_tests(trial, [test])]
+
+    def _of_one_test(self, trial: Trial, endings: Sequence[Json]) -> Result:
+        return combine([self._result(trial, _as_outcome(trial, one)) for one in endings])
 
     def _run(self, trial: Trial) -> Result:
         return self._result(trial, self._outcome(trial))

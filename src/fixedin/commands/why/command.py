@@ -10,7 +10,7 @@ from fixedin.commands.explain.repository import check_repository
 from fixedin.commands.why import answer
 from fixedin.commands.why.findings import Findings, with_separate_fixes
 from fixedin.commands.why.lines import LineOptions, with_lines, with_warnings
-from fixedin.commands.why.nodes import with_nodes
+from fixedin.commands.why.nodes import with_nodes, with_operator_hints
 from fixedin.commands.why.places import Reported, places
 from fixedin.commands.why.start import find_start
 from fixedin.commands.why.trails import follow
@@ -69,6 +69,7 @@ def _stages(
     if start is None:
         return answer.not_reproduced(request, looked)
     reproduced = answer.reproduced(request, looked, start)
+    reproduced = with_operator_hints(reproduced, prober.context, request.case, start.bug.probe)
     if start.doubt is None:
         keep(reproduced)
 

@@ -3,6 +3,7 @@
 A child process does the runs. After a crash or a time-out, a new one is forked.
 """
 
+import ctypes
 import json
 import os
 import signal
@@ -11,7 +12,7 @@ import time
 import traceback
 import zipfile
 from multiprocessing import Pipe
-from typing import Any, List, NoReturn, Optional
+from typing import Any, Dict, List, NoReturn, Optional
 
 from . import lines, running
 from .runtimes import THREADS
@@ -20,6 +21,8 @@ from .serving import Json, serve
 _OUTPUT = "/tmp/output"
 _UNPACKED = "/tmp/test"
 _MOST_OUTPUT = 1 << 20
+_M_PERTURB = -6  # glibc then fills new memory with the inverse of a byte
+_NAN_BYTE = 0xFF
 _SURVIVE_A_FORK = ("onnxruntime", "opencv")  # the others start threads, or CUDA
 
 
@@ -46,18 +49,29 @@ class LiveRuntime:
             return {"endings": self._run_tests(question)}
         return self._run(question)
 
-    def _run_tests(self, question: Json) -> List[Json]:
-        """One child runs them all, which is quick. But a test may damage its memory, so each that
-        fails as it runs, or crashes, runs again in a child of its own.
+    def _run_tests(self, question: Json) -> List[List[Json]]:
+        """Returns each test's endings. One that gives values runs again in memory that is filled
+        the other way, since some releases read what they never wrote, and so pass by luck.
         """
         os.makedirs(os.path.join(_UNPACKED, lines.HANDED_ON), exist_ok=True)
         task = json.dumps(dict(json.loads(question["task"]), folder=_UNPACKED))
         unpacked = dict(question, task=task, tests=None)
-        endings = [self._run_test(test, unpacked) for test in question["tests"]]
-        for place, test in enumerate(question["tests"]):
-            if _may_be_anothers_fault(endings[place]):
+        first = self._endings(question["tests"], unpacked)
+        passing = [test for test in first if first[test]["number"] == 0]
+        wrong = [test for test in first if lines.WRONG in first[test]["output"]]
+        second = self._endings(passing, dict(unpacked, fill=_NAN_BYTE))
+        second.update(self._endings(wrong, dict(unpacked, fill=0)))
+        return [[one[test] for one in (first, second) if test in one] for test in first]
+
+    def _endings(self, tests: List[str], question: Json) -> Dict[str, Json]:
+        """One child runs them all, which is quick. But a test may damage its memory, so each that
+        fails as it runs, or crashes, runs again in a child of its own.
+        """
+        endings = {test: self._run_test(test, question) for test in tests}
+        for test in tests:
+            if _may_be_anothers_fault(endings[test]):
                 self._end_child()
-                endings[place] = self._run_test(test, unpacked)
+                endings[test] = self._run_test(test, question)
         self._end_child()
         return endings
 
@@ -124,6 +138,8 @@ def _work(kind: Any, folder: str, connection: Any) -> NoReturn:
             with open(_OUTPUT, "w") as output:
                 for stream in (1, 2):
                     os.dup2(output.fileno(), stream)
+            if "fill" in question:
+                ctypes.CDLL(None).mallopt(_M_PERTURB, ~question["fill"])
             if question["new_python"]:
                 os.execv(sys.executable, [sys.executable, sys.argv[0], question["task"]])
             connection.send(_status_of_a_run(kind, json.loads(question["task"]), folder))
