@@ -122,9 +122,14 @@ class OperatorTable:
         return next((one for one in self.releases if one.key == (package, version)), None)
 
     def drops(self, test: str, package: str) -> Iterator[Drop]:
+        """A test that is flaky on one release may pass by luck on another, many times in a row."""
         ran = [release for release in self.columns.get(package, ()) if test in release.results]
+        is_flaky = any(release.results[test] is OpResult.FLAKY for release in ran)
         for older, newer in pairwise(ran):
-            if older.results[test] is OpResult.PASS and newer.results[test].ends_a_pass:
+            now = newer.results[test]
+            if is_flaky and now in (OpResult.WRONG, OpResult.CRASH):
+                continue
+            if older.results[test] is OpResult.PASS and now.ends_a_pass:
                 yield Drop(test, older, newer)
 
     def drop_of(self, found: Regression) -> Drop | None:

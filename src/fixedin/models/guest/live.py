@@ -50,8 +50,8 @@ class LiveRuntime:
         return self._run(question)
 
     def _run_tests(self, question: Json) -> List[List[Json]]:
-        """Returns each test's endings. One that gives values runs again in memory that is filled
-        the other way, since some releases read what they never wrote, and so pass by luck.
+        """Returns each test's endings. One that gives values runs again with other bytes in its
+        memory, since some releases read what they never wrote, and so pass by luck.
         """
         os.makedirs(os.path.join(_UNPACKED, lines.HANDED_ON), exist_ok=True)
         task = json.dumps(dict(json.loads(question["task"]), folder=_UNPACKED))
