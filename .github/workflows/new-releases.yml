@@ -1,4 +1,4 @@
-# Fails, which notifies you, when a new release fixes a bug, breaks a case or fails in a new way.
+# Fails, which notifies you, when a new release fixes a bug, breaks a case or an operator, or fails in a new way.
 name: New releases
 
 on:
@@ -10,6 +10,26 @@ permissions:
   contents: read
 
 jobs:
+  operators:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - run: pip install nox
+      - name: Look for a new regression
+        run: nox -s operators -- --check
+      - name: Add the new releases to the table
+        if: ${{ !cancelled() }}
+        run: |
+          nox -s operators
+          git config user.name "$GITHUB_ACTOR"
+          git config user.email "$GITHUB_ACTOR@users.noreply.github.com"
+          git diff --quiet results || { git commit -m "Add new releases to the operator table" results && git push; }
   check:
     runs-on: ubuntu-latest
     timeout-minutes: 120

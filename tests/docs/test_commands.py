@@ -85,6 +85,7 @@ def test_the_readme_and_the_tutorial(shell, tmp_path, source):
     shell("rm -r src")
     shell.env["PATH"] = f"{tmp_path / 'outside/bin'}:{shell.env['PATH']}"
     examples = [*sessions("README.md"), *sessions("docs/bisecting.md")]
+    examples += sessions("docs/operators.md")
     assert len(examples) >= 2
     for command, shown in examples:
         assert_shows(shell(command), shown)

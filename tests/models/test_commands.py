@@ -149,3 +149,15 @@ def test_on_a_cluster(quick, cluster):
 def test_in_baked_images(lab, own_recipe):
     found = lab.json("run", "external.onnx", "--with", PASSING, "--baked")
     assert (found["verdict"], found["reason"]) == ("pass", "")
+
+
+@pytest.mark.slow
+def test_upgrade_takes_a_model_as_its_check(lab, quick):
+    lab.write(
+        "pyproject.toml", '[project]\nname="app"\nversion="1"\ndependencies=["onnxruntime<1.21"]'
+    )
+    lab.write("requirements.txt", "onnxruntime==1.18.1\n")
+    found = quick("upgrade", "onnxruntime", "average-pool.onnx", "--project", ".").json
+    (held,) = found["held"]
+    assert (held["version"], held["first_bad"]) == ("1.18.1", "1.19.0")
+    assert held["error"].startswith("wrong values")

@@ -1,26 +1,13 @@
 """results/index.html in a real browser: the system's Chromium."""
 
-import shutil
 from dataclasses import replace
 
 import pytest
-from support.labs import missing
 from support.results import HOSTILE, bisection, results
 
 from fixedin.reports.publish import publish
 from fixedin.results.matrix import ImageInfo
 from fixedin.results.merging import merged
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        missing("Chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture(scope="module")
@@ -34,27 +21,6 @@ def address(tmp_path_factory):
     cells = (*made.cells, replace(made.cells[1], image="gadget"))
     publish(folder, lambda _: replace(made, bisections=(found,), images=images, cells=cells))
     return (folder / "index.html").as_uri()
-
-
-@pytest.fixture
-def visit(browser, address):
-    problems, contexts = [], []
-
-    def visit(fragment="", **options):
-        contexts.append(browser.new_context(offline=True, **options))
-        page = contexts[-1].new_page()
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("console", lambda message: problems.append(message.text))
-        page.on(
-            "request", lambda request: request.url.startswith(address) or problems.append(request)
-        )
-        page.goto(address + fragment)
-        return page
-
-    yield visit
-    for context in contexts:
-        context.close()
-    assert problems == []
 
 
 def test_answers_come_first_with_a_timeline_and_the_cause(visit):

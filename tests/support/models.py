@@ -14,6 +14,10 @@ TABLE = "<float[5,2] table = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10}>"
 GRAPH_SEEDS = (0, 1, 2)
 
 TEXTS = {
+    "dynamic-quantize": """
+        <ir_version: 8, opset_import: ["": 13]>
+        g (float[2,3] x) => (uint8[2,3] y) { y, scale, zero = DynamicQuantizeLinear(x) }
+    """,
     "healthy": OLD
     + "g (float[batch,2,4,4] x) => (float[batch,2,4,4] y) { t = Tanh(x) y = Add(t, x) }",
     "average-pool": OLD
