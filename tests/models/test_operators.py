@@ -38,13 +38,13 @@ def test_a_new_release_runs_alone_and_its_regression_fails_a_check(lab, quick):
 
 @pytest.mark.slow
 def test_each_way_to_end_is_told_apart_and_a_crash_costs_one_test(quick):
-    ops = [word for op in ("Gemm", "Identity", "LogSoftmax") for word in ("--op", op)]
+    ops = [word for op in ("Gemm", "Cast", "LogSoftmax") for word in ("--op", op)]
     sweeps = ("--sweep", OLDER, "--sweep", "onnxruntime==1.20.1")
     ran = results_by_version(quick("operators", *ops, *sweeps, "--out", "table").json)
     assert ran["5.0.0.93"]["gemm_linear_empty_batch_no_bias_expanded"] == "crash"
     assert ran["5.0.0.93"]["logsoftmax_small_log_probability_float64_axis_0"] == "error"
     assert ran["5.0.0.93"]["logsoftmax_axis_0"] == ran["1.20.1"]["logsoftmax_axis_0"] == "pass"
-    assert ran["5.0.0.93"]["identity_sequence"] == "untried"
+    assert ran["5.0.0.93"]["cast_FLOAT_to_BFLOAT16"] == "untried"
     assert ran["1.20.1"]["gemm_alpha"] == "refused"
     assert "wrong" in ran["5.0.0.93"].values()
 

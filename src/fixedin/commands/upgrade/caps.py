@@ -8,7 +8,7 @@ from contextlib import suppress
 from packaging.version import Version
 
 from fixedin import names
-from fixedin.commands.upgrade.stack import Candidate, Stack
+from fixedin.commands.upgrade.stack import Stack, VersionSet
 from fixedin.errors import Unavailable
 from fixedin.lab.listings.active import installed_requirements
 from fixedin.outside import host
@@ -19,20 +19,20 @@ from fixedin.results.upgrade import Capped
 from fixedin.text import one_line
 
 
-def cap_of(stack: Stack, best: Candidate, package: str) -> Capped | None:
+def cap_of(stack: Stack, best: VersionSet, package: str) -> Capped | None:
     """Returns None if the package is at its newest release."""
     if not stack.later_releases(package, best.versions[package]):
         return None
     return capped(stack, best, package, *_who_and_why(stack, best, package))
 
 
-def capped(stack: Stack, best: Candidate, package: str, by: str, reason: str) -> Capped:
+def capped(stack: Stack, best: VersionSet, package: str, by: str, reason: str) -> Capped:
     version = best.versions[package]
     later = stack.later_releases(package, version)
     return Capped(package, version, later[-1].version if later else version, by, reason)
 
 
-def _who_and_why(stack: Stack, best: Candidate, package: str) -> tuple[str, str]:
+def _who_and_why(stack: Stack, best: VersionSet, package: str) -> tuple[str, str]:
     python = best.versions[PYTHON]
     later = stack.later_releases(package, best.versions[package])
     fitting = [release for release in later if release.can_be_installed(python)]
@@ -59,7 +59,7 @@ def _who_and_why(stack: Stack, best: Candidate, package: str) -> tuple[str, str]
     return "resolver", "its later releases would take it out of the set"
 
 
-def _required_by_others(stack: Stack, best: Candidate, package: str) -> Iterator[tuple[str, str]]:
+def _required_by_others(stack: Stack, best: VersionSet, package: str) -> Iterator[tuple[str, str]]:
     lock = lock_of(stack.prober.side(best.trial))
     with suppress(Unavailable):
         site = stack.prober.context.catalog.site(lock, spec_of(best.trial))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from fixedin.commands.upgrade.criterion import Breakage, KeepsPassing, tests_of
-from fixedin.commands.upgrade.stack import Candidate
+from fixedin.commands.upgrade.stack import VersionSet
 from fixedin.errors import FixedinError
 from fixedin.outcomes import Result, Verdict
 from fixedin.probing.failing_tests import failures_in
@@ -25,8 +25,8 @@ _MOST_RUNS_AT_THE_START = 100
 
 
 @dataclass(frozen=True)
-class Checked:
-    candidate: Candidate
+class CheckedSet:
+    candidate: VersionSet
     probe: Probe
     breakage: Breakage
 
@@ -34,14 +34,14 @@ class Checked:
 @dataclass
 class Checker:
     prober: Prober
-    start: Candidate
+    start: VersionSet
     criterion: KeepsPassing
     environments: set[tuple[str, ...]] = field(default_factory=set)  # that ran, by their locks
     _steady_at_the_start: set[str] = field(default_factory=set)  # tests that vary elsewhere
     _pass_alone: dict[tuple[str, ...], bool] = field(default_factory=dict)
 
     @classmethod
-    def at(cls, prober: Prober, start: Candidate) -> Checker:
+    def at(cls, prober: Prober, start: VersionSet) -> Checker:
         """Learns what passes at the start. Raises if nothing does."""
         (first,) = prober.whole_results([start.trial])
         _refuse_a_failing_start(prober, start, first)
@@ -54,7 +54,7 @@ class Checker:
             criterion = KeepsPassing(result.tests.passed, failing)
         return cls(prober, start, criterion, {tuple(result.locks)})
 
-    def check(self, candidate: Candidate, tests: Sequence[str] = ()) -> Checked:
+    def check(self, candidate: VersionSet, tests: Sequence[str] = ()) -> CheckedSet:
         """Runs `tests` first, if they are given: where they fail, the others need not run."""
         if tests:
             selected = self.criterion.only(tests)
@@ -63,7 +63,7 @@ class Checker:
                 return checked
         return self._run(self.criterion, candidate)
 
-    def confirm(self, passing: Candidate) -> Probe:
+    def confirm(self, passing: VersionSet) -> Probe:
         """Repeats the whole command. If a run fails, the search starts again."""
         prober = self.prober.looking_for(self.criterion)
         (probe,) = prober.confirm([prober.probe_one(passing.trial)])
@@ -73,7 +73,7 @@ class Checker:
             raise StartAgain
         return probe
 
-    def contrast(self, failing: Checked, passing: Candidate) -> Contrast | None:
+    def contrast(self, failing: CheckedSet, passing: VersionSet) -> Contrast | None:
         """Confirms that the tests which broke differ between the two, every time."""
         selected = self.criterion.only(tests_of(failing.breakage))
         prober = self.prober.looking_for(selected)
@@ -89,11 +89,11 @@ class Checker:
             self._pass_alone[selected.tests] = not self._run(selected, self.start).breakage
         return self._pass_alone[selected.tests]
 
-    def _run(self, criterion: KeepsPassing, candidate: Candidate) -> Checked:
+    def _run(self, criterion: KeepsPassing, candidate: VersionSet) -> CheckedSet:
         probe = self.prober.looking_for(criterion).probe_one(candidate.trial)
         return self._checked(criterion, candidate, probe)
 
-    def _checked(self, criterion: KeepsPassing, candidate: Candidate, probe: Probe) -> Checked:
+    def _checked(self, criterion: KeepsPassing, candidate: VersionSet, probe: Probe) -> CheckedSet:
         self.environments.add(tuple(probe.result.locks))
         breakage = criterion.breakage(probe.result)
         varying = self.prober.lessons.flaky_tests.intersection(tests_of(breakage))
@@ -102,9 +102,9 @@ class Checker:
         if unknown := sorted(varying - self._steady_at_the_start):
             self._sort_out(unknown, candidate)
             raise StartAgain
-        return Checked(candidate, probe, breakage)
+        return CheckedSet(candidate, probe, breakage)
 
-    def _sort_out(self, tests: Sequence[str], candidate: Candidate) -> None:
+    def _sort_out(self, tests: Sequence[str], candidate: VersionSet) -> None:
         """A test that is flaky only with new releases was broken by them. Others are left out."""
         lessons = self.prober.lessons
         for test in tests:
@@ -130,7 +130,7 @@ class Checker:
             runs = next_run_count(runs, enough)
         return False
 
-    def _rate(self, test: str, candidate: Candidate, runs: int) -> FailureRate:
+    def _rate(self, test: str, candidate: VersionSet, runs: int) -> FailureRate:
         selected = self.criterion.only([test])
         trial = self.prober.looking_for(selected).as_run(candidate.trial)
         (result,) = self.prober.results([trial], runs)
@@ -142,7 +142,7 @@ class Checker:
         return self.criterion.error_in(result)
 
 
-def _refuse_a_failing_start(prober: Prober, start: Candidate, result: Result) -> None:
+def _refuse_a_failing_start(prober: Prober, start: VersionSet, result: Result) -> None:
     if result.verdict is Verdict.PASS:
         return
     explained = all(

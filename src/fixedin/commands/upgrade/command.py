@@ -12,7 +12,7 @@ from fixedin.commands.upgrade.checking import Checker
 from fixedin.commands.upgrade.claims import what_stays_behind
 from fixedin.commands.upgrade.new_python import on_another_python
 from fixedin.commands.upgrade.search import UpgradeSearch
-from fixedin.commands.upgrade.stack import Candidate, Stack
+from fixedin.commands.upgrade.stack import Stack, VersionSet
 from fixedin.commands.upgrade.start import StartingPoint, read_start
 from fixedin.commands.upgrade.writing.files import PinnedFiles
 from fixedin.probing.axes.pythons import PYTHON
@@ -65,7 +65,7 @@ def upgrade_document(searched: Searched[Upgrade]) -> Json:
 def _search(
     start: StartingPoint, checker: Checker, python: str | None, keep: Keep[Upgrade]
 ) -> Upgrade:
-    def keep_set(passing: Candidate) -> None:
+    def keep_set(passing: VersionSet) -> None:
         keep(_with_set(start, checker, passing))
 
     own = f"=={start.candidate.versions[PYTHON]}"
@@ -94,7 +94,7 @@ def _search(
     )
 
 
-def _with_set(start: StartingPoint, checker: Checker, passing: Candidate) -> Upgrade:
+def _with_set(start: StartingPoint, checker: Checker, passing: VersionSet) -> Upgrade:
     criterion, lessons = checker.criterion, checker.prober.lessons
     return Upgrade(
         started_from=start.in_words,

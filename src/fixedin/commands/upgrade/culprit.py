@@ -6,17 +6,17 @@ import re
 from collections.abc import Iterator, Sequence
 
 from fixedin import names
-from fixedin.commands.upgrade.checking import Checked, Checker
+from fixedin.commands.upgrade.checking import CheckedSet, Checker
 from fixedin.commands.upgrade.criterion import tests_of
-from fixedin.commands.upgrade.stack import Candidate, Stack
+from fixedin.commands.upgrade.stack import Stack, VersionSet
 from fixedin.probing.suspects import Suspects
 
 _TRIED_ALONE = 2  # of the packages that the failure names
 
 
 def find_culprit(
-    stack: Stack, checker: Checker, passing: Candidate, failing: Checked
-) -> tuple[Candidate, str, Checked]:
+    stack: Stack, checker: Checker, passing: VersionSet, failing: CheckedSet
+) -> tuple[VersionSet, str, CheckedSet]:
     """Returns a newer set that passes too, the package, and the failure that its move brings.
 
     Each step that passes is kept, so a later search does not try those packages again.
@@ -37,8 +37,8 @@ def find_culprit(
 
 
 def _steps_between(
-    stack: Stack, low: Candidate, high: Candidate, packages: Sequence[str], alone: Sequence[str]
-) -> Iterator[Candidate]:
+    stack: Stack, low: VersionSet, high: VersionSet, packages: Sequence[str], alone: Sequence[str]
+) -> Iterator[VersionSet]:
     """A package brings along what it requires, so moving some of them may move them all."""
     half = len(packages) // 2
     groups = [[name] for name in alone if name in packages]
@@ -51,12 +51,12 @@ def _steps_between(
             yield step
 
 
-def _likeliest_first(failing: Checked, packages: Sequence[str]) -> list[str]:
+def _likeliest_first(failing: CheckedSet, packages: Sequence[str]) -> list[str]:
     in_order = Suspects(failing.probe).in_order(packages)
     return list(dict.fromkeys([*_named_by(failing, packages), *in_order]))
 
 
-def _named_by(failing: Checked, packages: Sequence[str]) -> list[str]:
+def _named_by(failing: CheckedSet, packages: Sequence[str]) -> list[str]:
     """Those in the errors, in the traceback, or in the names of the tests."""
     suspects = Suspects(failing.probe)
     in_order = suspects.in_order(packages)

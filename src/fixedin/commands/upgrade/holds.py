@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from packaging.version import Version
 
 from fixedin import names
-from fixedin.commands.upgrade.checking import Checked, Checker
+from fixedin.commands.upgrade.checking import CheckedSet, Checker
 from fixedin.commands.upgrade.criterion import Breakage, tests_of
-from fixedin.commands.upgrade.stack import Candidate, Stack
+from fixedin.commands.upgrade.stack import Stack, VersionSet
 from fixedin.probing.axes.pythons import PYTHON
 from fixedin.search.highest import NONE_PASSES, next_highest
 
@@ -19,12 +19,12 @@ from fixedin.search.highest import NONE_PASSES, next_highest
 class Hold:
     package: str
     tests: list[str]  # that run first
-    failures: dict[str, Checked] = field(default_factory=dict)  # by release, above the held one
+    failures: dict[str, CheckedSet] = field(default_factory=dict)  # by release, above the held one
     not_run: list[str] = field(default_factory=list)
-    beside: Candidate | None = None  # the set in which those were last found to hold
+    beside: VersionSet | None = None  # the set in which those were last found to hold
 
     @classmethod
-    def of(cls, package: str, failing: Checked) -> Hold:
+    def of(cls, package: str, failing: CheckedSet) -> Hold:
         return cls(package, tests_of(failing.breakage))
 
     @property
@@ -41,14 +41,14 @@ class Hold:
         return max(self.failures, key=Version)
 
 
-def raise_alone(stack: Stack, checker: Checker, base: Candidate, hold: Hold) -> Candidate:
+def raise_alone(stack: Stack, checker: Checker, base: VersionSet, hold: Hold) -> VersionSet:
     """Returns the set with the package at its highest release that passes, and updates `hold`."""
     if hold.beside == base or (hold.failures and _still_holds(stack, checker, base, hold)):
         hold.beside = base
         return base
     releases = releases_above(stack, base, hold.package)
     best, passing = base, NONE_PASSES
-    failures: dict[int, Checked] = {}
+    failures: dict[int, CheckedSet] = {}
     skipped: set[int] = set()
     while True:
         breakages = {number: checked.breakage for number, checked in failures.items()}
@@ -70,7 +70,7 @@ def raise_alone(stack: Stack, checker: Checker, base: Candidate, hold: Hold) -> 
     return best
 
 
-def releases_above(stack: Stack, base: Candidate, package: str) -> list[str]:
+def releases_above(stack: Stack, base: VersionSet, package: str) -> list[str]:
     """Lists the later releases, up to the highest that can be installed in this set."""
     version, python = base.versions.get(package), base.versions[PYTHON]
     if version is None:
@@ -90,7 +90,7 @@ def releases_above(stack: Stack, base: Candidate, package: str) -> list[str]:
     return [*releases, top]
 
 
-def _still_holds(stack: Stack, checker: Checker, base: Candidate, hold: Hold) -> bool:
+def _still_holds(stack: Stack, checker: Checker, base: VersionSet, hold: Hold) -> bool:
     """Other packages have moved. If both ends fail as before, those between are taken to."""
     releases = releases_above(stack, base, hold.package)
     known = {*hold.failures, *hold.not_run}
@@ -106,8 +106,8 @@ def _still_holds(stack: Stack, checker: Checker, base: Candidate, hold: Hold) ->
 
 
 def _check_release(
-    stack: Stack, checker: Checker, base: Candidate, hold: Hold, release: str
-) -> Checked | None:
+    stack: Stack, checker: Checker, base: VersionSet, hold: Hold, release: str
+) -> CheckedSet | None:
     """Returns None if the release cannot be installed in this set."""
     checked = None
     for candidate in _with_release(stack, base, hold.package, release):
@@ -117,7 +117,9 @@ def _check_release(
     return checked
 
 
-def _with_release(stack: Stack, base: Candidate, package: str, release: str) -> Iterator[Candidate]:
+def _with_release(
+    stack: Stack, base: VersionSet, package: str, release: str
+) -> Iterator[VersionSet]:
     """What the release must bring along is first the newest that fits, and then the oldest."""
     found = stack.moved(base, {package: release})
     if found is None or found.versions.get(package) is None:

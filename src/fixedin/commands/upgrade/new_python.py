@@ -8,18 +8,18 @@ from dataclasses import replace
 from fixedin import names
 from fixedin.commands.upgrade.checking import Checker
 from fixedin.commands.upgrade.search import UpgradeSearch
-from fixedin.commands.upgrade.stack import Candidate, Stack
+from fixedin.commands.upgrade.stack import Stack, VersionSet
 from fixedin.errors import FixedinError, Unavailable
 from fixedin.probing.axes.pythons import PYTHON
 from fixedin.text import one_line
 
 
 def on_another_python(
-    old: Stack, checker: Checker, python: str, on_progress: Callable[[Candidate], None]
-) -> tuple[Stack, Candidate]:
+    old: Stack, checker: Checker, python: str, on_progress: Callable[[VersionSet], None]
+) -> tuple[Stack, VersionSet]:
     """Tries the start's versions, the newest, and then the best that the old Python allows."""
 
-    def sets() -> Iterator[tuple[Candidate, Collection[str]]]:
+    def sets() -> Iterator[tuple[VersionSet, Collection[str]]]:
         """Each comes with the packages that go to their newest releases."""
         yield old.start, ()
         yield old.start, old.movable(old.start)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from fixedin.commands.upgrade.checking import Checker
 from fixedin.commands.upgrade.culprit import find_culprit
 from fixedin.commands.upgrade.holds import Hold, raise_alone
-from fixedin.commands.upgrade.stack import Candidate, Stack
+from fixedin.commands.upgrade.stack import Stack, VersionSet
 from fixedin.commands.upgrade.together import raise_together
 
 
@@ -16,8 +16,8 @@ from fixedin.commands.upgrade.together import raise_together
 class UpgradeSearch:
     stack: Stack
     checker: Checker
-    best: Candidate  # it has passed with the whole command, and only ever gets newer
-    on_progress: Callable[[Candidate], None]
+    best: VersionSet  # it has passed with the whole command, and only ever gets newer
+    on_progress: Callable[[VersionSet], None]
     holds: dict[str, Hold] = field(default_factory=dict)
     waiting: dict[str, list[str]] = field(default_factory=dict)  # the held packages that each needs
 
@@ -37,7 +37,7 @@ class UpgradeSearch:
                 return
             self._take(together)
 
-    def _take(self, passing: Candidate) -> None:
+    def _take(self, passing: VersionSet) -> None:
         if passing != self.best:
             self.best = passing
             self.on_progress(passing)

@@ -22,13 +22,13 @@ Versions = Mapping[str, str]  # by package, with Python's
 
 
 @dataclass(frozen=True)
-class Candidate:
+class VersionSet:
     """One set of versions that can be installed."""
 
     trial: Trial = field(compare=False)
     versions: Versions
 
-    def moved_since(self, earlier: Candidate) -> list[str]:
+    def moved_since(self, earlier: VersionSet) -> list[str]:
         """Lists the packages that both have, at different versions."""
         moved = []
         for name, version in self.versions.items():
@@ -40,12 +40,12 @@ class Candidate:
 @dataclass(frozen=True)
 class Stack:
     prober: Prober
-    start: Candidate
+    start: VersionSet
     python: str  # a specifier
     named: Sequence[str] = ()  # only these move, with what they require; if there are none, all do
     other_ranges: Sequence[str] = ()  # that the project declares for what is not installed
     every_python: str | None = None  # a range that each release must support, as Poetry demands
-    _known: dict[frozenset[tuple[str, str]], Candidate] = field(default_factory=dict)
+    _known: dict[frozenset[tuple[str, str]], VersionSet] = field(default_factory=dict)
 
     @property
     def spec(self) -> EnvSpec:
@@ -64,12 +64,12 @@ class Stack:
                 found.append(f"{package}{wanted.specifier}")
         return found
 
-    def packages(self, of: Candidate) -> list[str]:
+    def packages(self, of: VersionSet) -> list[str]:
         """Lists those that come from an index."""
         own = {package.name for package in self.spec.local}
         return [name for name in of.versions if name != PYTHON and name not in own]
 
-    def movable(self, of: Candidate) -> list[str]:
+    def movable(self, of: VersionSet) -> list[str]:
         return [name for name in self.packages(of) if name in self.named or not self.named]
 
     def later_releases(self, package: str, version: str) -> list[Published]:
@@ -85,22 +85,22 @@ class Stack:
         locked = self._project(package).get(self.start.versions.get(package, ""))
         return locked is not None and not covers(locked.requires_python, self.every_python)
 
-    def newest(self, base: Candidate, held: Collection[str] = ()) -> Candidate | None:
+    def newest(self, base: VersionSet, held: Collection[str] = ()) -> VersionSet | None:
         """Everything that may move goes to its newest release, but for the `held` packages."""
         free = [name for name in self.movable(base) if name not in held]
         pins = [f"{name}=={base.versions[name]}" for name in held if name in base.versions]
         return self._candidate(base, pins, free)
 
     def moved(
-        self, base: Candidate, to: Versions, ceilings: Versions | None = None
-    ) -> Candidate | None:
+        self, base: VersionSet, to: Versions, ceilings: Versions | None = None
+    ) -> VersionSet | None:
         """Those packages go to those versions. Others move only if they must, up to `ceilings`."""
         limits = [f"{name}=={version}" for name, version in to.items()]
         for name, version in (ceilings or {}).items():
             limits.append(f"{name}<={_public(version)}")
         return self._candidate(base, limits, to)
 
-    def above(self, base: Candidate, package: str, version: str) -> Candidate | None:
+    def above(self, base: VersionSet, package: str, version: str) -> VersionSet | None:
         """The package goes to any release after that one. Others move only if they must."""
         if not self.later_releases(package, version):
             return None
@@ -108,14 +108,16 @@ class Stack:
         return found if found and package in found.versions else None
 
     def _candidate(
-        self, base: Candidate, limits: Sequence[str], free: Collection[str]
-    ) -> Candidate | None:
+        self, base: VersionSet, limits: Sequence[str], free: Collection[str]
+    ) -> VersionSet | None:
         try:
             return self.resolved(base, limits, free)
         except Unavailable:
             return None
 
-    def resolved(self, base: Candidate, limits: Sequence[str], free: Collection[str]) -> Candidate:
+    def resolved(
+        self, base: VersionSet, limits: Sequence[str], free: Collection[str]
+    ) -> VersionSet:
         """Raises Unavailable, with the resolver's reason, if no versions fit."""
         packages = self.packages(base)
         floors = [f"{name}>={_public(base.versions[name])}" for name in packages]
@@ -132,7 +134,7 @@ class Stack:
         while True:
             constraints = tuple(sorted({*self.ranges, *floors, *ceilings, *limits}))
             trial = with_spec(self.start.trial, replace(spec, constraints=constraints), "")
-            found = Candidate(trial, lock_of(self.prober.side(trial)).versions)
+            found = VersionSet(trial, lock_of(self.prober.side(trial)).versions)
             new = [name for name in self.packages(found) if name not in packages]
             more = self._ceilings(dict.fromkeys(new, "0"), new) | self._previews(found, base)
             more -= ceilings
@@ -152,7 +154,7 @@ class Stack:
                 ceilings.add(f"{name}<={_public([versions[name], *allowed][-1])}")
         return ceilings
 
-    def _previews(self, found: Candidate, base: Candidate) -> set[str]:
+    def _previews(self, found: VersionSet, base: VersionSet) -> set[str]:
         """Keeps out the pre-releases that a resolver takes where no final release fits."""
         excluded = set()
         for name in found.moved_since(base):
@@ -163,13 +165,13 @@ class Stack:
                     excluded.add(f"{name}!={version}")
         return excluded
 
-    def _once(self, found: Candidate, base: Candidate) -> Candidate:
+    def _once(self, found: VersionSet, base: VersionSet) -> VersionSet:
         """Equal versions get one trial, so that all of their runs count together."""
         if found == self.start:
             return self.start
         moves = [f"{name} {found.versions[name]}" for name in found.moved_since(base)]
         label = f"with {some_of(moves) or 'Python ' + found.versions[PYTHON]}"
-        labelled = Candidate(replace(found.trial, label=label), found.versions)
+        labelled = VersionSet(replace(found.trial, label=label), found.versions)
         return self._known.setdefault(frozenset(found.versions.items()), labelled)
 
     def _project(self, package: str) -> dict[str, Published]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fixedin import names
-from fixedin.commands.upgrade.stack import Candidate
+from fixedin.commands.upgrade.stack import VersionSet
 from fixedin.errors import BadInput, FixedinError, Unavailable
 from fixedin.lab.dependencies import for_linux, merged, parsed
 from fixedin.lab.header import parse_header
@@ -30,7 +30,7 @@ from fixedin.text import read_text, shown, suggestion
 
 @dataclass(frozen=True)
 class StartingPoint:
-    candidate: Candidate
+    candidate: VersionSet
     home: Home | None  # None for a script whose header has the pins
     files: Sequence[Path]  # that list or lock its packages
     named: Sequence[str]  # the packages that may move; if there are none, all may
@@ -103,7 +103,7 @@ def _project_here() -> Path:
 
 def _on_its_own_python(
     context: Context, word: str | Path | None, changes: Adjustments
-) -> tuple[Request, Candidate]:
+) -> tuple[Request, VersionSet]:
     """--python is the start's too, unless the project names another, or its pins need another."""
     request = read_request(context, word, changes, from_pins=True)
     home = request.home
@@ -123,10 +123,10 @@ def _can_install(context: Context, trial: Trial) -> bool:
     return True
 
 
-def _resolved(context: Context, trial: Trial) -> Candidate:
+def _resolved(context: Context, trial: Trial) -> VersionSet:
     trial = only_moving(trial, len(trial.steps) - 1)
     try:
-        return Candidate(trial, context.runs.locks(trial)[-1].versions)
+        return VersionSet(trial, context.runs.locks(trial)[-1].versions)
     except Unavailable as refusal:
         raise FixedinError(
             f"The versions that you have now cannot be installed: {refusal}\n"
@@ -134,7 +134,7 @@ def _resolved(context: Context, trial: Trial) -> Candidate:
         ) from None
 
 
-def _installed(word: str, start: Candidate) -> str:
+def _installed(word: str, start: VersionSet) -> str:
     packages = [name for name in start.versions if name != PYTHON]
     package = meant_package(word, packages)
     if package == PYTHON:
@@ -167,7 +167,7 @@ def _with_the_model(
     context: Context,
     word: str | Path | None,
     changes: Adjustments,
-    project: Candidate,
+    project: VersionSet,
     named: Sequence[str],
 ) -> Trial:
     """The model runs among the project's packages, on the runtime that is one of them."""
@@ -200,7 +200,7 @@ def _with_the_model(
     return with_spec(trial, spec, trial.label)
 
 
-def _other_ranges(home: Home | None, files: Sequence[Path], start: Candidate) -> Iterator[str]:
+def _other_ranges(home: Home | None, files: Sequence[Path], start: VersionSet) -> Iterator[str]:
     """A lock file is for every extra and group, and a compiled file for its requirements.in."""
     wanted = []
     extras: Sequence[str] = ()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fixedin.commands.upgrade.checking import Checker
 from fixedin.commands.upgrade.criterion import Breakage
 from fixedin.commands.upgrade.holds import Hold
-from fixedin.commands.upgrade.stack import Candidate, Stack
+from fixedin.commands.upgrade.stack import Stack, VersionSet
 
 
 class _FailingRelease(NamedTuple):
@@ -19,8 +19,8 @@ class _FailingRelease(NamedTuple):
 
 
 def raise_together(
-    stack: Stack, checker: Checker, base: Candidate, holds: Sequence[Hold]
-) -> Candidate | None:
+    stack: Stack, checker: Checker, base: VersionSet, holds: Sequence[Hold]
+) -> VersionSet | None:
     """Returns a newer set that passes: with their newest releases, or with their next ones."""
     newest = [_release(hold, hold.last_bad) for hold in holds]
     nearest = [_release(hold, hold.first_bad) for hold in holds]
@@ -35,8 +35,8 @@ def _release(hold: Hold, version: str) -> _FailingRelease:
 
 
 def _passing_group(
-    stack: Stack, checker: Checker, base: Candidate, releases: Sequence[_FailingRelease]
-) -> Candidate | None:
+    stack: Stack, checker: Checker, base: VersionSet, releases: Sequence[_FailingRelease]
+) -> VersionSet | None:
     """A release whose own failure still shows in a group is not cured by it, and is dropped."""
     waiting = [releases]
     while waiting:

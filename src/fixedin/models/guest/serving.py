@@ -23,8 +23,9 @@ def serve(answer: Callable[[Json], Json]) -> None:
         if question["about"] is None:
             return
         answered = question["number"]
+        text = json.dumps(answer(question["about"]))  # first, so that no child inherits the file
         with open("draft.json", "w") as file:
-            json.dump(answer(question["about"]), file)
+            file.write(text)
         os.rename("draft.json", lines.answer_file(answered))
         idle_since = time.monotonic()
 
