@@ -16,6 +16,8 @@ _LEAST_SECONDS = 0.02  # below it, a ratio is mostly noise
 _AWKWARD = [
     *("(\n", "(", "[", '"""\n', "'", "`", "```\n", ">>> x\n", "> ", "x = (\n", "\\\n", " ", "\n"),
     *("a", "a.", "1.", "numpy ", "import os\n", "%time ", "%%time\n", "!x\n", "# ", "a==1 ", "-"),
+    *("x = 1\n", "f(x)\n", "x = [1,\n", "1.2 ", "KeyError ", "a.B: ", "got 1 ", "`f(1)` ", "<!--"),
+    *("# got 1\n", "- - ", "a/", "```\nf(1)\n", "pip install a\n", "not ", "Error: ", "x;", "a.b("),
 ]
 
 
@@ -45,7 +47,10 @@ def measure(folder: Path, rounds: int) -> list[Ratio]:
             texts = [whole(piece * (size * _USUAL_BYTES // len(piece))) for size in (10, 1)]
             times[piece] = [_seconds(folder / name, text, rounds) for text in texts]
         worst = max(_AWKWARD, key=lambda piece: times[piece][0] / times[piece][1])
-        say(f"{kind}: the worst piece is {worst!r}; none takes over {max(times.values())[0]:.1f} s")
+        slowest = max(times, key=times.__getitem__)
+        say(
+            f"{kind}: the worst piece is {worst!r}; the slowest, {slowest!r}, {times[slowest][0]:.1f} s"
+        )
         for words, piece in (("ordinary", ordinary), ("worst", worst)):
             ratios.append(Ratio(f"{kind}, {words}: 200 kB / 20 kB", *times[piece], "s", at_most=15))
     return ratios

@@ -38,7 +38,7 @@ def traceback(error, file="/case/load.py"):
 def test_a_plain_traceback_is_enough(output, start):
     judged = judge(Trial("", (), None, None, Limits()), STEP, Outcome(output, 1))
     assert (judged.verdict, judged.excuse) == (Verdict.OTHER, FailureKind.UNMET_NEED)
-    (sentence,) = what_is_missing(Result(judged.verdict, judged.reason, log=output), "")
+    (sentence,) = map(str, what_is_missing(Result(judged.verdict, judged.reason, log=output), ""))
     assert sentence.startswith(start)
 
 

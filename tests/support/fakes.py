@@ -74,3 +74,6 @@ class NamesakeCatalog:
 
     def provider(self, module, *_):
         return names.package_for(module)
+
+    def project(self, *_):
+        return None

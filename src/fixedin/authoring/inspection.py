@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from fixedin import names
-from fixedin.authoring.new_case import from_report
+from fixedin.authoring.report.draft import Candidates, from_report
 from fixedin.errors import BadInput
 from fixedin.lab.casefile import load_case
 from fixedin.lab.listings.listing import Listing
@@ -38,6 +37,7 @@ class Inspection(TypedDict):
     missing: list[str]
     notes: list[str]
     model: NotRequired[Description]
+    candidates: NotRequired[Candidates]
 
 
 def inspect(context: Context, file: str | Path | None, changes: Adjustments) -> Inspection:
@@ -119,17 +119,22 @@ def _of_case(path: Path, python: str | None, catalog: Catalog) -> Inspection:
 
 
 def _of_report(path: Path, catalog: Catalog) -> Inspection:
-    draft = from_report(read_text(path), catalog, checks_versions=False)
-    if not draft.code and not draft.requires:
+    report = from_report(read_text(path), catalog)
+    draft = report.draft
+    if not report.code and not draft.requires:
         raise BadInput(
             f"{shown(path)}: found no code and no package with a version. Give a script, a "
             "notebook, a bug report, a lock file or the output of pip freeze."
         )
-    python = re.match(r"3\.\d+", draft.versions.get("python", [""])[0])
-    found = _found("report", _versions(draft.requires), python[0] if python else None, draft.todo)
-    found["missing"] = draft.missing
+    python = report.python and names.minor_of(report.python)
     signature = draft.settings["signature"]
-    return {**found, "code": draft.code or None, "signature": str(signature) if signature else None}
+    return {
+        **_found("report", _versions(draft.requires), python, draft.todo),
+        "code": report.code or None,
+        "signature": str(signature) if signature else None,
+        "missing": list(report.missing),
+        "candidates": report.candidates,
+    }
 
 
 def _versions(requires: Iterable[str]) -> dict[str, str | None]:

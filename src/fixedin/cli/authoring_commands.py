@@ -81,6 +81,7 @@ def _init(arguments: Arguments) -> int:
 
 def _inspect(arguments: Arguments) -> int:
     from fixedin.authoring.inspection import inspect
+    from fixedin.authoring.report.draft import candidate_lines
     from fixedin.cli.model_text import model_text_lines
     from fixedin.reports.terminal import note_lines
 
@@ -96,6 +97,8 @@ def _inspect(arguments: Arguments) -> int:
         lines.append(f"  Missing: {', '.join(found['missing'])}")
     if found["signature"]:
         lines.append(f"  Signature: {one_line(found['signature'])}")
+    if "candidates" in found:
+        lines += candidate_lines(found["candidates"])
     if found["code"]:
         lines += ["", printable(found["code"])]
     options.emit(arguments, found, "\n".join([*lines, *note_lines(found["notes"])]))
@@ -104,9 +107,11 @@ def _inspect(arguments: Arguments) -> int:
 
 def _new(arguments: Arguments) -> int:
     from fixedin.authoring import new_case
+    from fixedin.authoring.report.draft import candidate_lines, from_report
     from fixedin.reports.terminal import wrapped
     from fixedin.request.model_case import is_a_model_file, model_meant
 
+    report = None
     with options.workbench(arguments) as bench:
         folder = new_case.case_folder(bench.lab, arguments.case)
         source = model_meant(arguments.script, arguments.hf)
@@ -115,30 +120,35 @@ def _new(arguments: Arguments) -> int:
         elif flags := flags_given(table.NewModelOptions, vars(arguments)):
             raise BadInput(f"{flags[0]}: is for a case from a .onnx file. Leave it out.")
         elif arguments.from_report:
-            draft = new_case.from_report(read_text(arguments.from_report), bench.context.catalog)
+            report = from_report(read_text(arguments.from_report), bench.context.catalog)
+            draft = report.draft
         elif arguments.script:
             draft = new_case.from_script(arguments.script, bench.context.catalog)
         else:
             draft = new_case.blank()
         new_case.write_case(folder, draft)
     signature = draft.settings.get("signature")
-    stated = [f"{name} {', '.join(versions)}" for name, versions in draft.versions.items()]
+    versions = report.versions if report else {}
+    error = next(iter(report.candidates["errors"]), None) if report else None
+    stated = [f"{name} {', '.join(own)}" for name, own in versions.items()]
     facts = {
         "stated versions": "; ".join(stated),
         "dependencies": ", ".join(draft.requires),
-        "error": draft.error,
+        "error": error,
         "signature": signature,
     }
     lines = [f"Wrote {shown(folder)}. Nothing was run."]
     lines += [f"  {label}: {one_line(str(fact))}" for label, fact in facts.items() if fact]
+    lines += candidate_lines(report.candidates) if report else []
     lines += ["To do:", *(wrapped(f"  - {task}") for task in draft.todo)] if draft.todo else []
     lines.append(f"Read it, then: fixedin run {shell_word(arguments.case)}")
     document = {
         "folder": str(folder),
-        "versions": draft.versions,
+        "versions": versions,
         "dependencies": draft.requires,
-        "quoted_error": draft.error,
+        "quoted_error": error,
         "signature": signature,
+        "candidates": report and report.candidates,
         "todo": draft.todo,
         "notes": draft.todo,
     }

@@ -45,7 +45,7 @@ _HINT = re.compile(
 )
 _LONGEST_LINE = 2000  # characters
 _LONGEST_SIGNATURE = 200
-_NUMPY_SCALAR = re.compile(r"\bnp\.(?:str_|bytes_|u?int\d+|float\d+)\(([^()]*)\)")
+NUMPY_SCALAR = re.compile(r"\bnp\.(?:str_|bytes_|u?int\d+|float\d+)\(([^()]*)\)")
 # The part of a C++ library's error that is not its version, source file or function's signature.
 _SUBSTANCE = [
     re.compile(r".*error: \(-\d+:[^)]*\) (.+)"),  # OpenCV
@@ -128,19 +128,28 @@ def describe(outcome: Outcome) -> Failure | None:
 
 def propose_signature(line: str) -> str | None:
     """A signature for an error line, less its paths, line numbers, versions and addresses."""
-    line = _first_words(scrubbed(line.strip()), _LONGEST_LINE).replace("<temporary>", "tmp")
-    line = _HINT.sub("", line)
-    for substance in _SUBSTANCE:
-        if found := substance.search(line):
-            line = found[1]
-            break
-    parts = _NUMPY_SCALAR.split(line)  # numpy 2 prints np.int64(3), and numpy 1 prints 3
-    pieces = [piece.strip() for part in parts for piece in _UNSTABLE.split(part)]
-    pieces = [piece for piece in pieces if re.search(r"\w", piece)]
+    pieces = stable_pieces(substance_of(_first_words(line.strip(), _LONGEST_LINE)))
     while sum(map(len, pieces)) > _LONGEST_SIGNATURE and len(pieces) > 1:
         pieces.pop(0)
     pieces = [_last_words(piece, _LONGEST_SIGNATURE) for piece in pieces]
     return ".*".join(map(escape_signature, pieces)) or None
+
+
+def substance_of(line: str) -> str:
+    """The error less its hints, and less what a C++ library puts around it."""
+    line = _HINT.sub("", line)
+    for substance in _SUBSTANCE:
+        if found := substance.search(line):
+            return found[1]
+    return line
+
+
+def stable_pieces(line: str) -> list[str]:
+    """What is between the line's paths, line numbers, versions and addresses."""
+    line = scrubbed(line).replace("<temporary>", "tmp")
+    parts = NUMPY_SCALAR.split(line)  # numpy 2 prints np.int64(3), and numpy 1 prints 3
+    pieces = [piece.strip() for part in parts for piece in _UNSTABLE.split(part)]
+    return [piece for piece in pieces if re.search(r"\w", piece)]
 
 
 def _first_words(text: str, most: int) -> str:

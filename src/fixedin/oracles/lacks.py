@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 
 from fixedin import names
 from fixedin.needs import UnmetNeed
 from fixedin.oracles.excuses import advice_for, needs_the_network, thing_of
 from fixedin.oracles.failures import TRACEBACK, searchable
+from fixedin.oracles.tracebacks import final_errors
 from fixedin.oracles.unmet import Evidence, needs_of_test, unmet_needs
 from fixedin.outcomes import FailureKind, Result
 from fixedin.suites import FailedTest
@@ -26,40 +28,59 @@ _NO_NAME = re.compile(r"NameError: name '(\w+)' is not defined")
 _NO_MODULE = re.compile(r"No module named '(\w+)'")
 _FRAME = re.compile(r'(?m)^ +File "([^"\n]+)"')
 _STEP_HEADING = re.compile(r"(?m)^--- .* \(.*\bpython \d.*\)\n")
-_GPU = "A GPU. With one, put gpu = true under [tool.fixedin] in the script's header."
-_NETWORK = "The network. Download the data first, and give it with --file or --hf."
+_OWN_FOLDERS = ("/case/", "/work/")
+_NO_UNNAMED_FILE = re.compile(r"(?i)no such file(?: or directory)?(?: \(os error 2\))?\W*$")
 
 
-def what_is_missing(result: Result, script: str) -> list[str]:
-    """Sentences, each with what to do."""
+@dataclass(frozen=True)
+class Lack:
+    thing: str  # as in "The file rows.csv"
+    advice: str  # for the lab's user
+    question: str = ""  # for a report's author, where asking for the thing would not do
+
+    def __str__(self) -> str:
+        return f"{self.thing}. {self.advice}"
+
+    @property
+    def reply(self) -> str:
+        thing = self.thing[0].lower() + self.thing[1:]
+        return self.question or f"To run this we need {thing}; could you add that to the report?"
+
+
+GPU = Lack(
+    "A GPU",
+    "With one, put gpu = true under [tool.fixedin] in the script's header.",
+    "Could you check whether this happens on the CPU too, since we have no GPU to run it on?",
+)
+_NETWORK = Lack(
+    "The network",
+    "Download the data first, and give it with --file or --hf.",
+    "Could you make the data in the script, or attach it, so that it runs with no download?",
+)
+
+
+def what_is_missing(result: Result, script: str) -> list[Lack]:
     log = searchable(result.log[-200_000:])
     if _NO_GPU.search(result.reason):
-        return [_GPU]
+        return [GPU]
     if result.excuse is FailureKind.NETWORK:
         return [_NETWORK]
-    if sentences := _of_the_container(result):
-        return sentences
+    if lacks := _of_the_container(result):
+        return lacks
     if result.excuse is FailureKind.SYNTAX:
-        return [f"Code that parses: {one_line(result.reason, 200)}"]
+        return [Lack("Code that parses", one_line(result.reason, 200))]
     if name := _undefined_name(result.reason, log, script):
-        return [f"The name `{name}`, which the code never defines. Add the lines that do."]
+        return [Lack(f"The name `{name}`, which the code never defines", "Add the lines that do.")]
     if module := _module_of_no_project(result.reason, log):
-        return [f"The module {module}. Put it beside the script, or name its package with --with."]
-    complaints = "\n".join(line for line in log.split("\n") if _NO_FILE.search(line[:2000]))
-    files = [name for name in dict.fromkeys(_FILE_NAME.findall(script)) if _is_in(name, complaints)]
-    return [
-        f"The file {one_line(name)}. Give it with --file; if its lack is the bug, use --signature."
-        for name in files
-    ]
+        advice = "Put it beside the script, or name its package with --with."
+        return [Lack(f"The module {module}", advice)]
+    advice = "Give it with --file; if its lack is the bug, use --signature."
+    return [Lack(f"The file {one_line(name)}", advice) for name in _files(result, log, script)]
 
 
 def missing_in_test(failure: FailedTest) -> list[str]:
     """Sentences, each with what to do. Empty for a real failure."""
-    if _NO_GPU.search(failure.error.partition("\n")[0]):
-        return [_GPU]
-    if needs_the_network(failure.error):
-        return [_NETWORK]
-    return [_sentence(need) for need in needs_of_test(failure)]
+    return list(map(str, _of_a_test(failure)))
 
 
 def last_log(result: Result) -> str:
@@ -67,20 +88,44 @@ def last_log(result: Result) -> str:
     return _STEP_HEADING.split(result.log)[-1] or result.reason
 
 
-def _of_the_container(result: Result) -> list[str]:
+def file_names_in(code: str) -> list[str]:
+    """Its strings that look like the name of a file."""
+    return list(dict.fromkeys(_FILE_NAME.findall(code)))
+
+
+def _of_a_test(failure: FailedTest) -> list[Lack]:
+    if _NO_GPU.search(failure.error.partition("\n")[0]):
+        return [GPU]
+    if needs_the_network(failure.error):
+        return [_NETWORK]
+    return list(map(_lack_of, needs_of_test(failure)))
+
+
+def _of_the_container(result: Result) -> list[Lack]:
     if result.tests and result.tests.failed:
-        of_each = [missing_in_test(failure) for failure in result.tests.failed]
-        sentences = [sentence for sentences in of_each for sentence in sentences]
-        return list(dict.fromkeys(sentences)) if all(of_each) else []
+        of_each = [_of_a_test(failure) for failure in result.tests.failed]
+        lacks = [lack for lacks in of_each for lack in lacks]
+        return list(dict.fromkeys(lacks)) if all(of_each) else []
     needs = result.unmet
     if needs is None and result.verdict.failed:
         needs = unmet_needs(last_log(result), Evidence(result.versions))
-    return [_sentence(need) for need in needs or ()]
+    return list(map(_lack_of, needs or ()))
 
 
-def _sentence(need: UnmetNeed) -> str:
+def _lack_of(need: UnmetNeed) -> Lack:
     thing = thing_of(need)
-    return f"{thing[0].upper()}{thing[1:]}. {advice_for(need)}"
+    return Lack(thing[0].upper() + thing[1:], advice_for(need))
+
+
+def _files(result: Result, log: str, script: str) -> list[str]:
+    complaints = "\n".join(line for line in log.split("\n") if _NO_FILE.search(line[:2000]))
+    named = [name for name in file_names_in(script) if _is_in(name, complaints)]
+    if named or not _NO_UNNAMED_FILE.search(result.reason):
+        return named
+    # Compiled code may not say which file. The line that failed does, or else the script has one.
+    frames = final_errors(last_log(result))[0].frames
+    sources = [frame.source for frame in frames if frame.file.startswith(_OWN_FOLDERS)]
+    return file_names_in("\n".join(sources)) or file_names_in(script)[:1]
 
 
 def _undefined_name(reason: str, log: str, script: str) -> str | None:
@@ -98,7 +143,7 @@ def _module_of_no_project(reason: str, log: str) -> str | None:
 
 def ends_in_own_code(log: str) -> bool:
     frames = _FRAME.findall(log.rpartition(TRACEBACK)[2])
-    return bool(frames) and frames[-1].startswith(("/case/", "/work/"))
+    return bool(frames) and frames[-1].startswith(_OWN_FOLDERS)
 
 
 def _is_in(name: str, complaints: str) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from fixedin.reports.escaping import code_block, escaped
 from fixedin.reports.explain_answer import commit_line, diff_lines, painted
-from fixedin.reports.rows import AnswerRow, row_items, row_lines
+from fixedin.reports.rows import AnswerRow, row_items, row_lines, under_a_row
 from fixedin.reports.shrink_answer import shrunk_lines, shrunk_markdown
 from fixedin.reports.terminal import note_lines
 from fixedin.results.boundary import Boundary
@@ -13,6 +13,8 @@ from fixedin.results.why import Why
 from fixedin.text import clipped, one_line, printable, some_of
 
 _LINES_ON_SCREEN = 10
+_OUTPUT_LINES_ON_SCREEN = 4
+_MOST_TRIED = 14
 _MOST_SCRIPT_CHARACTERS = 6000
 _ADVICE = {  # as the first remedy, and as a later one
     "upgrade": ("Upgrade", "Or upgrade"),
@@ -58,6 +60,7 @@ def _what_is_not_known(found: Why) -> list[str]:
 
 def why_text(found: Why, colour: bool, width: int) -> str:
     lines = [headline(found), *row_lines(_findings(found), width)]
+    lines += _output_lines(found, width)
     # The fix says most about what to do, and the screen has room for one diff.
     explained = _explained(found)[::-1]
     with_a_diff = [pair for pair in explained if pair[1].diff]
@@ -71,6 +74,9 @@ def why_text(found: Why, colour: bool, width: int) -> str:
 
 def why_markdown(found: Why) -> str:
     lines = [f"### {escaped(headline(found))}", "", *row_items(_findings(found) + _advice(found))]
+    for one in found.outputs:
+        title = escaped(f"With {one.package} {one.version} it prints:")
+        lines += ["", title, "", *code_block(printable(one.output).split("\n"))]
     lines += ["", *shrunk_markdown(found.shrunk)] if found.shrunk else []
     for boundary, changed in _explained(found):
         lines += ["", *row_items(_lines_rows(found, boundary, changed))]
@@ -87,6 +93,20 @@ def why_markdown(found: Why) -> str:
     return "\n".join([*lines, ""])
 
 
+def _output_lines(found: Why, width: int) -> list[str]:
+    """Where the right output is not known, the reader needs both. Shared lines are left out."""
+    lines = []
+    outputs = [printable(one.output).split("\n") for one in found.outputs]
+    shared = set.intersection(*map(set, outputs)) if outputs else set()
+    for one, printed in zip(found.outputs, outputs, strict=True):
+        own = [line for line in printed if line not in shared] or printed
+        rest = own[_OUTPUT_LINES_ON_SCREEN:]
+        shown = [*own[:_OUTPUT_LINES_ON_SCREEN], *(["[more is in the Markdown]"] if rest else [])]
+        lines += row_lines([AnswerRow("Output", f"with {one.package} {one.version}")], width)
+        lines += [line[:width] for line in under_a_row(shown)]
+    return lines if found.compare or found.quote else []
+
+
 def _explained(found: Why) -> list[tuple[Boundary, Explained]]:
     pairs = [(one, one.explained) for one in (found.broke, found.fixed) if one and one.explained]
     return [pair for pair in pairs if _lines_rows(found, *pair)]
@@ -99,8 +119,10 @@ def _findings(found: Why) -> list[AnswerRow]:
     versions = some_of([f"{name} {version}" for name, version in found.versions.items()], 8)
     rows = []
     if found.compare not in ("time", "memory") and not has_several:
-        label = "Prints" if found.compare else "Fails with"
+        label = "Prints" if found.is_an_output else "Fails with"
         rows.append(AnswerRow(label, one_line(found.reason, 240), is_code=True))
+    if found.quote:
+        rows.append(AnswerRow("Reported", found.quote, is_code=True))
     rows.append(AnswerRow("Where", f"{found.place}: {versions}"))
     if found.tests and not has_several:
         rows.append(AnswerRow("Tests", some_of(found.tests)))
@@ -125,7 +147,11 @@ def _what_was_tried(found: Why) -> list[AnswerRow]:
     for attempt in found.tried:
         parts = filter(None, [attempt.place, attempt.verdict, attempt.reason])
         rows.append(AnswerRow("Tried", ": ".join(parts)))
-    return rows + [AnswerRow("Missing", text) for text in found.missing]
+    if len(rows) > _MOST_TRIED + 1:
+        more = f"{len(rows) - _MOST_TRIED} more, which the JSON lists"
+        rows = [*rows[:_MOST_TRIED], AnswerRow("Tried", more)]
+    rows += [AnswerRow("Missing", text) for text in found.missing]
+    return [*rows, AnswerRow("Reply", found.reply)] if found.reply else rows
 
 
 def _boundary_rows(label: str, boundary: Boundary, with_its_failure: bool) -> list[AnswerRow]:

@@ -26,6 +26,15 @@ class Attempt:
 
 
 @dataclass(frozen=True)
+class OutputOf:
+    """What the script printed on one side of a boundary."""
+
+    package: str
+    version: str
+    output: str
+
+
+@dataclass(frozen=True)
 class Why:
     case: str = ""
     outcome: Finish = "interrupted"
@@ -50,6 +59,10 @@ class Why:
     notes: Sequence[str] = ()
     script: str = ""
     shrunk: Shrunk | None = None
+    is_an_output: bool = False  # and no failure
+    outputs: Sequence[OutputOf] = ()
+    quote: str = ""  # a report's words that the failing run bears out
+    reply: str = ""  # to a report's author: the one thing to ask for
 
     @property
     def broke(self) -> Boundary | None:
@@ -66,6 +79,7 @@ _CHANGE_OF_FAILURE = Layout(Boundary, "package before after error")
 _BREAK = Layout(Boundary, "package before after error tests")
 _DETAILS = Layout(Boundary, "date runs evidence warning explained")
 _REMEDY = Layout(Remedy, "kind requirements python text")
+_OUTPUT = Layout(OutputOf, "package version output")
 _ATTEMPT = Layout(Attempt, "place verdict reason")
 
 
@@ -87,11 +101,14 @@ def why_json(found: Why, markdown: str) -> Json:
         "shrunk": found.shrunk and shrunk_json(found.shrunk),
         "versions": found.versions,
         "reason": found.reason,
+        "quote": found.quote or None,
+        "outputs": [_OUTPUT.write(one) for one in found.outputs],
         "signature": found.signature,
         "compare": found.compare,
         "tests": list(found.tests),
         "tried": [_ATTEMPT.write(one, verdict=one.verdict.value) for one in found.tried],
         "missing": list(found.missing),
+        "reply": found.reply or None,
         "not_tried": list(dict.fromkeys(found.not_tried)),
         "markdown": markdown,
         "notes": list(dict.fromkeys(found.notes)),

@@ -24,6 +24,7 @@ LIMITS = f"{MAX_FILES:,} files or {MAX_BYTES >> 30} GiB"
 _DAMAGED = (
     *(tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError),
     *(FileExistsError, NotADirectoryError, IsADirectoryError, KeyError, NotImplementedError),
+    RuntimeError,  # a zip file that needs a password
 )
 _TOP = "source"
 

@@ -4,9 +4,15 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from packaging.version import Version
+
 from fixedin.commands.why.findings import Findings, change_of_failure, remedies
 from fixedin.commands.why.start import Looked, Start
 from fixedin.commands.why.workarounds import workarounds
+from fixedin.oracles.compared_output import comparable
+from fixedin.oracles.failures import searchable
+from fixedin.oracles.lacks import Lack, last_log
+from fixedin.oracles.patterns import first_match
 from fixedin.outcomes import Verdict
 from fixedin.outside import host
 from fixedin.probing.bounds import Bounds
@@ -15,22 +21,26 @@ from fixedin.probing.own_code import script_of
 from fixedin.probing.whole_command import try_cure
 from fixedin.request.request import Request
 from fixedin.results.remedy import Remedy
-from fixedin.results.why import Finish, Why
+from fixedin.results.why import Attempt, Finish, OutputOf, Why
 from fixedin.suites import places_of
-from fixedin.text import one_line, some_of
+from fixedin.text import clipped, one_line, some_of
+
+_MOST_OUTPUT_CHARACTERS = 4000
 
 
 def not_reproduced(request: Request, looked: Looked) -> Why:
-    return Why(
-        request.case.name, "not-reproduced", looked.tried, looked.missing, notes=looked.notes
-    )
+    found = Why(request.case.name, "not-reproduced", looked.tried, looked.missing)
+    return replace(found, notes=looked.notes, reply=looked.reply)
 
 
-def doubted(request: Request, looked: Looked, missing: str) -> Why:
+def doubted(request: Request, looked: Looked, lack: Lack) -> Why:
     """The failure would be the bug only if the command passed at another date, and it did not."""
     *others, last = looked.tried
-    tried = [*others, replace(last, verdict=Verdict.OTHER)]
-    return not_reproduced(request, replace(looked, tried=tried, missing=[missing]))
+    looked = replace(looked, tried=[*others, replace(last, verdict=Verdict.OTHER)])
+    if looked.start and looked.start.backing:
+        passed = Attempt(last.place, Verdict.PASS, "")
+        looked = replace(looked, tried=[*others, passed], reply=lack.reply)
+    return not_reproduced(request, replace(looked, missing=[str(lack)]))
 
 
 def reproduced(request: Request, looked: Looked, start: Start) -> Why:
@@ -42,14 +52,16 @@ def reproduced(request: Request, looked: Looked, start: Start) -> Why:
     if sum(not placed.step.is_a_reference for placed in trial.steps) > 1:
         script = trial.steps[trial.focus].step.script
         not_tried.append(f"other versions in the steps besides {script}")
-    if not trial.comparison:
+    if not trial.comparison and not (start.doubt and start.backing):
         context.monitor.found(f"it fails {start.place.words}: {reason}")
     return Why(
         case=request.case.name,
         tried=looked.tried,
-        place=start.place.words,
+        place=f"as reported, {start.place.words}" if start.backing else start.place.words,
         versions=result.steps[trial.focus].versions,
         reason=reason,
+        quote=start.backing.quote if start.backing else "",
+        is_an_output=bool(trial.comparison or trial.bad_output),
         signature=start.bug.signature,
         compare=trial.comparison.kind if trial.comparison else None,
         is_flaky=start.bug.prober.lessons.rate is not None,
@@ -73,6 +85,8 @@ def with_findings(found: Why, start: Start, findings: Findings) -> Why:
         before="" if breaks or not findings.earlier else findings.earlier.first.seen,
         since="" if fixes else findings.later.first.seen,
     )
+    if found.compare == "output" or start.bug.probe.trial.bad_output:
+        found = _with_outputs(found, start, findings)
     _announce(start, found)
     if not breaks and not fixes:
         return found
@@ -104,6 +118,23 @@ def concluded(found: Why, request: Request, start: Start, findings: Findings) ->
     if not found.compare and not findings.trails and findings.earlier:
         found = replace(found, starts=change_of_failure(bug, findings.earlier, goes_up=False))
     return replace(found, outcome=_outcome(found, findings))
+
+
+def _with_outputs(found: Why, start: Start, findings: Findings) -> Why:
+    """An output that is neither the report's wrong one nor its right one has only changed."""
+    outputs = []
+    expected = start.backing.expected if start.backing else ()
+    for link in (*findings.breaks, *findings.fixes):
+        bracket = link.shown.bracket
+        failing, passing = (searchable(last_log(probe.result)) for probe in bracket.sides)
+        printed = {bracket.failing: failing, bracket.passing: passing}
+        for version in sorted(printed, key=Version):
+            output = clipped(comparable(printed[version]), _MOST_OUTPUT_CHARACTERS)
+            outputs.append(OutputOf(bracket.package, version, output))
+        if expected and not any(first_match(pattern, passing) for pattern in expected):
+            note = f"{bracket.package} {bracket.passing} does not print what the report expects."
+            found = replace(found, compare="output", notes=[*found.notes, note])
+    return replace(found, outputs=list(dict.fromkeys(outputs)))
 
 
 def _outcome(found: Why, findings: Findings) -> Finish:

@@ -11,7 +11,9 @@ from fixedin.commands.why import answer
 from fixedin.commands.why.findings import Findings, with_separate_fixes
 from fixedin.commands.why.lines import LineOptions, with_lines, with_warnings
 from fixedin.commands.why.nodes import with_nodes, with_operator_hints
-from fixedin.commands.why.places import Reported, places
+from fixedin.commands.why.places import places
+from fixedin.commands.why.report_places import Reported
+from fixedin.commands.why.report_start import find_reported_start
 from fixedin.commands.why.start import find_start
 from fixedin.commands.why.trails import follow
 from fixedin.commands.why.undated import undated_packages
@@ -64,7 +66,10 @@ def _following_the_saved_error(context: Context, request: Request) -> Request:
 def _stages(
     prober: Prober, request: Request, wanted: WhyOptions, bad: Given | None, keep: Keep[Why]
 ) -> Why:
-    looked = find_start(prober, places(prober.context, request, bad, wanted.reported))
+    if wanted.reported:
+        looked = find_reported_start(prober, bad, wanted.reported)
+    else:
+        looked = find_start(prober, places(prober.context, request, bad))
     start = looked.start
     if start is None:
         return answer.not_reproduced(request, looked)

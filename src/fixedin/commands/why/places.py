@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
@@ -25,50 +25,46 @@ _YEARS_BACK = (1, 2, 3, 4, 6)
 
 
 @dataclass(frozen=True)
-class Reported:
-    """What a report says of where it was seen. Unlike the user's own options, it may be off."""
-
-    python: str | None = None
-    day: str | None = None
-
-
-@dataclass(frozen=True)
 class Place:
     words: str
     trial: Trial
     listed: Installable | None = None  # all that the user has there
     note: str | None = None  # for when it does not fail there
 
+    def with_added(self, added: Sequence[str]) -> Place:
+        return replace(self, words=f"{self.words}, and {', '.join(added)} added") if added else self
 
-def places(
-    context: Context, request: Request, bad: Given | None, reported: Reported | None
-) -> Iterator[Place]:
+
+def places(context: Context, request: Request, bad: Given | None) -> Iterator[Place]:
     if bad and bad.listing:
         yield from _as_listed(context, request, bad)
         return
-    trial = _movable(request.trial)
+    trial = movable(request.trial)
     spec = spec_of(trial)
     if when := (bad and bad.as_of) or spec.as_of:
         yield from _as_of(context, trial, when)
         return
-    if reported:
-        yield from _as_reported(context, trial, reported)
     pinned = [*request.requires, *(() if request.home else (*spec.requires, *spec.overrides))]
     if any(map(names.is_pinned, pinned)) or request.asked[1].requirements:
         yield Place("with your pins", _labelled(trial, "with your pins"))
         yield from _as_of(context, trial, TODAY)
         return
-    if not reported:
-        for given in _of_the_user(request, trial):
-            yield from _as_listed(context, request, given)
+    for given in _of_the_user(request, trial):
+        yield from _as_listed(context, request, given)
     yield from _as_of(context, trial, TODAY)
     # Only a known failure is looked for in the past: an old release fails in many ways.
-    for years in _YEARS_BACK if trial.signature or trial.bad_output else ():
-        day = datetime.now(UTC).date() - timedelta(days=365 * years)
-        yield from _as_of(context, trial, as_of(day.replace(day=1), ""))
+    if trial.signature or trial.bad_output:
+        for when in past_years(_YEARS_BACK):
+            yield from _as_of(context, trial, when)
 
 
-def _movable(trial: Trial) -> Trial:
+def past_years(years: Sequence[int]) -> list[str]:
+    today = datetime.now(UTC).date()
+    days = [today - timedelta(days=365 * count) for count in years]
+    return [as_of(day.replace(day=1), "") for day in days]
+
+
+def movable(trial: Trial) -> Trial:
     free = [number for number, placed in enumerate(trial.steps) if not placed.step.hold]
     failing = [number for number in free if trial.steps[number].step.script == trial.fails_in]
     return only_moving(replace(trial, reference=None), (failing or free)[-1])
@@ -103,24 +99,6 @@ def _python_of_the_pins(context: Context, trial: Trial) -> str | None:
         return None
 
 
-def _as_reported(context: Context, trial: Trial, reported: Reported) -> Iterator[Place]:
-    spec = spec_of(trial)
-    pythons = [spec.python]
-    if reported.python and spec.python is None:
-        is_at_hand = reported.python in context.catalog.python_patches()
-        python = reported.python if is_at_hand else names.minor_of(reported.python)
-        pythons.insert(0, names.python_specifier(python, "the report"))
-    has_pins = any(map(names.is_pinned, spec.requires))
-    days = [as_of(reported.day, "the report")] if reported.day else [None] if has_pins else [TODAY]
-    for python_range in pythons:
-        for when in days:
-            words = (
-                "as reported" if python_range == pythons[0] else "as reported, on another Python"
-            )
-            asked = replace(spec, python=python_range, as_of=when, python_from_file=False)
-            yield Place(words, with_spec(trial, asked, words))
-
-
 def _of_the_user(request: Request, trial: Trial) -> Iterator[Given]:
     """The active environment, if it has what the script needs; then the project's lock file."""
     spec = spec_of(trial)
@@ -143,4 +121,4 @@ def _as_listed(context: Context, request: Request, given: Given) -> Iterator[Pla
     ends = read_ends(context, request, [given, given])
     for whole, words in ((False, f"as in {given.label}"), (True, f"with all of {given.label}")):
         _, trial = ends.trials(whole)
-        yield Place(words, _labelled(_movable(trial), words), ends.listed[-1])
+        yield Place(words, _labelled(movable(trial), words), ends.listed[-1])

@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 
 from fixedin import names
 from fixedin.commands.why.places import Place
-from fixedin.model import Comparison
+from fixedin.model import Comparison, Trial
 from fixedin.oracles.compared_output import comparable
 from fixedin.oracles.failures import missing_module
-from fixedin.oracles.lacks import ends_in_own_code, what_is_missing
+from fixedin.oracles.lacks import Lack, ends_in_own_code, what_is_missing
 from fixedin.oracles.patterns import escape_signature
+from fixedin.oracles.report_words import Backing
 from fixedin.outcomes import Verdict
 from fixedin.probing.failing_tests import lacking_in
 from fixedin.probing.learning import Bug, is_a_suite, learn
@@ -30,7 +31,8 @@ class Start:
     place: Place
     bug: Bug
     cure: Probe | None = None  # it passes, with a package that the failure asks for
-    doubt: str | None = None  # what is missing, unless it passes at another date
+    doubt: Lack | None = None  # what is missing, unless it passes at another date
+    backing: Backing | None = None  # a report's words for it
 
 
 @dataclass(frozen=True)
@@ -41,17 +43,20 @@ class Looked:
     tried: Sequence[Attempt] = ()
     missing: Sequence[str] = ()
     notes: Sequence[str] = ()
+    reply: str = ""  # to a report's author
 
 
 def find_start(prober: Prober, places: Iterable[Place]) -> Looked:
     tried: list[Attempt] = []
     notes: list[str] = []
     passing: list[tuple[Place, Probe]] = []
-    for place in _distinct(prober, places):
-        probe, cure = _run_there(prober, place)
-        if probe.added:
-            place = replace(place, words=f"{place.words}, and {', '.join(probe.added)} added")
-        missing = [] if cure else _missing(prober, probe)
+    seen: set[tuple[str, ...]] = set()
+    for place in places:
+        if not is_new(prober, place, seen):
+            continue
+        probe, cure = run_there(prober, place)
+        place = place.with_added(probe.added)
+        missing = [] if cure else list(map(str, lacks_of(prober, probe)))
         if not missing and (bug := learn(prober, probe.trial)):
             bug = replace(bug, probe=replace(bug.probe, added=probe.added))
             tried.append(Attempt(place.words, Verdict.BUG, bug.error))
@@ -65,14 +70,16 @@ def find_start(prober: Prober, places: Iterable[Place]) -> Looked:
             return Looked(None, tried, missing, notes)  # no other release would bring it
         if verdict is Verdict.PASS:
             passing.append((place, probe))
-    return _with_no_failure(prober, passing, Looked(None, tried, notes=notes))
+    return with_no_failure(prober, passing, Looked(None, tried, notes=notes))
 
 
-def _with_no_failure(prober: Prober, passing: list[tuple[Place, Probe]], looked: Looked) -> Looked:
+def with_no_failure(
+    prober: Prober, passing: list[tuple[Place, Probe]], looked: Looked, may_compare: bool = True
+) -> Looked:
     if not passing:
         return looked
     runs = min(prober.look_again(probe).runs for _, probe in passing[:_PLACES_RUN_AGAIN])
-    if start := _by_its_output(prober, *passing[0]):
+    if may_compare and (start := _by_its_output(prober, *passing[0])):
         return replace(looked, start=start)
     notes = [*looked.notes, *(place.note for place, _ in passing if place.note)]
     notes.append(f"It passed {counted(runs, 'time')}. If it fails only rarely, try --repeat 50.")
@@ -85,18 +92,22 @@ def _with_no_failure(prober: Prober, passing: list[tuple[Place, Probe]], looked:
     return replace(looked, missing=missing, notes=notes)
 
 
-def _distinct(prober: Prober, places: Iterable[Place]) -> Iterable[Place]:
-    seen = set()
-    for place in places:
-        if prober.can_install(place.trial):
-            locks = tuple(lock.digest for lock in prober.side(place.trial).locks)
-            if locks in seen:
-                continue
-            seen.add(locks)
-        yield place
+def is_new(prober: Prober, place: Place, seen: set[tuple[str, ...]]) -> bool:
+    """Adds the place's locks to those that were seen."""
+    if not prober.can_install(place.trial):
+        return True
+    locks = tuple(lock.digest for lock in prober.side(place.trial).locks)
+    was_seen = locks in seen
+    seen.add(locks)
+    return not was_seen
 
 
-def _run_there(prober: Prober, place: Place) -> tuple[Probe, Probe | None]:
+def is_told(trial: Trial) -> bool:
+    """Whether the user says what the bug is."""
+    return bool(trial.signature or trial.bad_output or trial.comparison)
+
+
+def run_there(prober: Prober, place: Place) -> tuple[Probe, Probe | None]:
     """Returns the run to go on from. If a missing package is the bug, the run with it too."""
     bare = prober.probe_one(place.trial)
     programs = add_programs(prober.context, bare.trial, bare.result)
@@ -116,13 +127,12 @@ def _run_there(prober: Prober, place: Place) -> tuple[Probe, Probe | None]:
 
 def _lacks_only_a_module(bare: Probe, extended: Probe) -> bool:
     """A release may have stopped bringing it. An extra is always the user's to ask for."""
-    trial = bare.trial
-    is_told = trial.signature or trial.bad_output or trial.comparison
     needs_an_extra = any(names.parse(text).extras for text in extended.added)
-    return missing_module(bare.result.reason) is not None and not is_told and not needs_an_extra
+    lacks_a_module = missing_module(bare.result.reason) is not None
+    return lacks_a_module and not is_told(bare.trial) and not needs_an_extra
 
 
-def _missing(prober: Prober, probe: Probe) -> list[str]:
+def lacks_of(prober: Prober, probe: Probe) -> list[Lack]:
     trial, result = probe.trial, probe.result
     is_known = result.verdict is Verdict.BUG and bool(trial.signature or trial.bad_output)
     if is_known or result.verdict is Verdict.PASS:
@@ -132,19 +142,19 @@ def _missing(prober: Prober, probe: Probe) -> list[str]:
     return what_is_missing(result, script_of(prober.context, trial))
 
 
-def _doubt(probe: Probe, cure: Probe | None) -> str | None:
+def _doubt(probe: Probe, cure: Probe | None) -> Lack | None:
     trial, result = probe.trial, probe.result
     if cure:
         if not trial.steps[trial.focus].step.project and not ends_in_own_code(result.log):
             return None  # a package imports what it does not declare
         added = ", ".join(cure.added)
-        return (
-            f"{added}, which nothing declares. With it, nothing fails. Declare it, or use --with."
-        )
+        advice = "With it, nothing fails. Declare it, or use --with."
+        return Lack(f"{added}, which nothing declares", advice)
     if is_a_suite(trial, result) and result.verdict is Verdict.OTHER and not result.tests:
-        return (
-            "Tests that run. They did not at the other dates that were tried either. "
-            "Check the folder, the command and the packages."
+        return Lack(
+            "Tests that run",
+            "They did not at the other dates that were tried either. "
+            "Check the folder, the command and the packages.",
         )
     return None
 
@@ -154,8 +164,8 @@ def _by_its_output(prober: Prober, place: Place, probe: Probe) -> Start | None:
     trial, monitor = probe.trial, prober.context.monitor
     step = trial.steps[trial.focus].step
     checks = re.search(r"(?m)^[^#\n]*\b(?:assert|raise\b)", script_of(prober.context, trial))
-    is_told = trial.signature or trial.bad_output or trial.comparison
-    if is_told or checks or step.model or step.pytest or not comparable(probe.result.output or ""):
+    has_an_oracle = is_told(trial) or checks or step.model or step.pytest
+    if has_an_oracle or not comparable(probe.result.output or ""):
         return None
     trial = replace(trial, comparison=Comparison("output"))
     bug = learn(prober, trial)
