@@ -16,7 +16,7 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 from fixedin.authoring.report.statements import (
-    Piece,
+    Lines,
     Splitter,
     aligned,
     has_prompt,
@@ -80,7 +80,7 @@ class Passage:
 
 
 @dataclass
-class Parts:
+class ReportParts:
     passages: list[Passage] = field(default_factory=list)
     snippets: list[Snippet] = field(default_factory=list)
     installed: Listing = field(default_factory=lambda: Listing(Path(os.devnull)))
@@ -88,7 +88,7 @@ class Parts:
     is_whole: bool = True
 
 
-def parts_of(texts: Sequence[str]) -> Parts:
+def parts_of(texts: Sequence[str]) -> ReportParts:
     """The texts are a report and its later comments."""
     cutter = _Cutter()
     for text in texts:
@@ -109,7 +109,7 @@ def commands_in(text: str) -> list[str]:
 
 class _Cutter:
     def __init__(self) -> None:
-        self.parts = Parts()
+        self.parts = ReportParts()
         self._splitter = Splitter()
         self._lines_left = _MOST_LINES
         self._blocks_left = _MOST_BLOCKS
@@ -182,7 +182,7 @@ class _Cutter:
             self._code(self._splitter.of_a_session(lines), is_session=True)
         elif commands := commands_in("\n".join(lines)):
             printed = [line for line in lines[1:] if line not in commands[0]]
-            self._code([Piece(True, commands[0].split("\n")), Piece(False, printed)])
+            self._code([Lines(True, commands[0].split("\n")), Lines(False, printed)])
         elif label not in _SETTINGS:
             self._block(label, lines)
         self._lead = ""
@@ -209,7 +209,7 @@ class _Cutter:
             self._installs_left -= 1
             read_installs(line[:LONGEST_LINE], self.parts.installed)
 
-    def _code(self, pieces: Sequence[Piece], is_session: bool = False) -> bool:
+    def _code(self, pieces: Sequence[Lines], is_session: bool = False) -> bool:
         """Adds nothing, and returns False, if they have no statement."""
         lines = [line for piece in pieces if piece.is_code for line in piece.lines]
         code = aligned(self._without_magics(lines) if is_session else lines)

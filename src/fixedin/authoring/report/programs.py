@@ -12,7 +12,7 @@ from itertools import islice
 from typing import TypeGuard
 
 from fixedin import names
-from fixedin.authoring.report.passages import Parts, Role, Snippet, commands_in
+from fixedin.authoring.report.passages import ReportParts, Role, Snippet, commands_in
 from fixedin.authoring.report.statements import parsed
 from fixedin.authoring.report.wording import complains, first_said, stance_of
 from fixedin.oracles.report_words import Stance
@@ -88,7 +88,7 @@ class _Names:
     does_something: bool = True
 
 
-def programs_in(parts: Parts, packages: Collection[str]) -> list[Program]:
+def programs_in(parts: ReportParts, packages: Collection[str]) -> list[Program]:
     """`packages` are those that the text names with a version. Code may use them unimported."""
     snippets = parts.snippets[:_MOST_SNIPPETS]
     known = [_names_in(snippet.code) for snippet in snippets]
@@ -213,7 +213,7 @@ def _only_prints_versions(code: str) -> bool:
     return bool(lines) and all(_ABOUT_VERSIONS.search(line) for line in lines)
 
 
-def _inline_snippets(parts: Parts) -> Iterator[Snippet]:
+def _inline_snippets(parts: ReportParts) -> Iterator[Snippet]:
     """A name in backticks, even with brackets, is only spoken of."""
     for passage in parts.passages:
         for span in _INLINE.findall(passage.text) if passage.role is Role.PROSE else ():
@@ -222,12 +222,12 @@ def _inline_snippets(parts: Parts) -> Iterator[Snippet]:
                 yield Snippet(code, "", passage.heading)
 
 
-def _quoted_source(parts: Parts) -> set[str]:
+def _quoted_source(parts: ReportParts) -> set[str]:
     text = "\n".join(passage.text for passage in parts.passages)
     return {plain or marked for plain, marked in _QUOTED_SOURCE.findall(text)}
 
 
-def _unlikeliness(parts: Parts, quoted: set[str], program: Program) -> tuple[int, ...]:
+def _unlikeliness(parts: ReportParts, quoted: set[str], program: Program) -> tuple[int, ...]:
     snippet = parts.snippets[program.snippets[-1]]
     stance = stance_on(snippet)
     lines = set(map(str.strip, snippet.code.split("\n")))

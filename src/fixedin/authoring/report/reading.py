@@ -12,7 +12,7 @@ from itertools import islice
 from fixedin import names
 from fixedin.authoring.report.errors import QuotedError, errors_in, is_wished, signature_for
 from fixedin.authoring.report.outputs import outputs_of
-from fixedin.authoring.report.passages import Parts, Passage, Role, parts_of
+from fixedin.authoring.report.passages import Passage, ReportParts, Role, parts_of
 from fixedin.authoring.report.programs import Program, has_a_check, programs_in, stance_on
 from fixedin.authoring.report.versions import Mention, date_in, mentions_in
 from fixedin.authoring.report.wording import complains, sentences
@@ -27,7 +27,7 @@ _TURN = re.compile(r"(?i)\b(?:but|instead|however|actually|now)\b")
 
 @dataclass(frozen=True)
 class Reading:
-    parts: Parts
+    parts: ReportParts
     programs: Sequence[Program]
     mentions: Sequence[Mention]
     day: date | None
@@ -141,7 +141,7 @@ def imported_modules(code: str) -> set[str]:
     return set(filter(is_a_name, modules))
 
 
-def _named_with_a_version(parts: Parts) -> set[str]:
+def _named_with_a_version(parts: ReportParts) -> set[str]:
     text = "\n".join(passage.text for passage in parts.passages)
     words = re.findall(r"(?i)\b([a-z][\w-]{0,40})\W{1,3}(?:version\W{1,3})?v?\d+\.\d", text)
     return {*map(names.package_for, set(words)), *parts.installed.wanted}
