@@ -48,9 +48,8 @@ def measure(folder: Path, rounds: int) -> list[Ratio]:
             times[piece] = [_seconds(folder / name, text, rounds) for text in texts]
         worst = max(_AWKWARD, key=lambda piece: times[piece][0] / times[piece][1])
         slowest = max(times, key=times.__getitem__)
-        say(
-            f"{kind}: the worst piece is {worst!r}; the slowest, {slowest!r}, {times[slowest][0]:.1f} s"
-        )
+        say(f"{kind}: the worst piece is {worst!r}")
+        say(f"{kind}: the slowest piece is {slowest!r}, with {times[slowest][0]:.1f} s")
         for words, piece in (("ordinary", ordinary), ("worst", worst)):
             ratios.append(Ratio(f"{kind}, {words}: 200 kB / 20 kB", *times[piece], "s", at_most=15))
     return ratios

@@ -16,7 +16,7 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 from fixedin.authoring.report.statements import (
-    Lines,
+    LineRun,
     Splitter,
     aligned,
     has_prompt,
@@ -182,7 +182,7 @@ class _Cutter:
             self._code(self._splitter.of_a_session(lines), is_session=True)
         elif commands := commands_in("\n".join(lines)):
             printed = [line for line in lines[1:] if line not in commands[0]]
-            self._code([Lines(True, commands[0].split("\n")), Lines(False, printed)])
+            self._code([LineRun(True, commands[0].split("\n")), LineRun(False, printed)])
         elif label not in _SETTINGS:
             self._block(label, lines)
         self._lead = ""
@@ -209,7 +209,7 @@ class _Cutter:
             self._installs_left -= 1
             read_installs(line[:LONGEST_LINE], self.parts.installed)
 
-    def _code(self, pieces: Sequence[Lines], is_session: bool = False) -> bool:
+    def _code(self, pieces: Sequence[LineRun], is_session: bool = False) -> bool:
         """Adds nothing, and returns False, if they have no statement."""
         lines = [line for piece in pieces if piece.is_code for line in piece.lines]
         code = aligned(self._without_magics(lines) if is_session else lines)

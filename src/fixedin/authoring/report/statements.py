@@ -34,7 +34,7 @@ _CHARACTERS_OF_A_STEP = 20
 
 
 @dataclass(frozen=True)
-class Lines:
+class LineRun:
     """Some lines in a row: all code, or none."""
 
     is_code: bool
@@ -72,7 +72,7 @@ class Splitter:
     def is_spent(self) -> bool:
         return self._steps <= 0
 
-    def of_a_session(self, lines: Sequence[str]) -> list[Lines]:
+    def of_a_session(self, lines: Sequence[str]) -> list[LineRun]:
         """A long statement may have been pasted without its later prompts."""
         start = next(number for number, line in enumerate(lines) if has_prompt(line))
         kinds = self._with_slips(lines[:start])
@@ -93,7 +93,7 @@ class Splitter:
             kinds.append((is_typing or line.startswith("# "), _ANSWER_PROMPT.sub("", line)))
         return _in_rows(kinds)
 
-    def of_a_block(self, lines: Sequence[str]) -> list[Lines]:
+    def of_a_block(self, lines: Sequence[str]) -> list[LineRun]:
         """A line with a slip stays in the code. One after something that prints is its output."""
         end = next((n for n, line in enumerate(lines) if TRACEBACK.match(line)), len(lines))
         whole = aligned(lines[:end])
@@ -103,7 +103,7 @@ class Splitter:
             kinds = self._with_slips(lines[:end])
         return _in_rows([*kinds, *((False, line) for line in lines[end:])])
 
-    def of_prose(self, lines: Sequence[str]) -> list[Lines]:
+    def of_prose(self, lines: Sequence[str]) -> list[LineRun]:
         """Code with no fence is two or more lines in a row that each read as Python."""
         kinds: list[tuple[bool, str]] = []
         in_traceback = False
@@ -120,7 +120,7 @@ class Splitter:
                 is_glued = follows_code and line[len(glued) :][:1].isupper()
                 kinds.append((True, glued) if is_glued and self._is_one(glued) else (False, line))
         pieces = _in_rows(kinds)
-        return [Lines(one.is_code and _has_two_statements(one.lines), one.lines) for one in pieces]
+        return [LineRun(one.is_code and _has_two_statements(one.lines), one.lines) for one in pieces]
 
     def _with_slips(self, lines: Sequence[str]) -> list[tuple[bool, str]]:
         kinds: list[tuple[bool, str]] = []
@@ -188,10 +188,10 @@ def _has_two_statements(lines: Sequence[str]) -> bool:
     return sum(bool(line.strip()) and not line.lstrip().startswith("#") for line in lines) > 1
 
 
-def _in_rows(kinds: Sequence[tuple[bool, str]]) -> list[Lines]:
-    pieces: list[Lines] = []
+def _in_rows(kinds: Sequence[tuple[bool, str]]) -> list[LineRun]:
+    pieces: list[LineRun] = []
     for is_code, line in kinds:
         if not pieces or pieces[-1].is_code != is_code:
-            pieces.append(Lines(is_code, []))
+            pieces.append(LineRun(is_code, []))
         pieces[-1].lines.append(line)
     return pieces

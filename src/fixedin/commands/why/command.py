@@ -75,7 +75,7 @@ def _stages(
         return answer.not_reproduced(request, looked)
     reproduced = answer.reproduced(request, looked, start)
     reproduced = with_operator_hints(reproduced, prober.context, request.case, start.bug.probe)
-    if start.doubt is None:
+    if start.doubt is None and not start.is_only_compared:
         keep(reproduced)
 
     if undated := undated_packages(Mover(start.bug.prober, start.bug.probe)):
@@ -91,6 +91,8 @@ def _stages(
     findings = with_separate_fixes(replace(findings, earlier=earlier))
     if start.doubt and not findings.trails:
         return answer.doubted(request, looked, start.doubt)
+    if wanted.reported and start.is_only_compared and not findings.trails:
+        return answer.not_reproduced(request, looked)
     found = answer.with_findings(reproduced, start, findings)
     keep(found)
 

@@ -33,6 +33,7 @@ class Start:
     cure: Probe | None = None  # it passes, with a package that the failure asks for
     doubt: Lack | None = None  # what is missing, unless it passes at another date
     backing: Backing | None = None  # a report's words for it
+    is_only_compared: bool = False  # nothing says that its output is wrong
 
 
 @dataclass(frozen=True)
@@ -181,4 +182,5 @@ def _by_its_output(prober: Prober, place: Place, probe: Probe) -> Start | None:
         "The script only prints, so its outputs were compared. Which is right is not known. "
         f"To say so, add e.g. --bad-output {shell_word(escape_signature(last_line))}"
     )
-    return Start(place, replace(bug, probe=replace(bug.probe, added=probe.added)))
+    bug = replace(bug, probe=replace(bug.probe, added=probe.added))
+    return Start(place, bug, is_only_compared=True)
