@@ -70,6 +70,19 @@ def test_no_package_goes_to_a_pre_release_for_the_sake_of_another(lab, index, up
     assert caps_in(found) == {"core": ("1.1", "model")}
 
 
+def test_of_two_that_pin_each_other_the_declared_one_is_held(lab, index, upgrade):
+    index.history("core", "pb")
+    for version in ("1.0", "1.1"):
+        index.add("model", version, "2024-03-05", "from core import check", [f"core=={version}"])
+    lab.write("requirements.txt", "model==1.0\n")
+    lab.write("check.py", "import model\nmodel.check()")
+    found = upgrade("check.py").json
+    assert (held_in(found), caps_in(found)) == (
+        {"model": ("1.0", "1.1")},
+        {"core": ("1.0", "model")},
+    )
+
+
 def test_a_start_that_fails_gets_no_answer_and_nothing_is_written(lab, upgrade, project):
     lab.write("requirements.txt", "widget==1.2\ngadget==1.0\n")
     done = upgrade("--write", "check.py", status=1)

@@ -120,7 +120,9 @@ class Splitter:
                 is_glued = follows_code and line[len(glued) :][:1].isupper()
                 kinds.append((True, glued) if is_glued and self._is_one(glued) else (False, line))
         pieces = _in_rows(kinds)
-        return [LineRun(one.is_code and _has_two_statements(one.lines), one.lines) for one in pieces]
+        return [
+            LineRun(one.is_code and _has_two_statements(one.lines), one.lines) for one in pieces
+        ]
 
     def _with_slips(self, lines: Sequence[str]) -> list[tuple[bool, str]]:
         kinds: list[tuple[bool, str]] = []

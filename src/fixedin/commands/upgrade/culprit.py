@@ -28,12 +28,18 @@ def find_culprit(
         ordered = _likeliest_first(failing, movable or moved)
         step = next(_steps_between(stack, passing, failing.candidate, ordered, alone), None)
         if step is None:
-            return passing, ordered[0], failing
+            return passing, _declared_first(stack, ordered), failing
         checked = checker.check(step, tests_of(failing.breakage))
         if checked.breakage:
             failing = checked
         else:
             passing = step
+
+
+def _declared_first(stack: Stack, inseparable: Sequence[str]) -> str:
+    """Of packages that pin each other, as pydantic and its core do, people know the declared one."""
+    declared = set(map(names.name_of, stack.spec.requires))
+    return next((name for name in inseparable if name in declared), inseparable[0])
 
 
 def _steps_between(
