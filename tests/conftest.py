@@ -9,6 +9,7 @@ from hypothesis import settings
 from support import forked
 from support.downloads import Downloads
 from support.elsewhere import cluster, own_recipe  # noqa: F401
+from support.github import GitHub
 from support.index import Index
 from support.labs import PYTHON, TestLab, missing, script
 
@@ -39,6 +40,13 @@ def own_settings(tmp_path_factory):
 @pytest.fixture
 def index():
     served = Index()
+    yield served
+    served.stop()
+
+
+@pytest.fixture
+def github():
+    served = GitHub()
     yield served
     served.stop()
 

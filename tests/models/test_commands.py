@@ -6,6 +6,7 @@ import struct
 import subprocess
 
 import pytest
+from support.github import zipped
 from support.labs import script
 from support.models import TEXTS
 from uv import find_uv_bin
@@ -161,3 +162,13 @@ def test_upgrade_takes_a_model_as_its_check(lab, quick):
     (held,) = found["held"]
     assert (held["version"], held["first_bad"]) == ("1.18.1", "1.19.0")
     assert held["error"].startswith("wrong values")
+
+
+@pytest.mark.slow
+def test_a_report_with_an_attached_model_and_no_code_is_answered(lab, quick, github):
+    archive = zipped({"m/model.onnx": (lab.root / "average-pool.onnx").read_bytes()})
+    link = github.attach("model.zip", archive)
+    github.body = f"This model gives wrong values with onnxruntime 1.20.1: {link}"
+    found = quick("why", github.address, "--yes", env=github.env).json
+    assert (found["broke"]["after"], found["fixed"]["after"]) == ("1.19.0", "1.21.0")
+    assert "gives wrong values" in found["quote"]

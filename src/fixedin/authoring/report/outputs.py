@@ -10,9 +10,12 @@ from fixedin.authoring.report.statements import TRACEBACK
 from fixedin.authoring.report.wording import first_said, sentences, stance_after, stance_of
 from fixedin.oracles.report_words import Form, ShownOutput, Stance
 
+_INNER = r"\[[^\n`\[\]]{0,200}+\]"
+_LIST = rf"\[(?:[^\n`\[\]]|\[(?:[^\n`\[\]]|{_INNER}){{0,200}}+\]){{0,200}}+\]"
 _LITERAL = (
     r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?(?![\w%]|\.\d)|\b(?:True|False|None|nan|NaN|inf)\b"
-    r"|\[[^\n`]{0,200}\]|\{[^\n`]{0,200}\}|\(-?[\d'\"][^\n`()]{0,200}\)"
+    rf"|{_LIST}"
+    r"|\{[^\n`]{0,200}?\}+|\(-?[\d'\"][^\n`()]{0,200}\)"
     r"|'[^'\n]{0,200}'|\"[^\"\n]{0,200}\""
 )
 _IS_LITERAL = re.compile(rf"{_LITERAL}|[\w.]+\([-\d\['\"].*\)|<.*>")
@@ -53,7 +56,7 @@ def outputs_of(
     lines: list[str] = []
     for line in passage.text.split("\n"):
         labelled = _LABELLED.match(line)
-        if labelled is None or stance_of(labelled[1]) is Stance.UNSAID:
+        if labelled is None or (labelled[2] and stance_of(labelled[1]) is Stance.UNSAID):
             if not line.startswith("$ "):
                 lines.append(re.sub(r"\s+(?:#|<-+) .*", "", line))
             continue

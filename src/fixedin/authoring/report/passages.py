@@ -46,6 +46,7 @@ _HEADING = re.compile(r"\s*(?:#{1,6} +(.*)|\*\*([^*]+)\*\*:?\s*$)")
 _TAG = re.compile(r"</?(?:details|summary|p|br|b|pre|code)\b[^<>]{0,40}>")
 _COMMENT = re.compile(r"""^((?:[^#'"]|'[^']*'|"[^"]*")*+)#+ ?(.*)""")
 _IMPORT = re.compile(r"^[ \t]*(?:import \w|from [\w.]+ import )", re.M)
+_IMPORT_OR_VERSION = re.compile(r"^\s*(?:import|from) (\w+)|\b(\w+)\.__version__")
 _DASH_C = re.compile(r"\bpython[\d.]* +-c +(.*)", re.S)
 # How values print, in words that would parse as calls.
 _REPR = re.compile(r"(array|tensor|matrix|dtype|masked_array|np\.\w+\d(?=\([-\d.e]+\)$))\(")
@@ -242,7 +243,7 @@ class _Cutter:
                 self._add(Role.COMMENT, row)
                 row = []
             if comment:
-                row.append(comment[2])
+                row.append(_with_its_package(comment[1], comment[2]))
         last = _COMMENT.match(lines[-1][:LONGEST_LINE]) if lines else None
         self._lead = last[2] if last else ""  # of an output that follows
 
@@ -251,6 +252,13 @@ class _Cutter:
         if text.strip() or role is Role.PROSE:
             number = len(self.parts.snippets) - 1
             self.parts.passages.append(Passage(role, text, self._lead, self._heading, number))
+
+
+def _with_its_package(code: str, comment: str) -> str:
+    """In `import numpy  # 1.26.4`, the code says whose version it is."""
+    module = _IMPORT_OR_VERSION.search(code[-200:])
+    is_a_version = re.match(r"\W{0,4}v?\d+\.\d", comment)
+    return f"{module[1] or module[2]} {comment}" if module and is_a_version else comment
 
 
 def _visible(text: str) -> str:

@@ -37,7 +37,7 @@ def find_culprit(
 
 
 def _declared_first(stack: Stack, inseparable: Sequence[str]) -> str:
-    """Of packages that pin each other, as pydantic and its core do, people know the declared one."""
+    """Some packages pin each other, as pydantic and its core do. People know the declared one."""
     declared = set(map(names.name_of, stack.spec.requires))
     return next((name for name in inseparable if name in declared), inseparable[0])
 
