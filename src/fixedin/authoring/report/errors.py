@@ -17,6 +17,7 @@ _TYPE = rf"(?:\w+\.)*+(?:[A-Z]\w*?(?:{_ENDINGS})|Exception)\b"
 _TYPED = re.compile(rf"(?<![\w.])({_TYPE}|(?:\w+\.)++(?:error|[A-Z]\w+(?=: )))(?:(: +)(?=\S))?")
 # Any name in CamelCase, where its place says that it is an error.
 _ANY_CLASS = re.compile(r"(?:E +)?((?:\w+\.)*+[A-Z][a-z]+(?:[A-Z][a-z\d]*)+|[Ee]rror)(?:: +\S|$)")
+_AS_A_CALL = re.compile(r"""\((['"])(.{1,400}?)\1[,)]""")  # as repr() shows an error
 _OF_C = re.compile(r"Assertion [`'].*failed|\[ONNXRuntimeError\]|\berror: \(-\d")
 _ANNOUNCED = re.compile(
     r"(?i)\b(?:errors?|exceptions?|traceback|raise[sd]?|throws?|(?:fail|crash|die|stop)\w* with)\b"
@@ -97,6 +98,7 @@ def _of_a_line(line: str, passage: Passage, follows_frame: bool) -> list[tuple[i
         return [(0, bare.strip("`"), True)]
     named = _ANY_CLASS.match(bare)
     is_announced = follows_frame or _ANNOUNCED.search(f"{passage.heading} {passage.lead}")
+    is_announced = is_announced or (is_pasted and bare.lower().startswith("error: "))
     if named and (is_announced or (passage.is_among_code and len(bare.split()) > 2)):
         return [(0, _trimmed(bare, "", is_pasted), ": " in bare)]
     found: list[tuple[int, str, bool]] = []
@@ -104,6 +106,8 @@ def _of_a_line(line: str, passage: Passage, follows_frame: bool) -> list[tuple[i
         if typed[2]:
             text = _trimmed(line[typed.start() :], line[: typed.start()], is_pasted)
             return [*found, (typed.start(), text, True)]
+        if called := _AS_A_CALL.match(line, typed.end()):
+            return [*found, (typed.start(), f"{typed[1]}: {called[2]}", True)]
         if not is_pasted or bare == typed[1]:
             found.append((typed.start(), typed[1], False))
     if found:
