@@ -45,13 +45,20 @@ def test_a_healthy_output_is_never_the_bug(ask):
     assert found["outcome"] == "not-reproduced" and "still have it" not in found["markdown"]
 
 
-def test_where_it_does_not_say_which_side_is_wrong_there_are_both_and_no_remedy(ask):
-    found = ask([RIGHT, WRONG], f"widget 1.1\n{CODE}Is this meant?")
+@pytest.mark.parametrize("words", ["Is this meant?", "It prints:\n```\n7\n```"])
+def test_where_it_does_not_say_which_side_is_wrong_there_are_both_and_no_remedy(ask, words):
+    found = ask([RIGHT, WRONG], f"widget 1.1\n{CODE}{words}")
     assert [(one["version"], one["output"]) for one in found["outputs"]] == [
         ("1.0", "10"),
         ("1.1", "7"),
     ]
     assert (found["remedies"], found["pins"]) == ([], [])
+
+
+def test_the_same_wrong_values_in_another_layout_are_no_remedy(ask):
+    releases = ["def total(): return (7, 8)", "def total(): return [7, 8]"]
+    found = ask(releases, f"widget 1.1\n{CODE}The wrong result:\n```\n[7, 8]\n```")
+    assert (found["compare"], found["pins"]) == ("output", [])
 
 
 def test_each_block_is_a_candidate(ask):

@@ -25,10 +25,10 @@ def read(text):
     return reading, reading.programs[0]
 
 
-def quote_for(text, error):
+def quote_for(text, error, file="/case/r.py"):
     """Returns the report's words that back a run which ends with this error, or None."""
     reading, program = read(text)
-    log = f'Traceback (most recent call last):\n  File "/case/r.py", line 2, in <module>\n{error}\n'
+    log = f'Traceback (most recent call last):\n  File "{file}", line 2, in <module>\n{error}\n'
     run = Result(
         Verdict.BUG, error, log=log, steps=(StepReport("r.py", True, "", "", None, {}, "exit 1"),)
     )
@@ -101,6 +101,23 @@ def test_an_error_whose_name_does_not_end_in_error(error):
 )
 def test_an_error_that_is_wished_for_or_never_named_is_not_the_bug(text):
     assert quote_for(text, f"ValueError: {MESSAGE}") is None
+
+
+@pytest.mark.parametrize(
+    ("words", "is_backed"),
+    [
+        ("This throws an exception.", True),
+        ("I get an error, see the picture.", True),
+        ("The call raises.", True),
+        ("This should raise an exception.", False),
+        ("It does not raise, and the result is off.", False),
+        ("It raises KeyError: 'some other thing'", False),
+    ],
+)
+def test_an_error_that_is_told_of_and_not_quoted_must_come_from_a_package(words, is_backed):
+    text, error = fence(CODE) + words, f"ValueError: {MESSAGE}"
+    assert (quote_for(text, error, "/opt/env/lib/scipy/a.py") == words) is is_backed
+    assert quote_for(text, error) is None
 
 
 PRINTING = "import scipy\nprint(scipy.solve(3))\n"

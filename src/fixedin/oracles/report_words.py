@@ -36,6 +36,7 @@ class ReportWords:
     errors: tuple[str, ...] = ()  # that it quotes for this code, the likeliest first
     outputs: tuple[ShownOutput, ...] = ()
     complaint: str = ""  # its first sentence that says that something is wrong
+    tells_of_an_error: str = ""  # its first sentence that says that one is raised
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,10 @@ from fixedin.oracles.failures import (
     stable_pieces,
     substance_of,
 )
-from fixedin.oracles.lacks import last_log
+from fixedin.oracles.lacks import ends_in_own_code, last_log
 from fixedin.oracles.model_run import model_failure
 from fixedin.oracles.patterns import first_match
-from fixedin.oracles.report_words import Backing, ReportWords
+from fixedin.oracles.report_words import Backing, Form, ReportWords
 from fixedin.oracles.tracebacks import final_errors
 from fixedin.outcomes import FailureKind, Outcome, Result, Verdict
 
@@ -85,7 +85,8 @@ def error_backing(words: ReportWords, run: Result, is_where_stated: bool) -> Bac
         return None
     if of_a_model:
         return _by_the_complaint(words, run)
-    return _by_its_check(words, log) or _by_its_type(words, run, error)
+    by_its_code = _by_its_check(words, log) or _by_its_type(words, run, error)
+    return by_its_code or _by_an_unquoted_error(words, run, error)
 
 
 def printed_error_backing(words: ReportWords, output: str) -> Backing | None:
@@ -218,6 +219,19 @@ def _by_its_type(words: ReportWords, run: Result, error: _Error) -> Backing | No
         return None
     quote = _line_with(re.compile(rf"\b{error.type}\b"), words)
     return Backing(quote or error.type, _signature(error, words) or None)
+
+
+def _by_an_unquoted_error(words: ReportWords, run: Result, error: _Error) -> Backing | None:
+    """For a report that says that an error is raised, and has it only in a picture or not at all.
+
+    An error in the report's own lines is more likely a slip, or a call that the release lacks.
+    """
+    shows_an_output = any(shown.form is not Form.MAYBE for shown in words.outputs)
+    if words.errors or shows_an_output or run.excuse or ends_in_own_code(last_log(run)):
+        return None
+    if not words.tells_of_an_error or error.type in ("ImportError", "ModuleNotFoundError"):
+        return None
+    return Backing(words.tells_of_an_error, _signature(error, words) or None)
 
 
 def _line_with(pattern: re.Pattern[str], words: ReportWords) -> str | None:

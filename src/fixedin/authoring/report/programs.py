@@ -49,6 +49,7 @@ _USUAL_IMPORTS = {
     **{module: f"import {module}" for module in _ALIASES.values() if "." not in module},
     "display": "display = print",
 }
+_IMPORTED_WHOLE = ("sympy", "mpmath", "symengine")  # as their own manuals do
 _DEFINITIONS = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _BUILT_IN = {*dir(builtins), "__file__"}
 _INLINE = re.compile(r"`([^`\n]{4,400})`")
@@ -111,6 +112,8 @@ def programs_in(parts: ReportParts, packages: Collection[str]) -> list[Program]:
         programs.insert(len(blocks), _joined(snippets, packages))
     if snippets and not programs:
         programs = [_program(snippets[0], 0, snippets, known, packages)]
+    if programs and programs[0].undefined and "import " not in programs[0].code:
+        programs[:0] = _with_a_star_import(programs[0], parts)
     distinct: dict[str, Program] = {}
     for program in programs:
         distinct.setdefault(program.code, program)
@@ -155,6 +158,16 @@ def _program(
     code = "\n".join([*imports, *codes]) + "\n"
     own_numbers = () if number is None else tuple(numbers)
     return Program(code, own_numbers, imports, undefined, snippet.is_session)
+
+
+def _with_a_star_import(program: Program, parts: ReportParts) -> list[Program]:
+    """Code with no import may have been typed after `from sympy import *`."""
+    prose = " ".join(one.text for one in parts.passages[:_MOST_SNIPPETS] if one.role is Role.PROSE)
+    for word in re.findall(r"[a-z]\w+", prose.lower()):
+        if word in _IMPORTED_WHOLE:
+            added = f"from {word} import *"
+            return [replace(program, code=f"{added}\n{program.code}", added=(added,), undefined=())]
+    return []
 
 
 def _joined(snippets: Sequence[Snippet], packages: Collection[str]) -> Program:

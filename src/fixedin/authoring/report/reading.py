@@ -15,7 +15,7 @@ from fixedin.authoring.report.outputs import outputs_of
 from fixedin.authoring.report.passages import Passage, ReportParts, Role, parts_of
 from fixedin.authoring.report.programs import Program, has_a_check, programs_in, stance_on
 from fixedin.authoring.report.versions import Mention, date_in, mentions_in
-from fixedin.authoring.report.wording import complains, sentences
+from fixedin.authoring.report.wording import complains, sentences, tells_of_an_error
 from fixedin.lab.imports import third_party
 from fixedin.oracles.report_words import ReportWords, ShownOutput, Stance
 from fixedin.oracles.reported_errors import ending_signature
@@ -71,13 +71,14 @@ class Reading:
 
     def words_on(self, program: Program | None) -> ReportWords:
         """With no program, those on a model."""
-        said = (sentence for line in self.prose for sentence in sentences(line))
+        said = [sentence for line in self.prose for sentence in sentences(line)]
         return ReportWords(
             code=program.code if program else "",
             lines=self._lines,
             errors=tuple(self.errors_of(program)),
             outputs=tuple(islice(self._outputs(program), _MOST_OUTPUTS)) if program else (),
             complaint=next(filter(complains, said), ""),
+            tells_of_an_error=next(filter(tells_of_an_error, said), ""),
         )
 
     @cached_property

@@ -25,12 +25,21 @@ _MARK = re.compile(
     rf"\b(?:(?P<expected>{_EXPECTED})|(?P<past>{_PAST})|(?P<working>{_WORKING})"
     rf"|(?P<failing>{_FAILING})|(?P<seen>{_SEEN}))\b(?P<denial>(?: not|n't)\b)?"
 )
+_RAISED = re.compile(
+    r"(?i)\b(?:raises?|throws?|(?:gets?|got|gives?|with) (?:an?|the|this) (?:error|exception))\b"
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])")
+_BOTH_SIDES = re.compile(  # a heading over both
+    r"(?i)^\W*(?:(?:output|actual|observed)\w*(?: \w+)? *(?:and|vs\.?|/) *expected"
+    r"|expected(?: \w+)? *(?:and|vs\.?|/) *(?:actual|observed))"
+)
 _NEAR = 200  # characters
 
 
 def stance_of(words: str) -> Stance:
     """The last mark counts, since it is the nearest to what follows."""
+    if _BOTH_SIDES.search(words[-_NEAR:]):
+        return Stance.UNSAID
     marks = list(_MARK.finditer(words[-_NEAR:]))
     return _stance(marks[-1]) if marks else Stance.UNSAID
 
@@ -60,6 +69,13 @@ def is_a_wish(words: str) -> bool:
 def complains(words: str) -> bool:
     marks = _MARK.finditer(words[:_NEAR])
     return any(not mark["seen"] and _stance(mark) is Stance.WRONG for mark in marks)
+
+
+def tells_of_an_error(sentence: str) -> bool:
+    raised = _RAISED.search(sentence[: 2 * _NEAR])
+    if raised is None or is_a_wish(sentence[: raised.start()]):
+        return False
+    return stance_of(sentence[: raised.end()]) is Stance.WRONG
 
 
 def sentences(line: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from packaging.version import Version
@@ -26,6 +27,7 @@ from fixedin.suites import places_of
 from fixedin.text import clipped, one_line, some_of
 
 _MOST_OUTPUT_CHARACTERS = 4000
+_VALUE = re.compile(r"-?\w+")
 
 
 def not_reproduced(request: Request, looked: Looked) -> Why:
@@ -131,9 +133,16 @@ def _with_outputs(found: Why, start: Start, findings: Findings) -> Why:
         for version in sorted(printed, key=Version):
             output = clipped(comparable(printed[version]), _MOST_OUTPUT_CHARACTERS)
             outputs.append(OutputOf(bracket.package, version, output))
+        has_same_values = _VALUE.findall(comparable(failing)) == _VALUE.findall(comparable(passing))
+        if has_same_values and start.backing and not expected:
+            note = f"The outputs of {' and '.join(printed)} differ only in their layout."
+            found = replace(found, compare="output", notes=[*found.notes, note])
         if expected and not any(first_match(pattern, passing) for pattern in expected):
             note = f"{bracket.package} {bracket.passing} does not print what the report expects."
             found = replace(found, compare="output", notes=[*found.notes, note])
+    if start.backing and not start.backing.is_said_to_be_wrong:
+        note = "The report does not say which output is the wrong one. Say so with --bad-output."
+        found = replace(found, compare="output", notes=[*found.notes, note])
     return replace(found, outputs=list(dict.fromkeys(outputs)))
 
 
