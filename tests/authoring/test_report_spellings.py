@@ -1,6 +1,7 @@
 """Each way in which people write an error, an output or a version, in several spellings."""
 
 import ast
+import textwrap
 
 import pytest
 
@@ -139,6 +140,13 @@ def test_the_wrong_output_is_the_bug_and_the_right_one_never_is(text):
     assert is_the_wrong_output(text, "[0 0]\n")
     assert not is_the_wrong_output(text, "[1 2]\n")
     assert ast.dump(ast.parse(read(text)[1].code)) == ast.dump(ast.parse(PRINTING))
+
+
+@pytest.mark.parametrize("table", ["0    b\n1    NaN", "[[1. 2.]\n [3. 4.]]", "   a  b\n0  1  2"])
+def test_a_table_in_comments_is_one_output(table):
+    reading, program = read(fence(PRINTING + textwrap.indent(table, "# ")))
+    assert output_backing(reading.words_on(program), table, ())
+    assert not output_backing(reading.words_on(program), table.replace("1", "7"), ())
 
 
 VERSIONS = {

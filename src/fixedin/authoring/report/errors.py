@@ -97,8 +97,8 @@ def _of_a_line(line: str, passage: Passage, follows_frame: bool) -> list[tuple[i
     if _OF_C.search(line):
         return [(0, bare.strip("`"), True)]
     named = _ANY_CLASS.match(bare)
-    is_announced = follows_frame or _ANNOUNCED.search(f"{passage.heading} {passage.lead}")
-    is_announced = is_announced or (is_pasted and bare.lower().startswith("error: "))
+    says_so = follows_frame or (is_pasted and bare.lower().startswith("error: "))
+    is_announced = says_so or _ANNOUNCED.search(f"{passage.heading} {passage.lead}")
     if named and (is_announced or (passage.is_among_code and len(bare.split()) > 2)):
         return [(0, _trimmed(bare, "", is_pasted), ": " in bare)]
     found: list[tuple[int, str, bool]] = []

@@ -95,13 +95,14 @@ def _of_words(
     passage: Passage, around: Stance, of_versions: Mapping[str, Stance]
 ) -> Iterator[ShownOutput]:
     is_comment = passage.role is Role.COMMENT
+    is_a_remark = is_comment and "\n" not in passage.text  # and no table, whose rows start alike
     rest: list[str] = []
     for line in passage.text.split("\n"):
         line = line.strip()
         labelled = _LABELLED.match(line)
         values: list[ShownOutput] = []
         for sentence in sentences(line):
-            values += _values_in(sentence, is_comment, around, of_versions)
+            values += _values_in(sentence, is_a_remark, around, of_versions)
         if labelled and labelled[2] and not values:
             text = labelled[2].strip("`* ")
             values = [ShownOutput(text, stance_of(labelled[1]), Form.MAYBE, line)]
@@ -125,14 +126,14 @@ def _maybe(lines: list[str], stance: Stance) -> Iterator[ShownOutput]:
 
 
 def _values_in(
-    sentence: str, is_comment: bool, around: Stance, of_versions: Mapping[str, Stance]
+    sentence: str, is_a_remark: bool, around: Stance, of_versions: Mapping[str, Stance]
 ) -> Iterator[ShownOutput]:
     position = 0
     for value in _VALUE.finditer(sentence):
         text = value[1] or value[2]
         before = sentence[max(position, value.start() - 120) : value.start()]
         after = re.split(r"[.;] |\b(?:but|while|and)\b|`", sentence[value.end() :][:80])[0]
-        is_first = is_comment and value.start() == 0 and not re.match(r"\.? *[a-z]{2}", after)
+        is_first = is_a_remark and value.start() == 0 and not re.match(r"\.? *[a-z]{2}", after)
         is_contrast = position > 0 and re.fullmatch(r"\W*not\W*", before)
         is_announced = _BEFORE_A_VALUE.search(before) and not _NOT_BEFORE_A_VALUE.search(before)
         if text in of_versions and value[2] and not is_announced:

@@ -26,7 +26,8 @@ _MARK = re.compile(
     rf"|(?P<failing>{_FAILING})|(?P<seen>{_SEEN}))\b(?P<denial>(?: not|n't)\b)?"
 )
 _RAISED = re.compile(
-    r"(?i)\b(?:raises?|throws?|(?:gets?|got|gives?|with) (?:an?|the|this) (?:error|exception))\b"
+    r"(?i)\b(?:raises?|throws?|fail(?:s|ed)"
+    r"|(?:gets?|got|gives?|with) (?:an?|the|this) (?:error|exception))\b"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])")
 _BOTH_SIDES = re.compile(  # a heading over both
