@@ -121,6 +121,23 @@ def test_an_error_that_is_told_of_and_not_quoted_must_come_from_a_package(words,
     assert quote_for(text, error) is None
 
 
+@pytest.mark.parametrize(
+    ("written", "printed"),
+    [
+        (
+            "TypeError: no operand for [//](https://example.org/a): 'int'",
+            "TypeError: no operand for //: 'int'",
+        ),
+        (
+            "cv2.error: step is small in function 'cv::Mat::Mat'",
+            "cv2.error: step is small in function 'Mat'",
+        ),
+    ],
+)
+def test_an_error_that_a_page_or_a_compiler_has_changed(written, printed):
+    assert quote_for(fence(CODE) + written, printed)
+
+
 PRINTING = "import scipy\nprint(scipy.solve(3))\n"
 
 
@@ -140,6 +157,14 @@ def test_the_wrong_output_is_the_bug_and_the_right_one_never_is(text):
     assert is_the_wrong_output(text, "[0 0]\n")
     assert not is_the_wrong_output(text, "[1 2]\n")
     assert ast.dump(ast.parse(read(text)[1].code)) == ast.dump(ast.parse(PRINTING))
+
+
+def test_the_expected_output_shows_which_lines_of_the_wrong_one_matter():
+    blocks = ["Expected:", "in: 3\nout: nan\ntook 2 ms", "Actual:", "in: 3\nout: 1.0\ntook 5 ms"]
+    text = fence(PRINTING) + blocks[0] + fence(blocks[1], "") + blocks[2] + fence(blocks[3], "")
+    assert is_the_wrong_output(text, "in: 3\nout: 1.0\ntook 9 ms")
+    assert not is_the_wrong_output(text, "in: 3\nout: nan\ntook 9 ms")
+    assert not is_the_wrong_output(text, "in: 3\nout: 4.0\ntook 9 ms")
 
 
 @pytest.mark.parametrize("table", ["0    b\n1    NaN", "[[1. 2.]\n [3. 4.]]", "   a  b\n0  1  2"])

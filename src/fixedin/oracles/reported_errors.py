@@ -131,7 +131,7 @@ def _quote_of(error: _Error, words: ReportWords) -> str | None:
 
 def _spelt(text: str, data: Collection[str] | None) -> str:
     """The words alone. With `data`, numbers and those strings are left out: they may be random."""
-    text = " ".join(stable_pieces(text))
+    text = " ".join(stable_pieces(text)).replace("::", ".")  # compilers name functions differently
     if data is not None:
         text = " ".join(_between_data(text, data))
     plain = [word.rpartition(".")[2].lower() for word in _WORD.findall(text)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fixedin.oracles.failures import NUMPY_SCALAR, searchable
 from fixedin.oracles.patterns import escape_signature, first_match
@@ -40,6 +40,7 @@ def output_backing(words: ReportWords, output: str, versions: Collection[str]) -
     output = searchable(output)
     wrong = [shown for shown in words.outputs if shown.stance is Stance.WRONG]
     right = [shown for shown in words.outputs if shown.stance is Stance.RIGHT]
+    wrong = [_less_what_varies(shown, right, output, versions) for shown in wrong]
     is_marked = any(shown.form is not Form.MAYBE for shown in wrong)
     unsaid = [shown for shown in words.outputs if shown.stance is Stance.UNSAID]
     claimed = wrong if is_marked or words.errors else [*wrong, *unsaid]
@@ -56,6 +57,29 @@ def output_backing(words: ReportWords, output: str, versions: Collection[str]) -
             quote = max(printed, key=lambda one: one.shown.stance is Stance.WRONG).shown.quote
             return Backing(quote, None, pattern, expected, is_sure)
     return None
+
+
+def _less_what_varies(
+    shown: ShownOutput, right: Sequence[ShownOutput], output: str, versions: Collection[str]
+) -> ShownOutput:
+    """A wrong output may have a timing in it, or be cut short. The expected one shows which of its
+    lines matter, and then half of those are enough.
+    """
+    expected = [one for one in right if one.form is Form.BLOCK]
+    if shown.form is not Form.BLOCK or not expected:
+        return shown
+    if len(_not_printed(expected, output, versions, is_exact=False)) < len(expected):
+        return shown
+
+    def is_in(text: str, line: str) -> bool:
+        patterns = _line_patterns(replace(shown, text=line), versions, is_exact=False)
+        return not patterns or first_match(_in_order(patterns), text) is not None
+
+    lines = shown.text.split("\n")[:_MOST_LINES]
+    telling = [line for line in lines if not any(is_in(one.text, line) for one in expected)]
+    printed = [line for line in lines if is_in(output, line)]
+    has_enough = telling and 2 * len(set(telling) & set(printed)) >= len(set(telling))
+    return replace(shown, text="\n".join(printed)) if has_enough else shown
 
 
 def _all_printed(

@@ -44,6 +44,7 @@ _SETTINGS = ("diff", "patch", "toml", "ini", "dockerfile", "cmake")
 _FENCE_OR_HIDDEN = re.compile(r"(?ms)^ *(```+).*?(?:^ *\1|\Z)|(?P<hidden><!--).*?(?:-->|\Z)")
 _HEADING = re.compile(r"\s*(?:#{1,6} +(.*)|\*\*([^*]+)\*\*:?\s*$)")
 _TAG = re.compile(r"</?(?:details|summary|p|br|b|pre|code)\b[^<>]{0,40}>")
+_LINK = re.compile(r"\[([^][]{1,200})\]\(https?://[^()\s]{1,500}\)")
 _COMMENT = re.compile(r"""^((?:[^#'"]|'[^']*'|"[^"]*")*+)#+ ?(.*)""")
 _IMPORT = re.compile(r"^[ \t]*(?:import \w|from [\w.]+ import )", re.M)
 _IMPORT_OR_VERSION = re.compile(r"^\s*(?:import|from) (\w+)|\b(\w+)\.__version__")
@@ -156,7 +157,7 @@ class _Cutter:
 
     def _paragraphs(self, lines: Sequence[str]) -> None:
         for line in lines:
-            line = _TAG.sub("", line[:LONGEST_LINE]).rstrip()
+            line = _LINK.sub(r"\1", _TAG.sub("", line[:LONGEST_LINE])).rstrip()
             if not line.strip():
                 continue
             self._installs(line.strip("` "))

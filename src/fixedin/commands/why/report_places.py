@@ -27,6 +27,7 @@ _MOST_OTHER_VERSIONS = 6
 _RELEASES_BEFORE = 3  # of each package, before the one that was the newest on the report's day
 _MOST_BEFORE = 6
 _YEARS_BACK = (1, 2, 3, 4, 5, 6, 7, 8)
+_OLDEST_UNNAMED = timedelta(days=730)
 Pins = Mapping[str, str]
 
 
@@ -143,7 +144,8 @@ class _PlaceMaker:
     def _near_those_stated(self) -> Iterator[tuple[str, str]]:
         """The report's other versions; then the releases that follow one that works."""
         for one in self.releases:
-            if not one.is_said_to_work and self.pins.get(one.package) != one.version:
+            is_another = not one.is_said_to_work and self.pins.get(one.package) != one.version
+            if is_another and (one.is_named or self._is_of_its_time(one)):
                 yield one.package, one.version
         for package, nightly in self.reported.nightly.items():
             versions = self._finals(package) if package in self.packages else []
@@ -158,6 +160,14 @@ class _PlaceMaker:
                 ]
                 for version in dict.fromkeys([*minors[:1], *later[:1]]):
                     yield one.package, version
+
+    def _is_of_its_time(self, release: StatedRelease) -> bool:
+        """In "it returns 1.0", the number is no release, though there once was one like it."""
+        published = self._project(release.package).get(release.version)
+        day = published and published.day
+        if not self.when or self.when == TODAY or not day:
+            return True
+        return date.fromisoformat(day_of(self.when)) - day.date() < _OLDEST_UNNAMED
 
     def _before_the_day(self, when: str) -> list[tuple[str, str]]:
         """Few people have the newest release, and a bug may live for only one."""
