@@ -107,12 +107,13 @@ def test_an_error_that_is_wished_for_or_never_named_is_not_the_bug(text):
 @pytest.mark.parametrize(
     ("words", "is_backed"),
     [
-        ("This throws an exception.", True),
-        ("I get an error, see the picture.", True),
-        ("The call raises.", True),
-        ("This should raise an exception.", False),
-        ("It does not raise, and the result is off.", False),
-        ("It raises KeyError: 'some other thing'", False),
+        ("A matrix that is square throws an exception.", True),
+        ("I get an error about a square matrix, see the picture.", True),
+        ("Solving fails for matrices that are square.", True),
+        ("This throws an exception.", False),
+        ("A square matrix should raise an exception.", False),
+        ("A square matrix does not raise, and the result is off.", False),
+        ("A square matrix raises KeyError: 'some other thing'", False),
     ],
 )
 def test_an_error_that_is_told_of_and_not_quoted_must_come_from_a_package(words, is_backed):
@@ -136,6 +137,20 @@ def test_an_error_that_is_told_of_and_not_quoted_must_come_from_a_package(words,
 )
 def test_an_error_that_a_page_or_a_compiler_has_changed(written, printed):
     assert quote_for(fence(CODE) + written, printed)
+
+
+def test_the_librarys_own_line_that_a_report_quotes_is_no_reproducer():
+    line = f"raise ValueError('{MESSAGE}')"
+    text = f"{fence(line)}That is where I get ValueError: {MESSAGE}"
+    assert quote_for(text, f"    {line}\nValueError: {MESSAGE}") is None
+
+
+@pytest.mark.parametrize(
+    "words", ["`double free or corruption (!prev)`", "free(): invalid pointer", "Aborted"]
+)
+def test_an_abort_in_the_c_librarys_words(words):
+    reading, program = read(fence(CODE) + words)
+    assert reading.signature_of(program) == "killed by SIGABRT"
 
 
 PRINTING = "import scipy\nprint(scipy.solve(3))\n"

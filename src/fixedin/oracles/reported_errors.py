@@ -24,6 +24,9 @@ from fixedin.outcomes import FailureKind, Outcome, Result, Verdict
 
 _ENOUGH_WORDS = 3  # to be known without the error's type
 _WORDS_OF_A_CLAUSE = 4  # with so many, its numbers and data may differ too
+_STEMS_IN_COMMON = 2
+_STEMS_OF_ANY_ERROR = {"error", "excep", "faile", "fails", "raise", "canno", "model", "versi"}
+_IMPORT = re.compile(r"\bimport\b")
 _TYPE = re.compile(r"(?:[\w<>]+\.)*(\w+)(?::\s+|:?$)")
 # onnxruntime starts every error alike, and compilers differ in how they name a function.
 _PREAMBLE = re.compile(
@@ -36,8 +39,9 @@ _QUOTED = re.compile(r"'([^'\n]*)'|\"([^\"\n]*)\"")
 _DATA = re.compile(rf"{_QUOTED.pattern}|(?<![^\W\d])\d+")
 _CHECK = re.compile(r"(?:assert|raise)\b")
 _CHECKING_CALL = re.compile(r"\bassert\w+\(")
+_OF_THE_C_LIBRARY = r"double free|\b(?:free|malloc|realloc)\(\): |corrupted size|terminate called"
 _SEGFAULT = re.compile(r"(?i)seg(?:mentation)?[ -]?fault|sigsegv|access violation|code 139")
-_ABORT = re.compile(r"(?i)\bsigabrt|\baborted\b|code 134")
+_ABORT = re.compile(r"(?i)\bsigabrt|\baborted\b|code 134|" + _OF_THE_C_LIBRARY)
 _CRASH = re.compile(r"(?i)\bcrash|core dump|kernel (?:die|restart)|\bsig(?:bus|fpe|ill)\b")
 _HANG = re.compile(r"(?i)\bhang(?:s|ing)?\b|infinite loop|deadlock|never (?:returns|ends|finishes)")
 _OF_VALUES = re.compile(r"(?i)wrong|incorrect|differ|mismatch|inconsistent|accura|\bnans?\b")
@@ -77,6 +81,8 @@ def error_backing(words: ReportWords, run: Result, is_where_stated: bool) -> Bac
     if of_a_model:
         line = of_a_model.line.partition(": ")[2]
     error = _Error.of(line)
+    if words.code and not _IMPORT.search(words.code) and _is_raised_by_the_code(log):
+        return None  # the report quotes the library's own `raise`
     if quote := _quote_of(error, words):
         signature = _signature(error, words)
         is_usable = signature and not of_a_model and first_match(signature, searchable(log))
@@ -222,16 +228,25 @@ def _by_its_type(words: ReportWords, run: Result, error: _Error) -> Backing | No
 
 
 def _by_an_unquoted_error(words: ReportWords, run: Result, error: _Error) -> Backing | None:
-    """For a report that says that an error is raised, and has it only in a picture or not at all.
+    """For a report that says in its own words what fails. The error must speak of the same things.
 
     An error in the report's own lines is more likely a slip, or a call that the release lacks.
     """
     shows_an_output = any(shown.form is not Form.MAYBE for shown in words.outputs)
     if words.errors or shows_an_output or run.excuse or ends_in_own_code(last_log(run)):
         return None
-    if not words.tells_of_an_error or error.type in ("ImportError", "ModuleNotFoundError"):
+    if len(_stems(words.tells_of_an_error) & _stems(error.message)) < _STEMS_IN_COMMON:
         return None
     return Backing(words.tells_of_an_error, _signature(error, words) or None)
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:5] for word in re.findall(r"[a-z]{5,}", text.lower())} - _STEMS_OF_ANY_ERROR
+
+
+def _is_raised_by_the_code(log: str) -> bool:
+    frames = final_errors(log)[0].frames
+    return ends_in_own_code(log) and bool(frames) and frames[-1].source.startswith("raise")
 
 
 def _line_with(pattern: re.Pattern[str], words: ReportWords) -> str | None:
