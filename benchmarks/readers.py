@@ -32,7 +32,7 @@ _KINDS: dict[str, tuple[str, str, Callable[[str], str]]] = {
     "report": (
         "report.md",
         "numpy 2.1 fails:\n```python\nimport numpy\nnumpy.f()\n```\nKeyError: 5\n",
-        lambda text: f"```\nimport numpy\n{text}\n```\n{text}",
+        lambda text: "```\nimport numpy\n{0}\n```\n{0}".format(text[: len(text) // 2]),
     ),
     "notebook": ("saved.ipynb", "import numpy\n%time x = numpy.f(1)\n", _notebook),
     "environment file": ("saved.txt", "numpy==2.1  # a pin\n", lambda text: f"six==1\n{text}"),

@@ -68,6 +68,7 @@ def test_a_report(tmp_path, kind):
     [
         ("numpy 2.1.0.dev0+git1\n" + fence("import numpy\nnumpy.x()"), {"numpy": None}),
         ("numpy ٣2.1\n" + fence("import numpy\nnumpy.x()"), {"numpy": None}),
+        (fence("!pip install numpy_==2.1.0\nimport numpy\nnumpy.x()", "python"), {"numpy": None}),
         ("sklearn: 1.3.2\n" + fence("import sklearn\nsklearn.x()"), {"scikit-learn": "1.3.2"}),
         ("CUDA used to build PyTorch: 12.1\n" + fence("import torch\ntorch.x()"), {"torch": None}),
     ],

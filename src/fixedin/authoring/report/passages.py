@@ -32,6 +32,7 @@ from fixedin.text import without_ansi
 LONGEST_LINE = 2000  # characters, of what is no code
 _MOST_LINES = 6000
 _MOST_BLOCKS = 200
+_MOST_CODE = 70_000  # characters. One post on GitHub holds fewer
 _MOST_INSTALLS = 50
 _PYTHON = re.compile(r"i?py(?:thon)?[23]?|pycon|python-(?:repl|console)|jupyter")
 _LANGUAGES = {
@@ -115,6 +116,7 @@ class _Cutter:
         self._splitter = Splitter()
         self._lines_left = _MOST_LINES
         self._blocks_left = _MOST_BLOCKS
+        self._characters_left = _MOST_CODE
         self._installs_left = _MOST_INSTALLS
         self._lead = self._heading = ""
 
@@ -150,9 +152,7 @@ class _Cutter:
 
     def _without_prompts(self, lines: Sequence[str]) -> None:
         for piece in self._splitter.of_prose(lines):
-            if piece.is_code:
-                self._code([piece])
-            else:
+            if not piece.is_code or not self._code([piece]):
                 self._paragraphs(piece.lines)
 
     def _paragraphs(self, lines: Sequence[str]) -> None:
@@ -175,8 +175,10 @@ class _Cutter:
             info, lines = "python", [info, *lines]
         label = info.lower().partition(" ")[0]
         self._blocks_left -= 1
-        if self._blocks_left < 0:
+        size = sum(map(len, lines))
+        if self._blocks_left < 0 or size > self._characters_left:
             self.parts.is_whole = False
+            self._add(Role.BLOCK, lines if self._blocks_left >= 0 else [])
         elif label in _LANGUAGES and not _IMPORT.search("\n".join(lines)):
             self.parts.languages.append(_LANGUAGES[label])
             self._add(Role.BLOCK, lines)
@@ -214,12 +216,16 @@ class _Cutter:
     def _code(self, pieces: Sequence[LineRun], is_session: bool = False) -> bool:
         """Adds nothing, and returns False, if they have no statement."""
         lines = [line for piece in pieces if piece.is_code for line in piece.lines]
+        if sum(map(len, lines)) > self._characters_left:
+            self.parts.is_whole = False
+            return False
         code = aligned(self._without_magics(lines) if is_session else lines)
         values: list[str] = []
         if not is_session:
             code, values = _without_values(code)
         if not re.search(r"(?m)^\s*[^#\s]", code):
             return False
+        self._characters_left -= len(code)
         self.parts.snippets.append(Snippet(code, self._lead, self._heading, is_session))
         self._lead = ""
         follows_code = False
@@ -269,6 +275,7 @@ def _visible(text: str) -> str:
         return "" if match["hidden"] and match[0].endswith("-->") else match[0]
 
     text = without_ansi(text).replace("\xa0", " ").replace("\0", "")
+    text = re.sub(r"[ \t]{200,}", " ", text)  # many patterns are slow on those
     return _FENCE_OR_HIDDEN.sub(kept, text)
 
 

@@ -7,12 +7,13 @@ import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from fixedin.syntax import PARSE_ERRORS, parse_quietly
 
 _FIRST_PROMPT = re.compile(r"[ \t]*(?:>>>|In ?\[[\d ]*\]:)(?: |$)")
 _LATER_PROMPT = re.compile(r"[ \t]*\.\.\.+:?(?: |$)")
-_ANSWER_PROMPT = re.compile(r"[ \t]*Out ?\[\d+\]: ?")
+_ANSWER_PROMPT = re.compile(r"^[ \t]*Out ?\[\d+\]: ?")
 # As Python, IPython and pytest start one.
 TRACEBACK = re.compile(
     r'[^#]{0,80}Traceback \(most recent call|\s*File "[^"]*", line \d|-{60,}$'
@@ -41,6 +42,7 @@ class LineRun:
     lines: list[str]
 
 
+@lru_cache(maxsize=8)  # several readers look at one block in turn
 def parsed(text: str) -> ast.Module | None:
     try:
         return parse_quietly(text)

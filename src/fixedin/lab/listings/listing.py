@@ -99,6 +99,9 @@ class Listing:
             match = re.search(r"(?<===)3\.\d+\.\d+$|3\.\d+", specifier)
             self.python = match[0] if match else self.python
             return
+        if package.endswith("-"):  # packaging reads `name_`, and then refuses its normal form
+            self.notes.append(f"{name} is not a package's name, and is left out")
+            return
         earlier = self.wanted.get(package, specifier)
         if not specifier or (_is_pin(earlier) and not _is_pin(specifier)):
             return
