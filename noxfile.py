@@ -157,7 +157,7 @@ def own_tools(session: nox.Session) -> None:
 
 @nox.session
 def worlds(session: nox.Session) -> None:
-    """Check every claim of `why`, `blame` and `bisect` in simulated worlds."""
+    """Check every claim of `why`, `blame`, `bisect` or `upgrade` in simulated worlds."""
     install(session, ".")
     paths = {"PYTHONPATH": f"{ROOT}/src:{ROOT}/tests"}
     session.run("python", "-m", "benchmarks.worlds", *session.posargs, env=paths)
