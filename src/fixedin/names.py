@@ -231,6 +231,11 @@ def one_build_each(requires: Iterable[str], where: str) -> None:
             )
 
 
+def public(version: str) -> Version:
+    """Leaves out the local part, as in 2.2.2+cpu, which a range cannot name."""
+    return Version(Version(version).public)
+
+
 def named_twice(packages: Iterable[str]) -> str | None:
     """The first package that repeats an earlier one, or is another build of it."""
     seen = set()
@@ -293,7 +298,7 @@ def match_version(wanted: str, known: Sequence[str]) -> str | None:
     except InvalidVersion:
         return None
     exact = [version for version in known if Version(version) == target]
-    local = [version for version in known if Version(Version(version).public) == target]
+    local = [version for version in known if public(version) == target]
     longer = [version for version in known if version.startswith(f"{target}.")]
     return max(exact or local or longer, key=Version, default=None)
 

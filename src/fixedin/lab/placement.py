@@ -12,6 +12,7 @@ from fixedin.lab.dependencies import merged
 from fixedin.lab.folder import matches
 from fixedin.lab.model_steps import on_runtime
 from fixedin.lab.one_step import StepRequirement, is_named, missing_step
+from fixedin.lab.sweeps import with_pins_of
 from fixedin.model import Case, EnvSpec, Image, Placed, Step, Trial, Workaround
 from fixedin.models.runtimes import LIBRARIES
 from fixedin.sources import Addition
@@ -100,10 +101,7 @@ def in_image(trial: Trial, image: Image) -> Trial:
 
 def _moved_into(placed: Placed, image: Image) -> Placed:
     if for_it := [swept for swept in image.swept if is_named(placed.step, swept.step)]:
-        pins = [pin for swept in for_it for pin in swept.pins]
-        moving = set(map(names.library_of, pins))
-        rest = [text for text in image.requires if names.library_of(text) not in moving]
-        image = replace(image, requires=tuple(sorted([*rest, *pins])))
+        image = with_pins_of(image, for_it)
     elif not _names_any(placed, _pinned(image)):
         return placed
     pinned = _pinned(image)

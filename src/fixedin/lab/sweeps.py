@@ -68,22 +68,27 @@ def columns(family: Image, axes: Sequence[Sequence[Swept]]) -> list[Image]:
     return [_column(family, point) for point in itertools.product(*axes)]
 
 
+def with_pins_of(image: Image, releases: Sequence[Swept]) -> Image:
+    """They replace the image's own requirements on those packages."""
+    pins = [pin for swept in releases for pin in swept.pins]
+    moving = set(map(names.library_of, pins))
+    rest = [text for text in image.requires if names.library_of(text) not in moving]
+    return replace(image, requires=tuple(sorted([*rest, *pins])))
+
+
 def _column(family: Image, point: tuple[Swept, ...]) -> Image:
     point = tuple(
         replace(swept, step=sweep.step) for sweep, swept in zip(family.sweeps, point, strict=True)
     )
-    pins = [pin for swept in point if swept.step is None for pin in swept.pins]
-    moving = set(map(names.library_of, pins))
-    rest = [text for text in family.requires if names.library_of(text) not in moving]
+    for_all_steps = [swept for swept in point if swept.step is None]
     name, optional = family.name, family.optional
     for sweep, swept in zip(family.sweeps, point, strict=True):
         name += f"-{_label(sweep, swept.release)}"
         if sweep.optional is not None and is_in(swept.release, sweep.optional):
             optional = True
     return replace(
-        family,
+        with_pins_of(family, for_all_steps),
         name=name,
-        requires=tuple(sorted([*rest, *pins])),
         sweeps=(),
         family=family.name,
         swept=point,

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import base64
-import hashlib
 import shlex
 from contextlib import suppress
 
@@ -59,7 +57,7 @@ def matrix_html(results: Results) -> str:
         log_parts=lambda cell: _log_parts(cell, signatures[cell.case, cell.workaround]),
         style=(page_template.FOLDER / "page.css").read_text("utf-8"),
         script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        script_hash=page_template.script_hash(script),
     )
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import base64
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -64,7 +62,7 @@ def operators_html(table: OperatorTable) -> str:
         data=_data(table),
         style=text_of("page.css") + text_of("operators.css"),
         script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        script_hash=page_template.script_hash(script),
     )
 
 

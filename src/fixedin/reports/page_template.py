@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import base64
+import hashlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,6 +33,11 @@ class _Compiled(jinja2.BytecodeCache):
         with suppress(OSError):
             if cache_root().is_dir():  # someone who only reads results gets no cache
                 write_whole(self._path, bucket.bytecode_to_string())
+
+
+def script_hash(script: str) -> str:
+    """A page's security policy allows only the script with this hash."""
+    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
 
 
 def load() -> jinja2.Template:

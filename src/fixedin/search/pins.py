@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterator
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from fixedin.names import public
+
 
 def pin_for(
     passing: Collection[str],
@@ -27,17 +29,12 @@ def pin_for(
     bounds = []
     if below:
         # `>=1.1` would admit a failing 1.1 beside the passing 1.1+fix1.
-        floor = max(map(_public, below))
-        higher = [version for version in clean if _public(version) > floor]
-        bounds.append(f">={_public(higher[0] if higher else top)}")
+        floor = max(map(public, below))
+        higher = [version for version in clean if public(version) > floor]
+        bounds.append(f">={public(higher[0] if higher else top)}")
     if above:
         bounds.append(_upper_bound(top, min(above, key=Version), neighbours, of_python))
     return next(pin for pin in _candidates(bounds, top, failing) if _is_sound(pin, top, failing))
-
-
-def _public(version: str) -> Version:
-    """Ranges cannot name a local version."""
-    return Version(Version(version).public)
 
 
 def _upper_bound(
@@ -45,10 +42,10 @@ def _upper_bound(
 ) -> str:
     if of_python and len(Version(top).release) == 2:  # <=3.9 would shut out 3.9.1
         return f"<3.{Version(top).minor + 1}"
-    bound = f"<{_public(failing)}"
+    bound = f"<{public(failing)}"
     if (top, failing) in neighbours and SpecifierSet(bound).contains(top, prereleases=True):
         return bound
-    return f"<={_public(top)}"
+    return f"<={public(top)}"
 
 
 def _candidates(bounds: list[str], top: str, failing: Collection[str]) -> Iterator[str]:

@@ -89,8 +89,10 @@ def _plan_family(
     images = columns(family, _axes(context, request, sweeps))
     extras = [names.parse(one.text).extras for one in requirements]
     if request.case.comparison and not _pins_any(request, sweeps):
-        first_pins = reversed(list(map(_pin, images[0].swept, extras)))
-        oldest = tuple(reversed({names.name_of(pin.text): pin.text for pin in first_pins}.values()))
+        by_package: dict[str, str] = {}  # two steps may sweep one package
+        for pin in map(_pin, images[0].swept, extras):
+            by_package.setdefault(names.name_of(pin.text), pin.text)
+        oldest = tuple(by_package.values())
         context.monitor.warn(f"The reference is {' and '.join(oldest)}. --reference names another.")
         request = replace(request, case=replace(request.case, reference=oldest))
         changes = replace(changes, reference=oldest)

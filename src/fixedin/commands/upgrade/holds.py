@@ -84,7 +84,7 @@ def releases_above(stack: Stack, base: VersionSet, package: str) -> list[str]:
     releases = []
     for release in stack.later_releases(package, version):
         is_allowed = not names.unmet(ranges, {package: release.version})
-        is_below = Version(release.version) < Version(Version(top).public)
+        is_below = Version(release.version) < names.public(top)
         if is_below and is_allowed and release.can_be_installed(python):
             releases.append(release.version)
     return [*releases, top]

@@ -76,7 +76,9 @@ class Stack:
         """Lists those that an installer would consider, oldest first."""
         releases = [one for one in self._project(package).values() if not one.yanked]
         finals = [one for one in releases if not Version(one.version).is_prerelease]
-        return [one for one in finals or releases if _public(one.version) > _public(version)]
+        return [
+            one for one in finals or releases if names.public(one.version) > names.public(version)
+        ]
 
     def supports_every_python(self, package: str, release: Published) -> bool:
         """A package whose locked release does not is needed on only some of those Pythons."""
@@ -97,14 +99,14 @@ class Stack:
         """Those packages go to those versions. Others move only if they must, up to `ceilings`."""
         limits = [f"{name}=={version}" for name, version in to.items()]
         for name, version in (ceilings or {}).items():
-            limits.append(f"{name}<={_public(version)}")
+            limits.append(f"{name}<={names.public(version)}")
         return self._candidate(base, limits, to)
 
     def above(self, base: VersionSet, package: str, version: str) -> VersionSet | None:
         """The package goes to any release after that one. Others move only if they must."""
         if not self.later_releases(package, version):
             return None
-        found = self._candidate(base, [f"{package}>{_public(version)}"], [package])
+        found = self._candidate(base, [f"{package}>{names.public(version)}"], [package])
         return found if found and package in found.versions else None
 
     def _candidate(
@@ -120,7 +122,7 @@ class Stack:
     ) -> VersionSet:
         """Raises Unavailable, with the resolver's reason, if no versions fit."""
         packages = self.packages(base)
-        floors = [f"{name}>={_public(base.versions[name])}" for name in packages]
+        floors = [f"{name}>={names.public(base.versions[name])}" for name in packages]
         ceilings = self._ceilings(base.versions, packages)
         spec = replace(
             self.spec,
@@ -151,7 +153,7 @@ class Stack:
             later = self.later_releases(name, versions[name])
             allowed = [one.version for one in later if self.supports_every_python(name, one)]
             if allowed or name in self.start.versions:
-                ceilings.add(f"{name}<={_public([versions[name], *allowed][-1])}")
+                ceilings.add(f"{name}<={names.public([versions[name], *allowed][-1])}")
         return ceilings
 
     def _previews(self, found: VersionSet, base: VersionSet) -> set[str]:
@@ -176,8 +178,3 @@ class Stack:
 
     def _project(self, package: str) -> dict[str, Published]:
         return self.prober.context.catalog.project(package, self.spec.index) or {}
-
-
-def _public(version: str) -> Version:
-    """A range cannot name a local version, such as 2.2.2+cpu."""
-    return Version(Version(version).public)

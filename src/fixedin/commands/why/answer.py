@@ -38,11 +38,12 @@ def not_reproduced(request: Request, looked: Looked) -> Why:
 def doubted(request: Request, looked: Looked, lack: Lack) -> Why:
     """The failure would be the bug only if the command passed at another date, and it did not."""
     *others, last = looked.tried
-    looked = replace(looked, tried=[*others, replace(last, verdict=Verdict.OTHER)])
     if looked.start and looked.start.backing:
-        passed = Attempt(last.place, Verdict.PASS, "")
-        looked = replace(looked, tried=[*others, passed], reply=lack.reply)
-    return not_reproduced(request, replace(looked, missing=[str(lack)]))
+        last, reply = Attempt(last.place, Verdict.PASS, ""), lack.reply
+    else:
+        last, reply = replace(last, verdict=Verdict.OTHER), looked.reply
+    looked = replace(looked, tried=[*others, last], missing=[str(lack)], reply=reply)
+    return not_reproduced(request, looked)
 
 
 def reproduced(request: Request, looked: Looked, start: Start) -> Why:

@@ -120,7 +120,7 @@ def _names(written: str, version: str | None) -> bool:
     try:
         return version is not None and Version(written) in (
             Version(version),
-            Version(Version(version).public),
+            names.public(version),
         )
     except InvalidVersion:
         return False
