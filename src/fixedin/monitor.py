@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -23,6 +24,7 @@ class Monitor:
 
     def __init__(self) -> None:
         self._stopped = threading.Event()
+        self._resumed: threading.Thread | None = None
         self._guard = threading.Lock()
         self._on_stop: list[Callable[[], object]] = []
         self.warnings: list[str] = []
@@ -60,8 +62,14 @@ class Monitor:
         for callback in callbacks:
             callback()
 
+    def resume(self) -> None:
+        """Lets the clean-up after a stop wait for locks and start programs."""
+        self._resumed = threading.current_thread()
+
     def check(self, wait: float = 0) -> None:
-        if self._stopped.wait(wait):
+        if self._resumed is threading.current_thread():
+            time.sleep(wait)
+        elif self._stopped.wait(wait):
             raise Interrupted
 
     @contextmanager
@@ -84,6 +92,10 @@ class Once(Generic[T]):
     def __init__(self) -> None:
         self._guard = threading.Lock()
         self._futures: dict[Hashable, Future[T]] = {}
+
+    def has(self, key: Hashable) -> bool:
+        """Says whether its computation has begun."""
+        return key in self._futures
 
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
         mine: Future[T] = Future()

@@ -106,6 +106,14 @@ def megabytes(size: float) -> str:
     return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
 
 
+def size_in_bytes(text: str, where: str) -> int:
+    match = re.fullmatch(r"(\d{1,20}(?:\.\d+)?) ?(?:([kmgt])(i?))?(b?)", text.strip().lower())
+    if not match or (float(match[1]) and not (match[2] or match[4])):
+        raise BadInput(f"{where}: '{text}' is not a size with its unit. Write e.g. 10GB, or 0.")
+    unit: int = (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " ")
+    return int(float(match[1]) * unit)
+
+
 def listed(versions: list[str]) -> str:
     if len(versions) <= 3:
         return ", ".join(versions)

@@ -27,7 +27,7 @@ from fixedin.outcomes import Result
 from fixedin.reports.bisect_answer import bisect_markdown
 from fixedin.reports.escaping import code, code_block, escaped, link, table_row
 from fixedin.results.bisection import Bisection
-from fixedin.running.steps import command_of
+from fixedin.running.jobs import command_of
 from fixedin.text import printable, versions_in_words
 
 _LOG_LINES = 30

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import re
-
 from fixedin.cli import options
 from fixedin.cli.options import Arguments, Commands
-from fixedin.errors import BadInput, LabError
-from fixedin.text import megabytes, one_line
+from fixedin.errors import LabError
+from fixedin.text import megabytes, one_line, size_in_bytes
 
 
 def register(commands: Commands) -> None:
@@ -83,29 +81,29 @@ def _doctor(arguments: Arguments) -> int:
 
 
 def _cache(arguments: Arguments) -> int:
-    from fixedin.storage.pruning import prune, sizes
+    from fixedin.storage.measuring import sizes
+    from fixedin.storage.pruning import prune, remove_run_mutexes
+    from fixedin.storage.room import LIMIT_VARIABLE
 
-    limit = None if arguments.prune is None else _size(arguments.prune)
+    limit = None if arguments.prune is None else size_in_bytes(arguments.prune, "--prune")
     with options.workbench(arguments) as bench:
         cache = bench.services.cache
-        removed = 0 if limit is None else prune(cache, bench.services.uv, limit)
+        usual_limit = bench.services.room.limit
+        removed = 0
+        if limit is not None:
+            removed = prune(cache, bench.services.uv, limit)
+            remove_run_mutexes(cache)
     parts = sizes(cache.root)
     total = sum(parts.values())
     lines = [f"{megabytes(size):>9}  {part}" for part, size in parts.items() if size]
     lines.append(f"{megabytes(total):>9}  in all, at {cache.root}")
+    lines.append(f"{megabytes(usual_limit):>9}  is its limit, which {LIMIT_VARIABLE} sets")
     if limit is not None:
         over = " The rest is run records, locks, or in use." if total > limit else ""
         lines.append(f"Removed {removed} entries.{over}")
     document = {"path": str(cache.root), "bytes": total, "parts": parts, "removed": removed}
-    options.emit(arguments, document, "\n".join(lines))
+    options.emit(arguments, document | {"limit": usual_limit}, "\n".join(lines))
     return 0
-
-
-def _size(text: str) -> int:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([kmgt])(i?))?(b?)", text.strip().lower())
-    if not match or (float(match[1]) and not (match[2] or match[4])):
-        raise BadInput(f"--prune: '{text}' is not a size with its unit. Write e.g. 10GB, or 0.")
-    return int(float(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " "))
 
 
 def _completion(arguments: Arguments) -> int:

@@ -17,8 +17,8 @@ from fixedin.request.adjustments import Adjustments
 from fixedin.request.project_case import unused_lock
 from fixedin.request.request import Request, check_repeat, read_request
 from fixedin.running.context import Context
+from fixedin.running.jobs import command_of
 from fixedin.running.runner import result_of
-from fixedin.running.steps import command_of
 from fixedin.text import suggestion
 
 Shell = Callable[[Trial, int, tuple[str, ...]], int]  # the step's number, and what runs instead

@@ -6,11 +6,13 @@ import os
 import selectors
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
-from fixedin.engines.protocol import GRACE_SECONDS, SHM_BYTES, Capture, Container
+from fixedin.engines.protocol import SHM_BYTES, Container, Started
+from fixedin.engines.watching import watch
 from fixedin.errors import Fixable, LabError, Unavailable
 from fixedin.monitor import Monitor
 from fixedin.outcomes import Outcome
@@ -38,6 +40,8 @@ class Bubblewrap:
         self.memory_mb = host.memory_mb()
         self._bases = bases
         self._monitor = monitor
+        # A sandbox dies with the thread that started it, and may have to outlive the one that asks.
+        self._parent = ThreadPoolExecutor(1)
 
         def fetch(target: Path) -> None:
             with monitor.task("fetching bubblewrap"), cache.mutex("conda"):
@@ -52,26 +56,21 @@ class Bubblewrap:
         return self._bases.default().digest
 
     def run(self, container: Container) -> Outcome:
+        with self.start(container) as started:
+            return watch(started, container.limits, self._monitor).outcome
+
+    @contextmanager
+    def start(self, container: Container) -> Iterator[Started]:
         command = [*self._sandbox(container), "--as-pid-1", "--", *container.supervised]
-        deadline = time.monotonic() + container.limits.timeout + GRACE_SECONDS
-        capture = Capture()
-        with subprocess.Popen(
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env={},
-            start_new_session=True,
-        ) as process:
+        self._monitor.check()
+        with self._parent.submit(_spawn, command).result() as process:
             try:
-                with self._monitor.on_stop(lambda: kill_group(process)):
-                    for output, report in _streams(process, deadline):
-                        capture.feed(output, report)
-                        if capture.flooded:
-                            break
+                yield _Sandbox(process)
             finally:
                 kill_group(process)
-        return capture.outcome(container.limits)
+
+    def hand_over(self, container: Container) -> None:
+        """The step's user is this user outside, and so owns them already."""
 
     def shell(self, container: Container) -> int:
         term = ["--setenv", "TERM", "xterm"]
@@ -127,16 +126,35 @@ def gpu_arguments(devices: list[Path], driver: nvidia.Driver | None) -> list[str
     return arguments
 
 
-def _streams(process: subprocess.Popen[bytes], deadline: float) -> Iterator[tuple[bytes, bytes]]:
-    assert process.stdout and process.stderr
-    with selectors.DefaultSelector() as selector:
+def _spawn(command: list[str]) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env={},
+        start_new_session=True,
+    )
+
+
+class _Sandbox:
+    def __init__(self, process: subprocess.Popen[bytes]) -> None:
+        assert process.stdout and process.stderr
+        self._process = process
+        self._selector = selectors.PollSelector()
         for stream in (process.stdout, process.stderr):
-            selector.register(stream, selectors.EVENT_READ)
-        while selector.get_map():
-            if time.monotonic() > deadline:
-                raise LabError("The container did not end at its time limit.")
-            for key, _ in selector.select(timeout=1):
-                data = os.read(key.fd, 1 << 16)
-                if not data:
-                    selector.unregister(key.fileobj)
-                yield (data, b"") if key.fileobj is process.stdout else (b"", data)
+            self._selector.register(stream, selectors.EVENT_READ)
+
+    def read(self) -> tuple[bytes, bytes] | None:
+        while self._selector.get_map():
+            for key, _ in self._selector.select():
+                if data := os.read(key.fd, 1 << 16):
+                    return (data, b"") if key.fileobj is self._process.stdout else (b"", data)
+                self._selector.unregister(key.fileobj)
+        return None
+
+    def kill(self) -> None:
+        kill_group(self._process)
+
+    def ran_out_of_memory(self) -> bool:
+        return False  # it has no cgroup, so only the supervisor can tell

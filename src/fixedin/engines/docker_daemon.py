@@ -17,11 +17,11 @@ import urllib3
 from docker.errors import APIError, DockerException, ImageNotFound
 
 from fixedin.engines.docker_traits import Traits, podman_address
-from fixedin.engines.protocol import GRACE_SECONDS, SHM_BYTES, Capture, Container
+from fixedin.engines.protocol import GRACE_SECONDS, SHM_BYTES, Container, Started
+from fixedin.engines.watching import read, watch
 from fixedin.errors import Fixable, LabError, Unavailable
 from fixedin.monitor import Monitor, Once
 from fixedin.outcomes import Outcome
-from fixedin.outside.processes import after
 from fixedin.storage.base import HOSTNAME, Bases
 from fixedin.storage.cache import Cache, is_alive
 from fixedin.text import one_line
@@ -177,43 +177,26 @@ class Daemon:
             finally:
                 self._remove(created)
 
+    @contextmanager
+    def attached(self, created: str) -> Iterator[Started]:
+        """The created container starts when it is first read."""
+        attached = _Attached(self, created)
+        try:
+            yield attached
+        finally:
+            attached.close()
+
     def watch(self, created: str, job: Container) -> Outcome:
         """Starts a created container under the supervisor, and reads it to its end."""
-        capture = self._read(created, job)
-        if capture.flooded:
-            return capture.outcome(job.limits)
-        self.api.wait(created, timeout=GRACE_SECONDS)
-        state = self.api.inspect_container(created)["State"]
-        return capture.outcome(job.limits, out_of_memory=state["OOMKilled"])
+        with self.attached(created) as started:
+            return watch(started, job.limits, self._monitor).outcome
 
     def output_of(self, created: str, job: Container) -> str:
-        """The same, for one with no supervisor."""
-        capture = self._read(created, job)
+        """Starts a created container that has no supervisor, and returns all that it prints."""
+        with self.attached(created) as started:
+            text = read(started, job.limits, self._monitor).text
         self.api.wait(created, timeout=GRACE_SECONDS)
-        return capture.text
-
-    def _read(self, created: str, job: Container) -> Capture:
-        capture = Capture()
-        stream = self.api.attach(created, stream=True, demux=True)
-
-        def abandon() -> None:
-            with suppress(*_FAILURES):
-                self.api.kill(created)
-            with suppress(OSError, *_FAILURES):
-                stream.close()
-
-        with after(job.limits.timeout + GRACE_SECONDS, abandon), self._monitor.on_stop(abandon):
-            try:
-                self.api.start(created)
-                self._monitor.check()
-                for output, report in stream:
-                    capture.feed(output or b"", report or b"")
-                    if capture.flooded:
-                        break
-            finally:
-                with suppress(OSError, *_FAILURES):
-                    stream.close()
-        return capture
+        return text
 
     def _import_default(self) -> str:
         base = self._bases.default()
@@ -241,3 +224,39 @@ class Daemon:
     def _remove(self, created: str) -> None:
         with suppress(*_FAILURES):  # if the engine has stopped, the next lab removes it
             self.api.remove_container(created, force=True, v=True)
+
+
+class _Attached:
+    def __init__(self, daemon: Daemon, created: str) -> None:
+        self._daemon = daemon
+        self._created = created
+        self._stream = daemon.api.attach(created, stream=True, demux=True)
+        self._has_started = False
+        self._is_killed = False
+
+    def read(self) -> tuple[bytes, bytes] | None:
+        with failures_as_lab_errors(self._daemon.title):
+            if not self._has_started:
+                self._has_started = True
+                self._daemon.api.start(self._created)
+            piece = None if self._is_killed else next(self._stream, None)
+        if piece is None:
+            return None
+        output, report = piece
+        return output or b"", report or b""
+
+    def kill(self) -> None:
+        self._is_killed = True
+        with suppress(*_FAILURES):
+            self._daemon.api.kill(self._created)
+        self.close()
+
+    def ran_out_of_memory(self) -> bool:
+        api = self._daemon.api
+        with failures_as_lab_errors(self._daemon.title):
+            api.wait(self._created, timeout=GRACE_SECONDS)
+            return bool(api.inspect_container(self._created)["State"]["OOMKilled"])
+
+    def close(self) -> None:
+        with suppress(OSError, *_FAILURES):
+            self._stream.close()

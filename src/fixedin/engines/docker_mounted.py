@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from docker.types import Mount
 from fixedin.engines.docker_daemon import Daemon
 from fixedin.engines.docker_terminal import interact
 from fixedin.engines.docker_users import ChosenUser, User
-from fixedin.engines.protocol import Container, Mounts
+from fixedin.engines.protocol import Container, Mounts, Started
 from fixedin.errors import LabError
 from fixedin.model import Limits
 from fixedin.outcomes import Outcome
@@ -37,18 +38,32 @@ class MountedDocker:
         return self._daemon.base_id(base)
 
     def run(self, container: Container) -> Outcome:
-        try:
-            with self._created(container, container.supervised, self._user) as created:
-                return self._daemon.watch(created, container)
-        except LabError:
-            self._chosen.forget()  # the next command then sees whether this daemon still works
-            raise
+        with self._supervised(container) as created:
+            return self._daemon.watch(created, container)
+
+    @contextmanager
+    def start(self, container: Container) -> Iterator[Started]:
+        with self._supervised(container) as created, self._daemon.attached(created) as started:
+            yield started
+
+    def hand_over(self, container: Container) -> None:
+        if os.getuid() == 0:
+            _hand_over(container.folder, self._user)
 
     def shell(self, container: Container) -> int:
         tty = os.isatty(0) and os.isatty(1)
         options: dict[str, Any] = {"tty": tty, "stdin_open": True, "environment": {"TERM": "xterm"}}
         with self._created(container, list(container.command), self._user, **options) as created:
             return interact(self._daemon.api, created, tty)
+
+    @contextmanager
+    def _supervised(self, container: Container) -> Iterator[str]:
+        try:
+            with self._created(container, container.supervised, self._user) as created:
+                yield created
+        except LabError:
+            self._chosen.forget()  # the next command then sees whether this daemon still works
+            raise
 
     def _try(self, user: User) -> None:
         """A step must be able to write to its folder, and the lab must own what it wrote."""

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import os
-import re
-import signal
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
-from fixedin.errors import LabError
 from fixedin.model import Limits
-from fixedin.outcomes import STDERR_HEADING, Outcome, Stop
+from fixedin.outcomes import STDERR_HEADING, Outcome
 from fixedin.storage import compilers, environments, programs, pythons
 from fixedin.storage.base import HOME
-from fixedin.text import clipped, one_line
 
 MAX_OUTPUT_MB = 32
 MAX_PROCESSES = 256
@@ -25,6 +22,7 @@ SHM_BYTES = 1 << 30
 GRACE_SECONDS = 60  # past the step's own limit, after which the engine is taken to be stuck
 
 TEST_REPORT = ".tests"  # in /tmp
+TURNS = ".turns"  # there too: the pipe on which the supervisor is asked for another run
 CONDA_LIBRARIES = f"{environments.MOUNT}/lib"
 
 GUEST_SCRIPTS = Path(__file__).with_name("guest")
@@ -139,64 +137,25 @@ class Engine(Protocol):
         """Runs the command on the user's terminal, with no time limit."""
 
 
-class Capture:
-    """A container's two streams, kept within bounds, and their meaning."""
+class Started(Protocol):
+    """A container that runs, or that starts when it is first read."""
 
-    def __init__(self) -> None:
-        self._output = bytearray()
-        self._report = bytearray()
-        self.flooded = False
+    def read(self) -> tuple[bytes, bytes] | None:
+        """Waits for more of its stdout and stderr. Returns None once it has ended."""
 
-    def feed(self, output: bytes = b"", report: bytes = b"") -> None:
-        self._report += report[: 1 << 16] if len(self._report) < 1 << 16 else b""
-        self._output += b"" if self.flooded else output
-        self.flooded = len(self._output) > MAX_OUTPUT_MB << 20
+    def kill(self) -> None:
+        """Ends it, from any thread."""
 
-    @property
-    def text(self) -> str:
-        return (self._output + self._report).decode(errors="replace")
-
-    def outcome(self, limits: Limits, out_of_memory: bool = False) -> Outcome:
-        output = self._output.decode(errors="replace")
-        if self.flooded:
-            ending = f"output limit of {MAX_OUTPUT_MB} MiB exceeded"
-            return Outcome(clipped(output, 1 << 20), ending=ending, stop=Stop.OUTPUT)
-        if out_of_memory:
-            return Outcome(output, ending="out of memory", stop=Stop.MEMORY)
-        report = self._report.decode(errors="replace")
-        if unstarted := re.search(r"^fixedin-unstarted (.*)", report, re.M):
-            raise LabError(
-                f"The container cannot start the step: {one_line(unstarted[1])}. "
-                "Run `fixedin doctor`, with --gpu if the step needs one."
-            )
-        match = re.search(r"^fixedin-report (\w+) (\d+) (\d+) ([\d.]+)\n\Z", report, re.M)
-        if match is None:
-            detail = one_line(report or output[-400:]) or "it was stopped from outside"
-            raise LabError(f"The container ended without a result: {detail}")
-        outcome = replace(ended(output, match[1], int(match[2]), limits), peak_mb=int(match[3]))
-        return outcome if outcome.stop else replace(outcome, script_seconds=float(match[4]))
+    def ran_out_of_memory(self) -> bool:
+        """Says whether the kernel ended one of its processes. It waits for the container's end."""
 
 
-def ended(output: str, kind: str, number: int, limits: Limits) -> Outcome:
-    """`kind` is "exit", with the status as `number`, or the value of a `Stop`."""
-    if kind == "exit":
-        return Outcome(output, exit_code=number)
-    endings = {
-        Stop.SIGNAL: f"killed by {_signal_name(number)}",
-        Stop.TIMEOUT: f"timed out after {limits.timeout:g} s",
-        Stop.MEMORY: "out of memory",
-        Stop.PROCESSES: f"process limit of {MAX_PROCESSES} exceeded",
-        Stop.DISK: f"file limit of {MAX_DISK_MB} MiB or {MAX_FILES} files exceeded",
-    }
-    stop = Stop(kind)
-    ending = endings[stop]
-    if stop is Stop.SIGNAL and number == signal.SIGKILL:
-        stop = Stop.KILLED
-    return Outcome(output, ending=ending, stop=stop)
+@runtime_checkable
+class MountingEngine(Engine, Protocol):
+    """An engine whose containers see the lab's folders, so that one can serve several runs."""
 
+    def start(self, container: Container) -> AbstractContextManager[Started]:
+        """The container is gone when the block ends."""
 
-def _signal_name(number: int) -> str:
-    try:
-        return signal.Signals(number).name
-    except ValueError:
-        return f"signal {number}"
+    def hand_over(self, container: Container) -> None:
+        """Gives the step's user the files that were put into a started container's folders."""

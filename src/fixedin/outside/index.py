@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cache, cached_property, partial
@@ -24,7 +25,7 @@ from fixedin.indexes import shared_urls, urls_by_package
 from fixedin.model import Release
 from fixedin.monitor import Monitor, Once
 from fixedin.outside import host
-from fixedin.outside.index_pages import index_client, not_an_index, page_digest, project_files
+from fixedin.outside.index_pages import Pages, index_client, not_an_index
 from fixedin.outside.uv import IndexSettings
 from fixedin.outside.uv_settings import index_strategy, notes_on_pip_variables
 from fixedin.outside.web import download
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 
 _TOO_CLOSE = timedelta(minutes=1)  # for most releases of a package to follow one another
 _LEAST_TO_DOUBT = 4  # releases
+_PAGES_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Wheel:
     name: str
     url: str
     index: str  # whose credentials it needs
+    sha256: str | None = None
 
     def fits(self, python: str) -> bool:
         return bool(self.tags & _supported(python)) and allows_python(self.requires_python, python)
@@ -116,6 +119,7 @@ class Index:
         self._settings: Once[IndexSettings] = Once()
         self._projects: Once[dict[str, Published] | None] = Once()
         self._digests: Once[list[str]] = Once()
+        self._pages = Pages(lambda: self.settings)
 
     @property
     def settings(self) -> IndexSettings:
@@ -137,23 +141,38 @@ class Index:
         exact = found and Version(version) in (Version(found), Version(Version(found).public))
         return project[found] if found and exact else None
 
-    def page_digests(self, name: str, index: str | None) -> list[str]:
-        """Returns what tells whether a package's pages have changed since an earlier command."""
-        return self._digests.get((name, index), lambda: self.ask_again(name, index))
+    def page_digests(self, packages: Sequence[str], index: str | None) -> list[list[str]]:
+        """Returns what tells whether each package's pages have changed since an earlier command."""
 
-    def ask_again(self, name: str, index: str | None) -> list[str]:
-        """Returns the digests of the package's pages now. Raises if an index fails to give one."""
+        def digests(name: str) -> list[str]:
+            return self._digests.get((name, index), lambda: self._digests_of(name, index))
+
+        pool = ThreadPoolExecutor(_PAGES_AT_ONCE)
+        try:
+            unknown = [name for name in packages if not self._digests.has((name, index))]
+            list(pool.map(digests, unknown))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait for the network
+        return list(map(digests, packages))
+
+    def ask_again(self, name: str, index: str | None) -> None:
+        """Raises if an index now fails to give the package's page."""
+        self._digests_of(name, index, is_fetched_again=True)
+
+    def _digests_of(
+        self, name: str, index: str | None, is_fetched_again: bool = False
+    ) -> list[str]:
         digests = []
         for url in self._urls(name, index):
             self._monitor.check()
-            digests.append(page_digest(self.settings, url, name))
+            digests.append(self._pages.digest(url, name, is_fetched_again))
             if digests[-1] and index_strategy(self.settings.from_files) is None:
                 break  # uv asks no later index
         return digests
 
     def has(self, url: str, name: str) -> bool:
         """Whether this very index has the package. Mirrors of PyTorch's answer 403 if not."""
-        return bool(project_files(self.settings, url, name, absent=(403, 404)))
+        return bool(self._pages.files(url, name, absent=(403, 404)))
 
     def fetch(self, file: Archive | Wheel, target: Path, announce: bool = True) -> None:
         if file.url.startswith("file:"):
@@ -185,7 +204,7 @@ class Index:
 
     def _releases(self, url: str, name: str, is_last: bool) -> dict[str, Published]:
         self._monitor.check()
-        files = project_files(self.settings, url, name)
+        files = self._pages.files(url, name)
         # Asking uv takes a process, which the usual default index need not pay for.
         may_be_pytorch = not is_last or any("+" in unquote(file.filename) for file in files)
         releases = _published(files, url)
@@ -262,8 +281,16 @@ def _published(files: list[DistributionPackage], index: str) -> dict[str, Publis
 
 
 def _wheel(file: DistributionPackage, tags: frozenset[Tag], index: str) -> Wheel:
-    size = file.size or 0
-    return Wheel(tags, _uploaded(file), file.requires_python, size, file.filename, file.url, index)
+    return Wheel(
+        tags=tags,
+        uploaded=_uploaded(file),
+        requires_python=file.requires_python,
+        size=file.size or 0,
+        name=file.filename,
+        url=file.url,
+        index=index,
+        sha256=_sha256(file),
+    )
 
 
 def _archive(files: list[DistributionPackage], index: str) -> Archive | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
 from fixedin.errors import BadInput, LabError, NotAnIndex
-from fixedin.monitor import LATE_IMPORT
+from fixedin.monitor import LATE_IMPORT, Once
 from fixedin.outside.processes import redacted
 from fixedin.outside.uv import IndexSettings
 from fixedin.outside.uv_settings import credentials, ignored_statuses
@@ -32,49 +33,58 @@ def index_client(settings: IndexSettings, index: str, url: str) -> Session:
     return client
 
 
-def project_files(
-    settings: IndexSettings, index: str, name: str, absent: tuple[int, ...] = (404,)
-) -> list[DistributionPackage]:
-    """Returns no files if the index lacks the package, which the statuses in `absent` mean."""
-    if not _is_remote(index):
-        return _local_files(index, name)
-    response = _fetch(settings, index, name, absent)
-    return [] if response is None else _files_on(response, index, name)
+class Pages:
+    """Fetches each page once for a command, over connections that stay open."""
 
+    def __init__(self, settings: Callable[[], IndexSettings]) -> None:
+        self._settings = settings
+        self._clients: Once[Session] = Once()
+        self._responses: Once[Response | None] = Once()
 
-def page_digest(settings: IndexSettings, index: str, name: str) -> str:
-    """Returns a hash of the package's page. It is cheaper than reading the page."""
-    if not _is_remote(index):
-        return hashlib.sha256(repr(_local_files(index, name)).encode()).hexdigest()
-    response = _fetch(settings, index, name, absent=(404,))
-    if response is None:
-        return ""
-    if not response.headers.get("Content-Type", "").startswith("application/vnd.pypi.simple."):
-        _files_on(response, index, name)  # it may be a login page
-    return hashlib.sha256(response.content).hexdigest()
+    def files(
+        self, index: str, name: str, absent: tuple[int, ...] = (404,)
+    ) -> list[DistributionPackage]:
+        """Returns no files if the index lacks the package, which the statuses in `absent` mean."""
+        if not _is_remote(index):
+            return _local_files(index, name)
+        response = self._response(index, name, absent)
+        return [] if response is None else _files_on(response, index, name)
+
+    def digest(self, index: str, name: str, is_fetched_again: bool) -> str:
+        """Returns a hash of the package's page. It is cheaper than reading the page."""
+        if not _is_remote(index):
+            return hashlib.sha256(repr(_local_files(index, name)).encode()).hexdigest()
+        fetch = self._fetch if is_fetched_again else self._response
+        response = fetch(index, name, (404,))
+        if response is None:
+            return ""
+        if not response.headers.get("Content-Type", "").startswith("application/vnd.pypi.simple."):
+            _files_on(response, index, name)  # it may be a login page
+        return hashlib.sha256(response.content).hexdigest()
+
+    def _response(self, index: str, name: str, absent: tuple[int, ...]) -> Response | None:
+        return self._responses.get((index, name, absent), lambda: self._fetch(index, name, absent))
+
+    def _fetch(self, index: str, name: str, absent: tuple[int, ...]) -> Response | None:
+        with LATE_IMPORT:
+            import requests
+            from pypi_simple import ACCEPT_JSON_PREFERRED
+
+        settings = self._settings()
+        url = f"{index.rstrip('/')}/{name}/"
+        try:
+            client = self._clients.get(index, lambda: index_client(settings, index, url))
+            response = client.get(url, headers={"Accept": ACCEPT_JSON_PREFERRED}, timeout=(10, 60))
+            if response.status_code in absent or _is_ignored(settings, index, response.status_code):
+                return None
+            response.raise_for_status()
+        except (requests.RequestException, ValueError) as error:
+            raise _no_answer(index, name, error) from None
+        return response
 
 
 def _is_remote(index: str) -> bool:
     return index.startswith(("http://", "https://"))
-
-
-def _fetch(
-    settings: IndexSettings, index: str, name: str, absent: tuple[int, ...]
-) -> Response | None:
-    with LATE_IMPORT:
-        import requests
-        from pypi_simple import ACCEPT_JSON_PREFERRED
-
-    url = f"{index.rstrip('/')}/{name}/"
-    try:
-        with index_client(settings, index, url) as client:
-            response = client.get(url, headers={"Accept": ACCEPT_JSON_PREFERRED}, timeout=(10, 60))
-        if response.status_code in absent or _is_ignored(settings, index, response.status_code):
-            return None
-        response.raise_for_status()
-    except (requests.RequestException, ValueError) as error:
-        raise _no_answer(index, name, error) from None
-    return response
 
 
 def _files_on(response: Response, index: str, name: str) -> list[DistributionPackage]:

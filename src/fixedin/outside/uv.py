@@ -65,10 +65,14 @@ class Resolution:
 @dataclass(frozen=True)
 class IndexSettings:
     urls: tuple[str, ...]  # in the order that uv asks them
-    has_other_sources: bool  # find-links
+    find_links: tuple[str, ...]  # folders, and the addresses of pages
     from_files: uv_settings.Settings
     stored_login: Callable[[str], str | None]
     is_pytorch_index: Callable[[str], bool]
+
+    @property
+    def has_other_sources(self) -> bool:
+        return bool(self.find_links)
 
 
 class Uv:
@@ -96,9 +100,10 @@ class Uv:
             raise LabError(f"uv cannot read its settings: {_message(done)}")
         extra = re.findall(r"(?m)^--extra-index-url (\S+)", done.stdout)
         default = re.findall(r"(?m)^--index-url (\S+)", done.stdout)
+        links = re.findall(r"(?m)^--find-links (.+)", done.stdout)
         return IndexSettings(
             urls=(*extra, *default),
-            has_other_sources="\n--find-links " in done.stdout,
+            find_links=tuple(map(uv_settings.path_if_local, links)),
             from_files=self.settings,
             stored_login=self.stored_login,
             is_pytorch_index=self.is_pytorch_index,
@@ -150,53 +155,39 @@ class Uv:
         index: str | None,
         links: Sequence[str],
         target: Path,
+        downloads: Path,
         downloaded: Callable[[str], None],
     ) -> None:
-        """`downloaded` gets the name of each large wheel as it arrives."""
-        own = urls_by_package(index)
-        by_index: dict[str | None, list[Locked]] = {}
-        for package in lock.packages:
-            by_index.setdefault(own.get(package.name, index), []).append(package)
-        for urls, packages in by_index.items():
-            self._install(replace(lock, packages=tuple(packages)), urls, links, target, downloaded)
-
-    def _install(
-        self,
-        lock: Lock,
-        index: str | None,
-        links: Sequence[str],
-        target: Path,
-        downloaded: Callable[[str], None],
-    ) -> None:
+        """`downloads` serves as uv's cache. `downloaded` gets each large wheel's name."""
 
         def on_line(line: str) -> None:
             if line.startswith("Downloaded"):
                 downloaded(line.split()[1])
 
-        with tempfile.TemporaryDirectory(dir=self._scratch()) as folder:
-            listing = Path(folder, "requirements.txt")
-            listing.write_text(hashed_requirements(lock, "==="))  # `==1.1` would take 1.1+fix1
-            arguments = [
-                *("install", "--requirements", str(listing), "--target", str(target)),
-                *("--no-deps", "--link-mode", "hardlink", "--no-compile-bytecode"),
-                *_target(lock.python, lock.platform, index, links),
-            ]
-            # Wheels that are already here need no round trip to the index.
-            if self._pip(*arguments, "--offline").status == 0:
-                return
-            done = self._pip(*arguments, on_line=on_line, timeout=4 * 3600)
-        if done.status:
-            raise LabError(f"uv could not install the locked wheels: {_message(done)}")
+        own = urls_by_package(index)
+        by_index: dict[str | None, list[Locked]] = {}
+        for package in lock.packages:
+            by_index.setdefault(own.get(package.name, index), []).append(package)
+        for urls, packages in by_index.items():
+            some = replace(lock, packages=tuple(packages))
+            with tempfile.TemporaryDirectory(dir=self._scratch()) as folder:
+                listing = Path(folder, "requirements.txt")
+                listing.write_text(hashed_requirements(some, "==="))  # `==1.1` would take 1.1+fix1
+                arguments = [
+                    *("install", "--requirements", str(listing), *_into(target, downloads)),
+                    *_target(lock.python, lock.platform, urls, links),
+                ]
+                done = self._pip(*arguments, on_line=on_line, timeout=4 * 3600)
+            if done.status:
+                raise LabError(f"uv could not install the locked wheels: {_message(done)}")
 
-    def install_files(self, wheels: Sequence[Path], lock: Lock, target: Path) -> None:
+    def install_file(self, wheel: Path, lock: Lock, target: Path, downloads: Path) -> None:
         arguments = [
-            *("install", *map(str, wheels), "--target", str(target), "--offline"),
-            *("--no-deps", "--link-mode", "hardlink", "--no-compile-bytecode"),
+            *("install", str(wheel), "--offline", *_into(target, downloads)),
             *_target(lock.python, lock.platform, None, ()),
         ]
         if (done := self._pip(*arguments)).status:
-            listed = ", ".join(wheel.name for wheel in wheels)
-            raise Unavailable(f"{listed} cannot be installed: {_message(done)}")
+            raise Unavailable(f"{wheel.name} cannot be installed: {_message(done)}")
 
     def torch_cpu_index(self) -> str:
         return self._torch_cpu_index.get(None, self._ask_for_torch_cpu_index)
@@ -282,6 +273,11 @@ def hashed_requirements(lock: Lock, operator: str = "==") -> str:
         hashes = [f"--hash=sha256:{sha256}" for sha256 in package.sha256]
         lines.append(" \\\n    ".join([f"{package.name}{operator}{package.version}", *hashes]))
     return "".join(f"{line}\n" for line in lines)
+
+
+def _into(target: Path, downloads: Path) -> list[str]:
+    places = ["--target", str(target), "--cache-dir", str(downloads)]
+    return [*places, "--no-deps", "--link-mode", "hardlink", "--no-compile-bytecode"]
 
 
 def _target(python: str, platform: str, index: str | None, links: Sequence[str]) -> list[str]:

@@ -112,12 +112,8 @@ def _login(prefix: str, name: str) -> tuple[str, str] | None:
     return (user, password) if user or password else None
 
 
-def wheel_folders(settings: Settings) -> list[Path]:
-    """The local folders that find-links names."""
-    links = re.split(r"\s*,\s*", os.environ.get("UV_FIND_LINKS", ""))
-    links += [*settings.get("find-links", []), *settings.get("pip", {}).get("find-links", [])]
-    local = (link for link in links if link and not link.startswith(("http://", "https://")))
-    return [Path(unquote(urlsplit(link).path) if "://" in link else link) for link in local]
+def path_if_local(link: str) -> str:
+    return unquote(urlsplit(link).path) if link.startswith("file:") else link
 
 
 def credentials(settings: Settings, url: str) -> tuple[str, str] | None:

@@ -117,7 +117,8 @@ class Builder:
             if stored := self._stored(source.digest, python, any_python):
                 return stored
             if not self._may_build:
-                raise Unavailable(f"{source.name} has to be built, and --plan builds nothing")
+                reason = f"{source.name} has to be built, and --plan builds nothing"
+                raise BuildFailed(reason, "", is_lasting=False)
             with self._slots, self._parts.monitor.task(f"building {source.name}"):
                 return self._build_or_recall(source, python)
 

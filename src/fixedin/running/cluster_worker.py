@@ -101,4 +101,6 @@ def _serving(order: Order) -> Iterator[_Client]:
 def _close_idle() -> None:
     for run_id, client in list(_clients.items()):
         if not client.busy and time.monotonic() - client.used > _ABANDONED_SECONDS:
-            _clients.pop(run_id).services.cache.close()
+            del _clients[run_id]
+            client.runner.steps.close()
+            client.services.close()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +13,6 @@ from fixedin.running import bytecode
 from fixedin.running.services import Services
 from fixedin.storage import pythons
 
-_MOST_LENDERS = 3
 # Bytecode would silence a file that warns as it compiles, and a second run could then differ.
 _SKIP_WHAT_WARNS = ("-Werror::SyntaxWarning", "-Werror:invalid:DeprecationWarning")
 
@@ -22,25 +20,23 @@ _SKIP_WHAT_WARNS = ("-Werror::SyntaxWarning", "-Werror:invalid:DeprecationWarnin
 class Compiler:
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._lenders: dict[Path, list[Path]] = defaultdict(list)  # by Python
-        self._has_borrowed: set[Path] = set()
         self._last_ran: dict[tuple[str, ...], Path] = {}  # a command's environment
 
     def prepare(self, container: Container, worth_compiling: int) -> None:
-        environment = container.environment
-        lenders = self._lenders[container.python]
-        with self._services.cache.mutex(f"bytecode-{environment.name}"):
-            if environment not in self._has_borrowed and environment not in lenders:
-                for lender in lenders[:_MOST_LENDERS]:
-                    self._has_borrowed.add(environment)
-                    bytecode.borrow(environment, lender)
+        cache, environment = self._services.cache, container.environment
+        with cache.mutex(f"bytecode-{environment.name}"):
             if earlier := self._last_ran.get(container.command):
                 bytecode.expect(environment, earlier)
             files = bytecode.pending(environment)
-            if len(files) >= worth_compiling:
+            if len(files) < worth_compiling:
+                return
+            lacking = bytecode.share(cache, environment, files)
+            lacking -= bytecode.of_python_itself(container.python, lacking)
+            bytecode.mark_done(environment, files - lacking)
+            if len(lacking) >= worth_compiling:
                 with suppress(LabError):  # bytecode is only speed; the step will meet any fault
-                    self._compile(container, files)
-                    lenders.append(environment)
+                    self._compile(container, lacking)
+                    bytecode.share(cache, environment, lacking)
 
     def note_imports(self, container: Container) -> None:
         bytecode.note_imports(container.environment, container.folder / "tmp")

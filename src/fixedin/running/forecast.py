@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from fixedin.errors import LabError
 from fixedin.locked import Lock
-from fixedin.model import Trial
+from fixedin.model import EnvSpec, Trial
 from fixedin.outcomes import Result
 from fixedin.running.runner import Runner
 from fixedin.running.services import Services
-from fixedin.storage.needs import Needs, needs_of
+from fixedin.storage.estimates import Needs
+from fixedin.storage.needs import needs_of
+from fixedin.storage.room import LIMIT_VARIABLE
 from fixedin.text import megabytes
 
 
@@ -19,6 +21,8 @@ from fixedin.text import megabytes
 class Forecast:
     needs: Needs
     free_bytes: int
+    limit: int  # of the cache
+    too_large: int  # the bytes of a trial that would not fit even in an emptied cache; else 0
     known: list[Result | None]  # for each trial: its stored result, or why it cannot run here
 
     @property
@@ -29,17 +33,22 @@ class Forecast:
 
     @property
     def lack_of_room(self) -> str | None:
-        if self.needs.disk_bytes <= self.free_bytes:
+        if not self.too_large:
             return None
         return (
-            f"This needs about {megabytes(self.needs.disk_bytes)} of disk, and the cache's has "
-            f"{megabytes(self.free_bytes)} free. Run fewer cells, make room with "
-            "`fixedin cache --prune 0`, or move the cache with FIXEDIN_CACHE."
+            f"One run needs about {megabytes(self.too_large)} of disk, and the cache's disk has "
+            f"{megabytes(self.free_bytes)} free. Make room on that disk, or move the cache with "
+            "FIXEDIN_CACHE."
         )
 
     @property
     def notes(self) -> list[str]:
         notes = [self.lack_of_room] if self.lack_of_room else []
+        if self.needs.disk_bytes > self.limit and not self.too_large:
+            notes.append(
+                f"That is more than the cache may keep ({megabytes(self.limit)}), so packages are "
+                f"dropped after use, and some may be downloaded twice. {LIMIT_VARIABLE} sets that."
+            )
         if unsized := ", ".join(self.needs.unsized):
             notes.append(f"The index gives no size for {unsized}, so the figures leave that out.")
         return notes
@@ -50,7 +59,11 @@ def forecast(
 ) -> Forecast:
     """Each trial comes with its locks, or with the result that says why it has none."""
     known: list[Result | None] = []
-    needed: dict[str, Lock] = {}
+    needed: dict[str, tuple[Lock, EnvSpec]] = {}
+
+    def needs(wanted: Collection[tuple[Lock, EnvSpec]]) -> Needs:
+        return needs_of(wanted, services.environments, services.pythons, services.bases)
+
     has_run_before = services.bases.is_assembled() and not services.options.rerun
     for trial, locks in trials:
         if isinstance(locks, Result):
@@ -61,6 +74,10 @@ def forecast(
         except LabError:  # no engine answers, which the run will report
             known.append(None)
         if known[-1] is None:
-            needed |= {lock.digest: lock for lock in locks}
-    needs = needs_of(needed.values(), services.environments, services.pythons, services.bases)
-    return Forecast(needs, services.cache.free_bytes(), known)
+            for lock, placed in zip(locks, trial.steps, strict=True):
+                needed.setdefault(lock.digest, (lock, placed.spec))
+    largest = max((needs([one]).disk_bytes for one in needed.values()), default=0)
+    room = services.room
+    too_large = largest if largest > room.capacity else 0
+    free = services.cache.free_bytes()
+    return Forecast(needs(needed.values()), free, room.limit, too_large, known)

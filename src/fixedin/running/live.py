@@ -20,7 +20,7 @@ from fixedin.models.guest import lines
 from fixedin.monitor import Monitor
 from fixedin.outcomes import Outcome
 from fixedin.results.layout import Json
-from fixedin.running.steps import Job
+from fixedin.running.jobs import Job
 from fixedin.storage.files import left_in
 
 if TYPE_CHECKING:

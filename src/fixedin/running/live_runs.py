@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from fixedin.engines.protocol import ended
+from fixedin.engines.watching import ended
 from fixedin.model import Asset, EnvSpec, Trial
 from fixedin.models.tasks import ModelTask
 from fixedin.oracles.judging import combine, judge

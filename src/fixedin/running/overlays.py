@@ -8,13 +8,14 @@ from pathlib import Path
 
 from fixedin.model import Asset
 from fixedin.sources import Overlay
+from fixedin.storage.cache import link_tree
 from fixedin.storage.environments import site_of
 from fixedin.storage.files import Files
 
 
 def overlaid(environment: Path, overlay: Overlay, files: Files, target: Path) -> Path:
     """A file is unlinked and never written, since its bytes are the stored environment's too."""
-    shutil.copytree(environment, target, symlinks=True, copy_function=os.link)
+    link_tree(environment, target)
     site = site_of(target)
     for name, _ in overlay.files:
         path = site / name

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,13 +20,16 @@ from fixedin.oracles.judging import combine, is_cacheable, judge
 from fixedin.oracles.protocol import Judgement
 from fixedin.outcomes import Outcome, Result, StepReport, Verdict
 from fixedin.outside import host
+from fixedin.running.jobs import Job
+from fixedin.running.laying_out import installed
 from fixedin.running.services import Services
-from fixedin.running.steps import Job, StepRunner
+from fixedin.running.steps import StepRunner
 from fixedin.storage.cache import disk_failure
 from fixedin.storage.locks import name_as_locked
 from fixedin.text import clipped, versions_in_words
 
 MAX_LOG_CHARACTERS = 100_000  # of each step
+_SECONDS_FOR_EACH_CONTAINER = 3  # of repeats, beside which starting one costs little
 
 
 class _NotRecorded(Exception):
@@ -74,13 +78,15 @@ class Runner:
             return result_of(problem)
 
     def _attempts(self, trial: Trial, locks: Sequence[Lock], numbers: range) -> list[Result]:
-        """The first shows what a run needs. The others then share the machine, as cells do."""
+        """The first shows what a run takes. Quick ones then follow it in the same container."""
         attempt = partial(self._attempt, trial, locks)
-        results = [attempt(numbers[0])]
-        if len(numbers) <= 2 or self._jobs == 1:
-            return [*results, *map(attempt, numbers[1:])]
-        with ThreadPoolExecutor(self._jobs) as pool:
-            return [*results, *pool.map(attempt, numbers[1:])]
+        first, others = attempt(numbers[0]), numbers[1:]
+        worth_having = math.ceil(first.seconds * len(others) / _SECONDS_FOR_EACH_CONTAINER)
+        containers = min(self._jobs, len(others), worth_having)
+        if containers <= 1:
+            return [first, *map(attempt, others)]
+        with ThreadPoolExecutor(containers) as pool:
+            return [first, *pool.map(attempt, others)]
 
     def _run_again(self, trial: Trial, locks: Sequence[Lock], repeat: int) -> Result:
         """New runs replace the stored ones, unless those disagree: then they join them."""
@@ -128,8 +134,10 @@ class Runner:
         with suppress(LabError, Unavailable, OSError):
             first = Job.of(trial, locks, 0, ())
             if self._services.records.get(self._key(first, 0)) is None:
-                for placed, lock in zip(trial.steps, locks, strict=True):
-                    self._services.environments.folder(lock, placed.spec)
+                for number, lock in enumerate(locks):
+                    if self._services.room.allows_ahead(lock):
+                        with installed(self._services, Job.of(trial, locks, number, ())):
+                            pass
 
     def inputs_of(self, trial: Trial, locks: Sequence[Lock], number: int) -> tuple[Asset, ...]:
         """The files that the steps before step `number` leave for it."""

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fixedin.engines.protocol import GUEST_SCRIPTS, Engine
+from fixedin.errors import LabError
 from fixedin.lab.folder import Lab
 from fixedin.locked import Lock
 from fixedin.model import EnvSpec
@@ -17,7 +19,6 @@ from fixedin.outside.conda import Conda
 from fixedin.outside.index import Index
 from fixedin.outside.torch_index import TorchIndex
 from fixedin.outside.uv import Uv
-from fixedin.outside.uv_settings import wheel_folders
 from fixedin.running.builder import Builder
 from fixedin.running.engine_choice import first_working
 from fixedin.storage.base import Bases
@@ -33,8 +34,10 @@ from fixedin.storage.pythons import Pythons
 from fixedin.storage.records import Records
 from fixedin.storage.releases import Releases
 from fixedin.storage.resolver import Resolver
+from fixedin.storage.room import Room
 from fixedin.storage.source_resolver import SourceResolver
 from fixedin.storage.sources import Sources
+from fixedin.storage.unpacked import UnpackedWheels
 
 if TYPE_CHECKING:
     from fixedin.engines.baking import ImageBuilder
@@ -61,12 +64,14 @@ class Services:
         self.uv = Uv(cache.root / "uv", cache.scratch, monitor)
         self.conda = Conda(cache.root / "conda", monitor)
         self.index = Index(self.uv.index_settings, monitor)
-        self.pythons = Pythons(cache, self.conda, monitor)
+        self.room = Room(cache, self.uv, monitor)
+        self.pythons = Pythons(cache, self.room, self.conda, monitor)
         torch_index = TorchIndex(self.index, self.uv.torch_cpu_index)
+        wheels = UnpackedWheels(cache, self.uv, torch_index, monitor)
         self.files = Files(cache, monitor)
         self.sources = Sources(cache, self.files, self.index, monitor)
         self.builder = Builder(self, options.jobs or host.cores(), options.rerun, not options.plan)
-        of_wheels = Resolver(self.index, self.uv, self.pythons, torch_index)
+        of_wheels = Resolver(self.index, self.uv, wheels, self.pythons, torch_index)
         resolver = SourceResolver(of_wheels, self.index, self.uv, self.sources, self.builder, cache)
         renewal = Renewal(cached=options.rerun, committed=options.upgrade)
         self.programs = Programs(cache, self.conda, monitor, options.rerun or options.upgrade)
@@ -79,13 +84,12 @@ class Services:
             resolver,
             self.pythons,
             self.programs,
-            self._wheel_folders,
             monitor,
             renewal,
             cpu_torch=options.torch == "cpu",
         )
         self.environments = Environments(
-            cache, self.uv, torch_index, self.builder.wheel_of, self.programs, monitor
+            cache, self.room, wheels, self.builder.wheel_of, self.programs, monitor
         )
         providers = Providers(cache, lock_cache, self.index)
         self.catalog = Catalog(
@@ -103,6 +107,16 @@ class Services:
         self._engine: Once[Engine] = Once()
         self._daemon: Once[Daemon] = Once()
         self._guest: Once[Path] = Once()
+
+    def close(self, trims: bool = True) -> None:
+        """With `trims`, it first brings the cache within its limit."""
+        try:
+            if trims and self.cache.was_used:
+                self.monitor.resume()
+                with suppress(LabError, OSError):  # the next command tries again
+                    self.room.trim()
+        finally:
+            self.cache.close()
 
     def engine(self) -> Engine:
         """The first that can run a container, unless the user chose."""
@@ -159,9 +173,6 @@ class Services:
 
         return Bubblewrap(self.cache, self.conda, self.bases, self.monitor)
 
-    def _wheel_folders(self) -> list[Path]:
-        return wheel_folders(self.uv.settings)
-
     def _choose(self) -> Engine:
         wanted = self.options.engine or ("docker" if self.options.baked else None)
         return first_working(wanted, self.connect, self.monitor)
@@ -184,6 +195,9 @@ class TaggedImages:
     ) -> None:
         """Builds the environment as a Docker image with this tag."""
         builder = self._builder.get(None, self._services.image_builder)
-        python = self._services.pythons.folder(lock.python)
-        environment = self._services.environments.folder(lock, spec)
-        builder.label(builder.bake(python, environment, base), tag, labels, bool(lock.conda))
+        with (
+            self._services.room.taken_by(lock),
+            self._services.pythons.held(lock.python) as python,
+            self._services.environments.held(lock, spec) as environment,
+        ):
+            builder.label(builder.bake(python, environment, base), tag, labels, bool(lock.conda))

@@ -24,13 +24,14 @@ from fixedin.running.batch import Batch
 from fixedin.running.context import Context
 from fixedin.running.engine_choice import ENGINES
 from fixedin.running.forecast import Forecast, forecast
+from fixedin.running.jobs import Job
+from fixedin.running.laying_out import fresh_container
 from fixedin.running.live import LocalSteps
 from fixedin.running.references import against_reference, with_references
 from fixedin.running.runner import Runner, result_of, step_report
 from fixedin.running.services import Options, Services
-from fixedin.running.steps import Job
 from fixedin.storage.cache import disk_failure
-from fixedin.storage.environments import LARGE_BYTES
+from fixedin.storage.unpacked import LARGE_BYTES
 
 if TYPE_CHECKING:
     from fixedin.running.cluster import Cluster
@@ -114,7 +115,8 @@ class Workbench:
             self._pool.shutdown(wait=False, cancel_futures=True)
             started: list[Future[Any]] = [*self._unfinished, *self._fetching]
             wait([future for future in started if not future.done()], _CLEAN_UP_SECONDS)
-            self.services.cache.close()
+            self.runner.steps.close()
+            self.services.close(trims=error is None or isinstance(error, Exception))
         finally:
             os.umask(self._umask)
             self._exits.close()
@@ -222,7 +224,7 @@ class Workbench:
         inputs = self.runner.inputs_of(trial, locks, number)
         job = Job(trial.steps[number], locks[number], inputs, trial.limits)
         engine = self.services.engine()
-        with self.runner.steps.container(job) as container:
+        with fresh_container(self.services, job) as container:
             return engine.shell(replace(container, command=command))
 
     def _check_room(self, trials: Sequence[Trial]) -> None:

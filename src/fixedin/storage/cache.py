@@ -14,13 +14,16 @@ import re
 import shutil
 import stat
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO
 
 from fixedin.errors import LabError
 from fixedin.monitor import Monitor
+
+_GIVEN_BACK = "-"  # starts a line in a lab's list of leases
 
 
 def cache_root() -> Path:
@@ -38,7 +41,9 @@ class Cache:
         self._guard = threading.Lock()
         self._numbers = itertools.count()
         self._alive: IO[str] | None = None
-        self._leased: set[Path] = set()
+        self._holders: Counter[Path] = Counter()
+        self._leasing = threading.Lock()
+        self.has_grown = False
         self._scratch = root / "running" / os.urandom(8).hex()
 
     def scratch(self) -> Path:
@@ -79,14 +84,54 @@ class Cache:
 
     def lease(self, entry: Path) -> None:
         """Keeps `entry` from being pruned while this lab lives."""
-        if entry in self._leased:
+        self._take([entry])
+
+    @contextmanager
+    def holding(self, entries: Sequence[Path]) -> Iterator[None]:
+        """Keeps the entries from being pruned until the block ends."""
+        self._take(entries)
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # a lease that stays only keeps its entry for longer
+                self._give_back(entries)
+
+    def end_leases(self) -> None:
+        self._give_back(list(self._holders.elements()))
+
+    def _take(self, entries: Sequence[Path]) -> None:
+        with self._leasing:
+            self._log_leases([entry for entry in entries if not self._holders[entry]], sign="")
+            self._holders.update(entries)
+
+    def _give_back(self, entries: Sequence[Path]) -> None:
+        with self._leasing:
+            self._holders.subtract(entries)
+            ended = [entry for entry in set(entries) if self._holders[entry] <= 0]
+            for entry in ended:
+                del self._holders[entry]
+            self._log_leases(ended, sign=_GIVEN_BACK)
+
+    def _log_leases(self, entries: Sequence[Path], sign: str) -> None:
+        if not entries:
             return
-        scratch = self.scratch()
-        with self.mutex("prune", shared=True), (scratch / "leases").open("a") as leases:
-            leases.write(f"{entry.relative_to(self.root)}\n")
-        with suppress(OSError):
-            os.utime(entry)  # pruning takes the longest unused first
-        self._leased.add(entry)
+        path = self.scratch() / "leases"
+        # Only a new lease must wait for a pruning that is under way.
+        with nullcontext() if sign else self.mutex("prune", shared=True), path.open("a") as leases:
+            leases.writelines(f"{sign}{entry.parent.name}/{entry.name}\n" for entry in entries)
+        for entry in entries:
+            with suppress(OSError):
+                os.utime(entry)  # pruning takes the longest unused first
+
+    def size_note(self, path: Path) -> Path:
+        return self.root / "notes" / "sizes" / "-".join(path.relative_to(self.root).parts)
+
+    def forget_size(self, path: Path) -> None:
+        self.size_note(path).unlink(missing_ok=True)
+
+    @property
+    def was_used(self) -> bool:
+        return self._alive is not None
 
     def has(self, kind: str, name: str) -> bool:
         return (self.root / kind / name).is_dir()
@@ -95,18 +140,33 @@ class Cache:
         folder = next(path for path in (self.root, *self.root.parents) if path.exists())
         return shutil.disk_usage(folder).free
 
-    def entry(self, kind: str, name: str, build: Callable[[Path], None]) -> Path:
-        """The folder `kind/name`, built once by whichever lab asks first."""
+    def entry(self, kind: str, name: str, fill: Callable[[Path], None]) -> Path:
+        """The folder `kind/name`, which stays while this lab lives."""
         path = self.root / kind / name
         self.lease(path)
-        if not path.is_dir():
-            with self.mutex(f"{kind}-{name}"), self.temporary() as folder:
-                if not path.is_dir():
-                    (folder / "entry").mkdir()
-                    build(folder / "entry")
-                    path.parent.mkdir(exist_ok=True)
-                    (folder / "entry").rename(path)
+        self.build(path, fill)
         return path
+
+    @contextmanager
+    def held_entry(self, kind: str, name: str, fill: Callable[[Path], None]) -> Iterator[Path]:
+        """The folder `kind/name`, which stays until the block ends."""
+        path = self.root / kind / name
+        with self.holding([path]):
+            self.build(path, fill)
+            yield path
+
+    def build(self, path: Path, fill: Callable[[Path], None]) -> None:
+        """Makes an entry that this lab holds, unless another has made it first."""
+        if path.is_dir():
+            return
+        with self.mutex(f"{path.parent.name}-{path.name}"), self.temporary() as folder:
+            if not path.is_dir():
+                self.has_grown = True
+                (folder / "entry").mkdir()
+                fill(folder / "entry")
+                path.parent.mkdir(exist_ok=True)
+                (folder / "entry").rename(path)
+                self.forget_size(path)
 
     def close(self) -> None:
         if self._alive is not None:
@@ -123,6 +183,21 @@ def is_alive(scratch: Path) -> bool:
         return False
     except OSError:
         return True
+
+
+def leased_entries(root: Path) -> set[Path]:
+    """Returns the entries that any living lab holds."""
+    leased = set()
+    for scratch in filter(is_alive, (root / "running").iterdir()):
+        own: set[str] = set()
+        with suppress(FileNotFoundError):
+            for line in (scratch / "leases").read_text().split("\n")[:-1]:
+                if line.startswith(_GIVEN_BACK):
+                    own.discard(line.removeprefix(_GIVEN_BACK))
+                else:
+                    own.add(line)
+        leased |= {root / line for line in own}
+    return leased
 
 
 def _try_lock(file: IO[str], mode: int) -> bool:
@@ -147,6 +222,25 @@ def write_whole(path: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def link_tree(source: Path | str, target: Path | str) -> None:
+    """Gives `target` hard links to all files of `source`. They replace files of the same name.
+
+    `shutil.copytree` takes three times as long, and a search makes dozens of environments.
+    """
+    with suppress(FileExistsError):
+        os.mkdir(target)  # noqa: PTH102
+    for entry in os.scandir(source):
+        link = f"{target}/{entry.name}"
+        if entry.is_dir(follow_symlinks=False):
+            link_tree(entry.path, link)
+            continue
+        try:
+            os.link(entry.path, link, follow_symlinks=False)
+        except FileExistsError:
+            os.unlink(link)  # noqa: PTH108
+            os.link(entry.path, link, follow_symlinks=False)
+
+
 def make_accessible(folder: Path) -> None:
     """Gives the owner back any folder that a step closed with chmod. Follows no link."""
     pending = [folder]
@@ -166,6 +260,18 @@ def remove_tree(folder: Path) -> None:
         if folder.exists():
             make_accessible(folder)
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def empty_folder(folder: Path) -> bool:
+    """Removes all that is in the folder, and says whether that worked."""
+    with suppress(OSError):
+        for path in list(folder.iterdir()):
+            if path.is_dir() and not path.is_symlink():
+                remove_tree(path)
+            else:
+                path.unlink()
+        return not any(folder.iterdir())
+    return False
 
 
 def disk_failure(error: OSError) -> LabError:

@@ -51,7 +51,7 @@ class Catalog:
 
     def downloaded(self, package: str) -> set[str]:
         """Returns the releases of which the cache has a wheel."""
-        return self._environments.downloaded(package)
+        return self._environments.wheels.releases_of(package)
 
     def pythons(self, specifier: str | None = None) -> list[Python]:
         """Returns the last allowed patch of every Python minor, oldest first."""

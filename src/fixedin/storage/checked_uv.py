@@ -10,7 +10,7 @@ from datetime import datetime
 from packaging.version import Version
 
 from fixedin import names
-from fixedin.errors import LabError, Unavailable
+from fixedin.errors import LabError, NoWheel, Unavailable
 from fixedin.locked import Locked
 from fixedin.outside.index import Index, Published, has_dates
 from fixedin.outside.uv import Query, Resolution
@@ -72,6 +72,13 @@ class CheckedUv:
             for text in dict.fromkeys([*absent, *query.requires[:1]]):
                 self._index.ask_again(names.name_of(text), query.index)
             raise
+
+
+def packages_named_in(refusal: Unavailable) -> set[str]:
+    """Returns those of which a new upload might end the refusal."""
+    named = {*_SAID_TO_BE_ABSENT.findall(str(refusal)), *_SAID_TO_BE_TOO_NEW.findall(str(refusal))}
+    lacking = refusal.packages if isinstance(refusal, NoWheel) else ()
+    return named.union(lacking) - {"the"}  # of "only the following versions"
 
 
 def default_version(package: Locked, query: Query) -> str:

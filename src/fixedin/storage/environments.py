@@ -4,28 +4,28 @@ from __future__ import annotations
 
 import re
 import shutil
-from collections.abc import Callable, Iterable
-from contextlib import nullcontext
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 
 from fixedin import names
-from fixedin.digests import digest_of
+from fixedin.errors import LabError, Unavailable
 from fixedin.locked import Lock, Locked
 from fixedin.model import EnvSpec
-from fixedin.monitor import Monitor, Once
-from fixedin.outside.torch_index import TorchIndex
-from fixedin.outside.uv import Uv
+from fixedin.monitor import Monitor
 from fixedin.storage import pythons
-from fixedin.storage.cache import Cache
+from fixedin.storage.cache import Cache, link_tree
+from fixedin.storage.estimates import of_wheel
+from fixedin.storage.measuring import note_parts
 from fixedin.storage.programs import Programs
+from fixedin.storage.room import Room
+from fixedin.storage.unpacked import LARGE_BYTES, UnpackedWheels, size_of
 from fixedin.text import megabytes
 
 WheelOf = Callable[[Locked, Lock, EnvSpec], Path]  # for a package that is built
 
 MOUNT = "/opt/env"
-LARGE_BYTES = 300_000_000  # of wheels
 _CHANGELOG_LABELS = r"change|release.?notes|history|what.*new|^news$|^releases$"
 # Notes which files a step imported, so that only those get bytecode. Inert without the variable.
 _IMPORT_LOG_HOOK = (
@@ -53,35 +53,30 @@ class Environments:
     def __init__(
         self,
         cache: Cache,
-        uv: Uv,
-        torch_index: TorchIndex,
+        room: Room,
+        wheels: UnpackedWheels,
         wheel_of: WheelOf,
         programs: Programs,
         monitor: Monitor,
     ) -> None:
-        self._programs = programs
-        self._wheel_of = wheel_of
+        self.wheels = wheels
         self._cache = cache
-        self._uv = uv
-        self._torch_index = torch_index
+        self._room = room
+        self._wheel_of = wheel_of
+        self._programs = programs
         self._monitor = monitor
-        self._folders: Once[Path] = Once()
+        self._failures: dict[tuple[str, str | None], LabError | Unavailable] = {}
 
     def folder(self, lock: Lock, spec: EnvSpec) -> Path:
-        """A failed install is not tried again for every cell that needs it."""
-        build = partial(self._build, lock, spec)
-        return self._folders.get(
-            (lock.digest, spec.index), lambda: self._cache.entry("environments", lock.digest, build)
-        )
+        """Installs the lock, which stays while the command runs."""
+        return self._cache.entry("environments", lock.digest, partial(self._try, lock, spec))
+
+    def held(self, lock: Lock, spec: EnvSpec) -> AbstractContextManager[Path]:
+        """Installs the lock, which stays until the block ends."""
+        return self._cache.held_entry("environments", lock.digest, partial(self._try, lock, spec))
 
     def is_installed(self, lock: Lock) -> bool:
         return self._cache.has("environments", lock.digest)
-
-    def to_download(self, lock: Lock) -> list[Locked]:
-        return [wheel for wheel in lock.from_index if not self._mark(wheel).exists()]
-
-    def downloaded(self, package: str) -> set[str]:
-        return {mark.name for mark in self._release_marks(package).glob("*")}
 
     def changelog(self, lock: Lock, package: str) -> str | None:
         """The address that an installed package gives for its changelog, if any."""
@@ -96,14 +91,28 @@ class Environments:
                         return url
         return None
 
+    def _try(self, lock: Lock, spec: EnvSpec, target: Path) -> None:
+        """A failed install is not tried again for every cell that needs it."""
+        key = lock.digest, spec.index
+        if key in self._failures:
+            raise self._failures[key]
+        try:
+            self._build(lock, spec, target)
+        except (LabError, Unavailable) as failure:
+            self._failures[key] = failure
+            raise
+
     def _build(self, lock: Lock, spec: EnvSpec, target: Path) -> None:
         site = target / "lib" / f"python{lock.minor}" / "site-packages"
         site.mkdir(parents=True)
         built = [self._wheel_of(package, lock, spec) for package in lock.packages if package.built]
-        if lock.from_index:
-            self._install(replace(lock, packages=lock.from_index), spec, site)
-        if built:
-            self._uv.install_files(built, lock, site)
+        parts = list(self.wheels.paths(lock, spec.index).values())
+        with self._cache.holding(list(parts)):
+            if parts:
+                self._download(lock, spec)
+            parts += [self.wheels.of_file(wheel, lock) for wheel in built]
+            for part in parts:
+                link_tree(part, site)
         (site / ".lock").unlink(missing_ok=True)
         for origin in site.glob("*.dist-info/direct_url.json"):  # it holds a path of the host
             origin.unlink()
@@ -121,53 +130,27 @@ class Environments:
             if script.is_file() and not (target / "bin" / script.name).is_symlink():
                 _install_script(script, target / "bin" / script.name)
         if lock.conda:
-            self._programs.add_to(target, lock.conda)
+            parts.append(self._programs.add_to(target, lock.conda))
+        note_parts(target, parts)
 
-    def _install(self, lock: Lock, spec: EnvSpec, site: Path) -> None:
-        """Large ones go one at a time: side by side they swamp the disk, and none ends sooner."""
-        is_large = _size(self.to_download(lock)) > LARGE_BYTES
-        with self._cache.mutex("large-install") if is_large else nullcontext():
-            waiting = {wheel.name: wheel for wheel in self.to_download(lock)}
-            total = _size(waiting.values())
-            asked = set(map(names.name_of, spec.requires))
-            listed = (
-                f"{wheel.name} {wheel.version}" for wheel in lock.packages if wheel.name in asked
-            )
-            amount = f" ({megabytes(total)} to download)" if total >= 1e6 else ""
-            with self._monitor.task(f"installing {', '.join(listed)}{amount}") as news:
-
-                def downloaded(name: str) -> None:
-                    waiting.pop(name, None)
-                    done = total - _size(waiting.values())
-                    news(f"got {name}; {megabytes(done)} of {megabytes(total)}")
-
-                links = self._torch_index.pages() if lock.cpu_torch else ()
-                self._uv.install(lock, spec.index, links, site, downloaded)
-        for wheel in lock.packages:
-            self._release_marks(wheel.name).mkdir(parents=True, exist_ok=True)
-            (self._release_marks(wheel.name) / wheel.version).touch()
-            self._mark(wheel).touch()
-
-    def _release_marks(self, package: str) -> Path:
-        return self._uv.cache / "fixedin-wheels" / "releases" / package
-
-    def _mark(self, wheel: Locked) -> Path:
-        """Says that uv has the wheel. It lies in uv's cache, so that cleaning removes both."""
-        return (
-            self._uv.cache / "fixedin-wheels" / digest_of(wheel.name, wheel.version, wheel.sha256)
-        )
+    def _download(self, lock: Lock, spec: EnvSpec) -> None:
+        lacking = self.wheels.to_download(lock, spec.index)
+        asked = set(map(names.name_of, spec.requires))
+        listed = [f"{one.name} {one.version}" for one in lock.from_index if one.name in asked]
+        amount = f" ({megabytes(size_of(lacking))} to download)" if size_of(lacking) >= 1e6 else ""
+        on_disk = sum(of_wheel(wheel).disk_bytes for wheel in lacking)
+        text = f"installing {', '.join(listed)}{amount}"
+        is_long = size_of(lacking) > LARGE_BYTES
+        with self._room.made_for(on_disk), self._monitor.task(text, announce=is_long) as news:
+            self.wheels.download(lock, spec, news)
 
 
 def site_of(environment: Path) -> Path:
     return next(environment.glob("lib/*/site-packages"))
 
 
-def _size(wheels: Iterable[Locked]) -> int:
-    return sum(wheel.size for wheel in wheels)
-
-
 def _install_script(source: Path, target: Path) -> None:
-    """Copies, since a write through a hard link would reach uv's cache."""
+    """Copies, since a write through a hard link would reach the unpacked wheel."""
     with source.open("rb") as file:
         start = file.read(4096)
     # uv writes one line, or three where the path of its Python is long or has spaces.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from functools import cached_property
 from pathlib import Path
 
 from fixedin.digests import digest_of, if_set
@@ -19,11 +20,26 @@ class LockCache:
         self._index = index
 
     def path(self, name: str) -> Path:
-        """Two indexes may hold different packages of one name, so their locks are kept apart."""
+        return self._folder / name
+
+    @property
+    def can_tell_changes(self) -> bool:
+        """Not so where find-links names a page, since only uv reads that."""
+        return all(Path(link).is_dir() for link in self._index.settings.find_links)
+
+    @cached_property
+    def _folder(self) -> Path:
+        """Two indexes may hold different packages of one name, so their locks are kept apart.
+
+        A folder of wheels counts as another index once a wheel is added or rebuilt.
+        """
         settings = self._index.settings
-        strategy = index_strategy(settings.from_files)
-        folder = digest_of(_RULES, settings.urls, *if_set(strategy=strategy))[:10]
-        return self._cache.root / "locks" / folder / name
+        wheels = []
+        for link in settings.find_links:
+            for file in sorted(filter(Path.is_file, Path(link).glob("*"))):
+                wheels.append((str(file), file.stat().st_size, file.stat().st_ctime_ns))
+        later = if_set(strategy=index_strategy(settings.from_files), wheels=wheels)
+        return self._cache.root / "locks" / digest_of(_RULES, settings.urls, *later)[:10]
 
     def last(self, path: Path) -> Path | None:
         """This file, or else its newest namesake from other index settings."""

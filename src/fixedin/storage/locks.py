@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fixedin import names
 from fixedin.digests import digest_of, if_set
-from fixedin.errors import BadInput, LabError, NotAnIndex, Unavailable
+from fixedin.errors import BadInput, BuildFailed, LabError, NotAnIndex, Unavailable
 from fixedin.locked import Lock
 from fixedin.model import EnvSpec
 from fixedin.monitor import Monitor, Once
@@ -18,7 +18,14 @@ from fixedin.outside import host
 from fixedin.outside.index import Index
 from fixedin.storage.cache import write_whole
 from fixedin.storage.files import file_sha256
-from fixedin.storage.freshness import is_fresh, is_of_today, remember_pages
+from fixedin.storage.freshness import (
+    can_change,
+    fresh_refusal,
+    is_fresh,
+    is_of_today,
+    remember_pages,
+    remember_refusal,
+)
 from fixedin.storage.ipython import lock_with_ipython
 from fixedin.storage.lock_cache import LockCache, stand_in_note
 from fixedin.storage.lockfile import dump_lock, load_lock
@@ -78,7 +85,6 @@ class Locks:
         resolver: SourceResolver,
         pythons: Pythons,
         programs: Programs,
-        wheel_folders: Callable[[], list[Path]],
         monitor: Monitor,
         renewal: Renewal,
         cpu_torch: bool,
@@ -89,7 +95,6 @@ class Locks:
         self._resolver = resolver
         self._pythons = pythons
         self._programs = programs
-        self._wheel_folders = wheel_folders
         self._monitor = monitor
         self._upgrade = renewal.committed
         self._trusts_cache = not renewal.committed and not renewal.cached
@@ -183,12 +188,13 @@ class Locks:
                 published = self._index.published(name, lock.versions[name], spec.index)
                 if published and published.day:
                     return True
-        return any(_was_rebuilt(lock, folder) for folder in self._wheel_folders())
+        return any(
+            _was_rebuilt(lock, folder) for folder in map(Path, self._index.settings.find_links)
+        )
 
     def _still_good(self, spec: EnvSpec) -> Lock | None:
         """The cache's lock, unless it is damaged or could have changed."""
-        # A folder of wheels is a work in progress: one may have been added or rebuilt.
-        if not self._trusts_cache or self._index.settings.has_other_sources:
+        if not self._trusts_cache or not self._cache.can_tell_changes:
             return None
         path = self._cache.path(lock_name(spec))
         if not path.is_file():
@@ -197,7 +203,7 @@ class Locks:
             lock = _checked(spec, path)
         except BadInput:
             return None
-        if lock.undated or (is_of_today(spec) and not is_fresh(self._index, spec, lock, path)):
+        if can_change(spec, lock) and not is_fresh(self._index, spec, lock, path):
             return None
         return lock
 
@@ -213,7 +219,7 @@ class Locks:
         except NotAnIndex:
             raise
         except LabError:
-            # Offline, the last answer serves. Online, a refusal is always asked again.
+            # Offline, the last answer serves.
             last = self._cache.last(path) or self._cache.last(path.with_suffix(".refused"))
             if self._upgrade or last is None:
                 raise
@@ -224,19 +230,26 @@ class Locks:
         return _checked(spec, last)
 
     def _resolved(self, spec: EnvSpec, path: Path) -> Lock:
+        index, can_check = self._index, self._cache.can_tell_changes
+        if self._trusts_cache and can_check and (kept := fresh_refusal(index, spec, path)):
+            raise kept
         refusal = path.with_suffix(".refused")
+        what = f"resolving {' '.join(spec.requires) or 'Python'}"
         try:
-            with self._monitor.task(f"resolving {' '.join(spec.requires) or 'Python'}"):
+            with self._monitor.task(what, announce=False):
                 lock = self._resolver.lock(spec)
         except Unavailable as reason:
             write_whole(refusal, str(reason).encode())
             refusal.touch()
+            if can_check and (not isinstance(reason, BuildFailed) or reason.is_lasting):
+                remember_refusal(index, spec, reason, path)
             raise
-        if is_of_today(spec) and not self._index.settings.has_other_sources:
+        if can_check and can_change(spec, lock):
             remember_pages(self._index, spec, lock, path)
         write_whole(path, dump_lock(spec, lock))
         path.touch()
         refusal.unlink(missing_ok=True)
+        path.with_suffix(".refusal").unlink(missing_ok=True)
         return lock
 
 

@@ -15,7 +15,7 @@ from fixedin.locked import CondaBuild
 from fixedin.monitor import Monitor, Once
 from fixedin.outside import host
 from fixedin.outside.conda import Conda
-from fixedin.storage.cache import Cache, write_whole
+from fixedin.storage.cache import Cache, link_tree, write_whole
 from fixedin.text import megabytes
 
 FOLDER = "conda"  # in an environment
@@ -49,16 +49,17 @@ class Programs:
         write_whole(path, json.dumps(found).encode())
         return set(found)
 
-    def add_to(self, environment: Path, builds: tuple[CondaBuild, ...]) -> None:
-        """Its programs join the environment's, and its libraries go where Python looks for them."""
+    def add_to(self, environment: Path, builds: tuple[CondaBuild, ...]) -> Path:
+        """Links the builds' programs and libraries into the environment. Returns their entry."""
         size = megabytes(sum(build.size for build in builds))
         specs = [build.spec for build in builds]
         prefix = self._installed(specs, f"{_ENVIRONMENT}/{FOLDER}", f"conda packages ({size})")
-        shutil.copytree(prefix, environment / FOLDER, symlinks=True, copy_function=os.link)
+        link_tree(prefix, environment / FOLDER)
         for path in (*prefix.glob("bin/*"), *prefix.glob("lib/*.so*")):
             link = environment / path.relative_to(prefix)
             if not os.path.lexists(link) and not path.name.startswith(_OF_PYTHON):
                 link.symlink_to(Path("..", FOLDER, path.relative_to(prefix)))
+        return prefix
 
     def tools_for(self, environment: Path) -> Path:
         """Returns the folder with what a project's commands and builds take for granted."""

@@ -6,8 +6,10 @@ import json
 import os
 import struct
 import time
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
@@ -18,6 +20,8 @@ from fixedin.monitor import Monitor, Once
 from fixedin.outside import host
 from fixedin.outside.conda import Conda
 from fixedin.storage.cache import Cache, write_whole
+from fixedin.storage.estimates import PYTHON
+from fixedin.storage.room import Room
 
 MOUNT = "/opt/python"
 TIME_TO_SUPPORT_A_PYTHON = timedelta(days=120)  # that most packages take
@@ -44,7 +48,8 @@ class Python:
 
 
 class Pythons:
-    def __init__(self, cache: Cache, conda: Conda, monitor: Monitor) -> None:
+    def __init__(self, cache: Cache, room: Room, conda: Conda, monitor: Monitor) -> None:
+        self._room = room
         self._cache = cache
         self._conda = conda
         self._monitor = monitor
@@ -60,19 +65,28 @@ class Pythons:
         return self._patches.get(None, self._builds)
 
     def is_installed(self, version: str) -> bool:
-        return self._cache.has("pythons", f"{version}-{host.architecture()}")
+        return self._cache.has("pythons", _name(version))
 
     def folder(self, version: str) -> Path:
-        def build(target: Path) -> None:
-            minor = Version(version).minor
-            flavour = f"*_cp3{minor}" if minor >= 13 else "*_cpython"  # not free-threaded, not PyPy
-            with self._monitor.task(f"installing Python {version}"), self._cache.mutex("conda"):
-                self._conda.install([f"python =={version} {flavour}"], target, MOUNT)
-                for package in ("python", "libpython"):
-                    self._conda.forget(f"{package}-{version}")
-            _revive_bytecode(target, minor)
+        """Installs that Python, which stays while the command runs."""
+        return self._cache.entry("pythons", _name(version), partial(self._install, version))
 
-        return self._cache.entry("pythons", f"{version}-{host.architecture()}", build)
+    def held(self, version: str) -> AbstractContextManager[Path]:
+        """Installs that Python, which stays until the block ends."""
+        return self._cache.held_entry("pythons", _name(version), partial(self._install, version))
+
+    def _install(self, version: str, target: Path) -> None:
+        minor = Version(version).minor
+        flavour = f"*_cp3{minor}" if minor >= 13 else "*_cpython"  # not free-threaded, not PyPy
+        with (
+            self._room.made_for(PYTHON.disk_bytes),
+            self._monitor.task(f"installing Python {version}"),
+            self._cache.mutex("conda"),
+        ):
+            self._conda.install([f"python =={version} {flavour}"], target, MOUNT)
+            for package in ("python", "libpython"):
+                self._conda.forget(f"{package}-{version}")
+        _revive_bytecode(target, minor)
 
     def _builds(self) -> dict[str, str]:
         path = self._cache.root / "notes" / f"pythons-{host.architecture()}.json"
@@ -91,6 +105,10 @@ class Pythons:
         write_whole(path, json.dumps(fresh, sort_keys=True).encode())
         path.touch()
         return fresh
+
+
+def _name(version: str) -> str:
+    return f"{version}-{host.architecture()}"
 
 
 def _revive_bytecode(prefix: Path, minor: int) -> None:

@@ -20,14 +20,26 @@ from fixedin.outside.torch_index import TORCH_PACKAGES, TorchIndex
 from fixedin.outside.uv import Query, Resolution, Uv
 from fixedin.storage.checked_uv import CheckedUv, default_version
 from fixedin.storage.pythons import TIME_TO_SUPPORT_A_PYTHON, Python, Pythons
+from fixedin.storage.unpacked import UnpackedWheels
+from fixedin.storage.whole_sets import whole_set
 
 _MONTHS_LATER = (6, 12, 24, 48)
 
 
 class Resolver:
-    def __init__(self, index: Index, uv: Uv, pythons: Pythons, torch_index: TorchIndex) -> None:
+    def __init__(
+        self,
+        index: Index,
+        uv: Uv,
+        wheels: UnpackedWheels,
+        pythons: Pythons,
+        torch_index: TorchIndex,
+    ) -> None:
+        def resolve(query: Query) -> Resolution:
+            return whole_set(query, index, wheels) or uv.resolve(query)
+
         self._index = index
-        self._uv = CheckedUv(index, uv.resolve)
+        self._uv = CheckedUv(index, resolve)
         self._fits = Published.fits
         self._pythons = pythons
         self._torch_index = torch_index

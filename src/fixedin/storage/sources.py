@@ -135,6 +135,7 @@ class Sources:
             if is_known:
                 with suppress(Unavailable):  # offline, it serves as it is
                     clone(folder)
+                self._cache.forget_size(folder)
         return folder
 
     def path(self, source: Source) -> Path:

@@ -6,6 +6,9 @@ read here. The step's output goes to stdout; stderr carries only this report.
 Usage: python -IS supervisor.py SECONDS MEMORY_MB PROCESSES DISK_MB FILES STREAMS COMMAND...
 
 STREAMS is "mixed", or else the line after which the step's stderr is to follow its stdout.
+
+If /tmp/.turns is a pipe, each byte on it starts the step again, as a new process. That is offered
+only while the runs have left nothing in the container that a later one could notice.
 """
 
 # `signal` imports `enum`, which would double this script's start-up time.
@@ -18,6 +21,13 @@ import time
 TICK = 0.02
 HELD_BACK = "/tmp/.stderr"
 STARTED = "/tmp/.started"
+TURNS = "/tmp/.turns"
+MEMORY_FOLDERS = ("/dev", "/dev/shm", "/dev/mqueue", "/run")
+KERNEL_TABLES = (
+    *("/proc/sysvipc/shm", "/proc/sysvipc/sem", "/proc/sysvipc/msg"),
+    *("/proc/net/tcp", "/proc/net/tcp6"),  # a closed port stays taken for a minute
+    *("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"),
+)
 
 
 def check_access() -> None:
@@ -118,8 +128,6 @@ def supervise(arguments: "list[str]") -> "tuple[str, float]":
     """How the step ended, and after how many seconds."""
     seconds, command = float(arguments[0]), arguments[6:]
     memory_mb, processes, disk_mb, files = map(int, arguments[1:5])
-    if os.getpid() != 1:
-        raise SystemExit("the supervisor must be PID 1 of a container")
     _signal.pthread_sigmask(_signal.SIG_BLOCK, [_signal.SIGCHLD])
     began = disk_checked = time.monotonic()
     child = start(command, disk_mb << 20, arguments[5] == "mixed")
@@ -158,10 +166,67 @@ def append_stderr(heading: str) -> None:
         pass
 
 
+def open_turns() -> "tuple[int, bytes]":
+    """Returns the lab's pipe and the mark that ends a run's output, or no mark for a single run.
+
+    A pipe does not reach into a virtual machine, and then nothing can be read from it.
+    """
+    try:
+        pipe = os.open(TURNS, os.O_RDONLY | os.O_NONBLOCK)
+        os.unlink(TURNS)
+        mark = os.read(pipe, 100)
+        os.set_blocking(pipe, True)
+    except OSError:
+        return -1, b""
+    return pipe, mark
+
+
+def end_leftovers() -> None:
+    try:
+        os.kill(-1, _signal.SIGKILL)
+        while True:
+            os.wait()
+    except (ProcessLookupError, ChildProcessError):
+        pass
+
+
+def lasting_state() -> "list[object]":
+    """Describes what a run can leave behind, besides the files that the lab removes."""
+    state: list[object] = [read(path) for path in KERNEL_TABLES]
+    state.append(os.get_blocking(1))
+    for folder in (*MEMORY_FOLDERS, "/work", "/tmp"):
+        try:
+            state.append(os.stat(folder).st_mode)
+            state.append(sorted(os.listdir(folder)) if folder in MEMORY_FOLDERS else None)
+            state.append(os.listxattr(folder))
+        except OSError as error:
+            state.append(error.errno)
+    return state
+
+
+def main(arguments: "list[str]") -> None:
+    if os.getpid() != 1:
+        raise SystemExit("the supervisor must be PID 1 of a container")
+    pipe, mark = open_turns()
+    at_first = lasting_state() if mark else None
+    while True:
+        ending, took = supervise(arguments)
+        if arguments[5] != "mixed":
+            append_stderr(arguments[5])
+        peak_mb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10
+        report = "fixedin-report {} {} {:.4f}\n".format(ending, peak_mb, took).encode()
+        ended_by_itself = ending.startswith(("exit", "signal")) and ending != "signal 9"
+        if mark and ended_by_itself:
+            end_leftovers()
+        if not (mark and ended_by_itself and lasting_state() == at_first):
+            os.write(2, report)
+            return
+        os.write(1, mark)
+        os.write(2, report + b"fixedin-waits\n")
+        if not os.read(pipe, 1):  # the lab has closed the pipe, or has died
+            return
+
+
 if __name__ == "__main__":
-    ending, took = supervise(sys.argv[1:])
-    if sys.argv[6] != "mixed":
-        append_stderr(sys.argv[6])
-    peak_mb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10
-    os.write(2, "fixedin-report {} {} {:.4f}\n".format(ending, peak_mb, took).encode())
+    main(sys.argv[1:])
     os._exit(0)  # the kernel ends whatever the step left running
