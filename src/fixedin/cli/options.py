@@ -110,7 +110,7 @@ def workbench(arguments: Arguments) -> Workbench:
     from fixedin.running.services import Options
     from fixedin.running.workbench import Workbench
 
-    monitor = progress()
+    monitor = progress(lists_cells=arguments.name == "matrix")
     arguments.warnings = monitor.warnings  # for `emit`
     return Workbench(Lab.at(arguments.lab), filled(Options, vars(arguments)), monitor)
 

@@ -1,4 +1,4 @@
-"""Progress on stderr: a live display on a terminal, plain lines elsewhere."""
+"""Progress on stderr. A terminal gets a few lines that change, and a log one line a finding."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from fixedin.model import Trial
@@ -19,29 +20,60 @@ if TYPE_CHECKING:
     from rich.live import Live
     from rich.text import Text
 
+_MOST_SILENT_SECONDS = 60  # some CI services end a job that prints nothing
+_MOST_TASKS_SHOWN = 4
+
 
 class PlainProgress(Monitor):
+    def __init__(self, lists_cells: bool) -> None:
+        """With `lists_cells`, each trial's verdict is a finding, as in a matrix."""
+        super().__init__()
+        self._lists_cells = lists_cells
+        self._last_said = time.monotonic()
+
     def note(self, text: str) -> None:
+        self._last_said = time.monotonic()
         sys.stderr.write(one_line(text, 1000) + "\n")
 
     def finished(self, trial: Trial, result: Result, done: int, total: int) -> None:
-        if not result.cached:
-            self.note(f"{f'[{done}/{total}] ' if total > 1 else ''}{_ending(trial, result)}")
+        if result.cached:
+            return
+        if self._lists_cells:
+            self.note(f"[{done}/{total}] {_ending(trial, result)}")
+        else:
+            self._break_silence(_ending(trial, result))
 
     @contextmanager
     def task(self, text: str, announce: bool = True) -> Iterator[Callable[[str], None]]:
         if announce:
             self.note(text)
-        yield lambda news: self.note(f"  {news}")
+        yield lambda news: self._break_silence(f"{text}: {news}")
+
+    def _break_silence(self, latest: str) -> None:
+        if time.monotonic() - self._last_said > _MOST_SILENT_SECONDS:
+            self.note(f"still working; the last step was {latest}")
+
+
+@dataclass
+class _Task:
+    text: str
+    began: float
+    news: str = ""
+
+    @property
+    def line(self) -> str:
+        news = f": {self.news}" if self.news else ""
+        return one_line(f"{time.monotonic() - self.began:3.0f} s  {self.text}{news}")
 
 
 class LiveProgress(Monitor):
     """Shows the tasks under way, and leaves the terminal alone when there are none."""
 
-    def __init__(self) -> None:
+    def __init__(self, lists_cells: bool) -> None:
         super().__init__()
-        self._tasks: dict[object, tuple[str, str, float]] = {}
-        self._count = ""
+        self._lists_cells = lists_cells
+        self._tasks: dict[object, _Task] = {}
+        self._latest = ""
         self._live: Live | None = None
         self._switch = threading.Lock()
 
@@ -53,17 +85,18 @@ class LiveProgress(Monitor):
                 print(one_line(text, 1000), file=sys.stderr)
 
     def finished(self, trial: Trial, result: Result, done: int, total: int) -> None:
-        self._count = one_line(f"{done}/{total} done; {_ending(trial, result)}")
+        count = f"{done} of {total} done; " if self._lists_cells else ""
+        self._latest = one_line(f"{count}last result: {_ending(trial, result)}")
 
     @contextmanager
     def task(self, text: str, announce: bool = True) -> Iterator[Callable[[str], None]]:
-        key, began = object(), time.monotonic()
+        key, task = object(), _Task(text, time.monotonic())
 
         def news(latest: str) -> None:
-            self._tasks[key] = (text, latest, began)
+            task.news = latest
 
         with self._switch:
-            news("")
+            self._tasks[key] = task
             self._live = self._live or self._start()
         try:
             yield news
@@ -91,11 +124,11 @@ class LiveProgress(Monitor):
     def _render(self) -> Text:
         from rich.text import Text
 
-        lines = [
-            one_line(f"{time.monotonic() - began:.0f}s {text}{f': {news}' if news else ''}")
-            for text, news, began in list(self._tasks.values())
-        ]
-        return Text("\n".join(filter(None, [self._count, *lines])), no_wrap=True, overflow="crop")
+        oldest_by_text: dict[str, _Task] = {}
+        for task in list(self._tasks.values()):
+            oldest_by_text.setdefault(task.text, task)
+        lines = [task.line for task in oldest_by_text.values()][:_MOST_TASKS_SHOWN]
+        return Text("\n".join(filter(None, [*lines, self._latest])), no_wrap=True, overflow="crop")
 
 
 def _ending(trial: Trial, result: Result) -> str:
@@ -103,6 +136,6 @@ def _ending(trial: Trial, result: Result) -> str:
     return f"{trial.label}: {'ran' if is_yet_to_be_compared else result.verdict}"
 
 
-def progress() -> Monitor:
-    live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-    return LiveProgress() if live else PlainProgress()
+def progress(lists_cells: bool) -> Monitor:
+    is_live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+    return LiveProgress(lists_cells) if is_live else PlainProgress(lists_cells)

@@ -6,17 +6,16 @@ import re
 import shutil
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import cache, cached_property, partial
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from packaging.tags import Tag, compatible_tags, cpython_tags
-from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+from packaging.tags import Tag, compatible_tags, cpython_tags, parse_tag
 from packaging.version import InvalidVersion, Version
 
 from fixedin import names
@@ -25,14 +24,12 @@ from fixedin.indexes import shared_urls, urls_by_package
 from fixedin.model import Release
 from fixedin.monitor import Monitor, Once
 from fixedin.outside import host
+from fixedin.outside.index_files import IndexFile
 from fixedin.outside.index_pages import Pages, index_client, not_an_index
 from fixedin.outside.uv import IndexSettings
 from fixedin.outside.uv_settings import index_strategy, notes_on_pip_variables
 from fixedin.outside.web import download
 from fixedin.sources import ARCHIVE_SUFFIXES
-
-if TYPE_CHECKING:
-    from pypi_simple import DistributionPackage
 
 _TOO_CLOSE = timedelta(minutes=1)  # for most releases of a package to follow one another
 _LEAST_TO_DOUBT = 4  # releases
@@ -94,6 +91,10 @@ class Published:
         date = self.first_upload.date().isoformat() if self.first_upload else None
         return Release(self.version, date, self.yanked)
 
+    @property
+    def needs_a_build(self) -> bool:
+        return not self.wheels and self.archive is not None
+
     def fits(self, python: str, by: datetime | None = None) -> bool:
         return any(
             wheel.fits(python) and not _came_later(wheel.uploaded, by) for wheel in self.wheels
@@ -113,13 +114,16 @@ class Published:
 
 
 class Index:
-    def __init__(self, settings: Callable[[], IndexSettings], monitor: Monitor) -> None:
+    def __init__(
+        self, settings: Callable[[], IndexSettings], monitor: Monitor, pages: Path | None = None
+    ) -> None:
+        """In the folder `pages`, it keeps what it has read."""
         self._read_settings = settings
         self._monitor = monitor
         self._settings: Once[IndexSettings] = Once()
         self._projects: Once[dict[str, Published] | None] = Once()
         self._digests: Once[list[str]] = Once()
-        self._pages = Pages(lambda: self.settings)
+        self._pages = Pages(lambda: self.settings, pages)
 
     @property
     def settings(self) -> IndexSettings:
@@ -206,11 +210,11 @@ class Index:
         self._monitor.check()
         files = self._pages.files(url, name)
         # Asking uv takes a process, which the usual default index need not pay for.
-        may_be_pytorch = not is_last or any("+" in unquote(file.filename) for file in files)
+        may_be_pytorch = not is_last or any("+" in unquote(file.name) for file in files)
         releases = _published(files, url)
         is_pytorch = files and may_be_pytorch and self.settings.is_pytorch_index(url)
         if is_pytorch or _were_copied_at_once(releases):  # then the times are no release days
-            return _published([replace(file, upload_time=None) for file in files], url)
+            return _published([file._replace(uploaded=None) for file in files], url)
         return releases
 
     def _with_dates(
@@ -257,22 +261,22 @@ def _came_later(uploaded: datetime | None, by: datetime | None) -> bool:
     return bool(uploaded and by and uploaded >= by)
 
 
-def _published(files: list[DistributionPackage], index: str) -> dict[str, Published]:
-    by_version: dict[Version, list[DistributionPackage]] = {}
+def _published(files: list[IndexFile], index: str) -> dict[str, Published]:
+    by_text: dict[str, list[IndexFile]] = {}
     for file in files:
-        try:
-            by_version.setdefault(Version(unquote(file.version or "")), []).append(file)
-        except InvalidVersion:
-            continue
+        by_text.setdefault(file.version, []).append(file)
+    by_version: dict[Version, list[IndexFile]] = {}
+    for text, group in by_text.items():
+        with suppress(InvalidVersion):
+            by_version.setdefault(Version(text), []).extend(group)
     releases = {}
     for version, group in sorted(by_version.items()):
-        linux = [(file, tags) for file in group if (tags := linux_tags(file.filename))]
-        times = [time for file in group if (time := _uploaded(file))]
-        hashes = set(map(_sha256, group))
+        linux = [(file, tags) for file in group if (tags := linux_tags(file.name))]
+        hashes = {file.sha256 for file in group}
         releases[str(version)] = Published(
             version=str(version),
             wheels=tuple(_wheel(file, tags, index) for file, tags in linux),
-            first_upload=min(times, default=None),
+            first_upload=min((file.uploaded for file in group if file.uploaded), default=None),
             yanked=all(file.is_yanked for file in [file for file, _ in linux] or group),
             archive=_archive(group, index),
             hashes=() if None in hashes else tuple(sorted(filter(None, hashes))),
@@ -280,47 +284,43 @@ def _published(files: list[DistributionPackage], index: str) -> dict[str, Publis
     return releases
 
 
-def _wheel(file: DistributionPackage, tags: frozenset[Tag], index: str) -> Wheel:
+def _wheel(file: IndexFile, tags: frozenset[Tag], index: str) -> Wheel:
     return Wheel(
         tags=tags,
-        uploaded=_uploaded(file),
+        uploaded=file.uploaded,
         requires_python=file.requires_python,
-        size=file.size or 0,
-        name=file.filename,
+        size=file.size,
+        name=file.name,
         url=file.url,
         index=index,
-        sha256=_sha256(file),
+        sha256=file.sha256,
     )
 
 
-def _archive(files: list[DistributionPackage], index: str) -> Archive | None:
+def _archive(files: list[IndexFile], index: str) -> Archive | None:
     for file in files:
-        if file.package_type == "sdist" and file.filename.endswith(ARCHIVE_SUFFIXES):
+        if file.is_source and file.name.endswith(ARCHIVE_SUFFIXES):
             return Archive(
-                file.filename, file.url, _sha256(file), _uploaded(file), file.requires_python, index
+                file.name, file.url, file.sha256, file.uploaded, file.requires_python, index
             )
     return None
 
 
-def _sha256(file: DistributionPackage) -> str | None:
-    sha256 = file.digests.get("sha256", "").lower()
-    return sha256 if re.fullmatch(r"[0-9a-f]{64}", sha256) else None
-
-
-def _uploaded(file: DistributionPackage) -> datetime | None:
-    time = file.upload_time
-    return time and (time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC))
-
-
 def linux_tags(filename: str) -> frozenset[Tag]:
     """The wheel's tags that suit this architecture, with every glibc spelt `linux`."""
-    if "linux" not in filename and "-any." not in filename:
+    parts = filename.removesuffix(".whl").split("-")
+    if not filename.endswith(".whl") or len(parts) not in (5, 6):
         return frozenset()
+    return _linux_tags("-".join(parts[-3:]), host.architecture())
+
+
+@cache
+def _linux_tags(text: str, architecture: str) -> frozenset[Tag]:
+    suitable = re.compile(rf"any|(?:many)?linux\w*_{architecture}")
     try:
-        tags = parse_wheel_filename(filename)[3]
-    except (InvalidWheelFilename, InvalidVersion):
+        tags = parse_tag(text)
+    except ValueError:
         return frozenset()
-    suitable = re.compile(rf"any|(?:many)?linux\w*_{host.architecture()}")
     return frozenset(
         Tag(tag.interpreter, tag.abi, "any" if tag.platform == "any" else "linux")
         for tag in tags

@@ -6,7 +6,6 @@ import hashlib
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +13,7 @@ from urllib.parse import unquote, urlsplit
 
 from fixedin.errors import BadInput, LabError, NotAnIndex
 from fixedin.monitor import LATE_IMPORT, Once
+from fixedin.outside.index_files import IndexFile, ReadPages, in_utc
 from fixedin.outside.processes import redacted
 from fixedin.outside.uv import IndexSettings
 from fixedin.outside.uv_settings import credentials, ignored_statuses
@@ -23,6 +23,11 @@ from fixedin.text import one_line
 if TYPE_CHECKING:
     from pypi_simple import DistributionPackage, ProjectPage
     from requests import Response, Session
+
+_ACCEPT = (
+    "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.5, "
+    "text/html;q=0.01"
+)
 
 
 def index_client(settings: IndexSettings, index: str, url: str) -> Session:
@@ -36,19 +41,24 @@ def index_client(settings: IndexSettings, index: str, url: str) -> Session:
 class Pages:
     """Fetches each page once for a command, over connections that stay open."""
 
-    def __init__(self, settings: Callable[[], IndexSettings]) -> None:
+    def __init__(self, settings: Callable[[], IndexSettings], folder: Path | None) -> None:
+        self._read_pages = ReadPages(folder)
         self._settings = settings
         self._clients: Once[Session] = Once()
         self._responses: Once[Response | None] = Once()
 
-    def files(
-        self, index: str, name: str, absent: tuple[int, ...] = (404,)
-    ) -> list[DistributionPackage]:
+    def files(self, index: str, name: str, absent: tuple[int, ...] = (404,)) -> list[IndexFile]:
         """Returns no files if the index lacks the package, which the statuses in `absent` mean."""
         if not _is_remote(index):
             return _local_files(index, name)
         response = self._response(index, name, absent)
-        return [] if response is None else _files_on(response, index, name)
+        if response is None:
+            return []
+        files = self._read_pages.recall(index, name, response.content)
+        if files is None:
+            files = _files_on(response, index, name)
+            self._read_pages.keep(index, name, response.content, files)
+        return files
 
     def digest(self, index: str, name: str, is_fetched_again: bool) -> str:
         """Returns a hash of the package's page. It is cheaper than reading the page."""
@@ -68,13 +78,12 @@ class Pages:
     def _fetch(self, index: str, name: str, absent: tuple[int, ...]) -> Response | None:
         with LATE_IMPORT:
             import requests
-            from pypi_simple import ACCEPT_JSON_PREFERRED
 
         settings = self._settings()
         url = f"{index.rstrip('/')}/{name}/"
         try:
             client = self._clients.get(index, lambda: index_client(settings, index, url))
-            response = client.get(url, headers={"Accept": ACCEPT_JSON_PREFERRED}, timeout=(10, 60))
+            response = client.get(url, headers={"Accept": _ACCEPT}, timeout=(10, 60))
             if response.status_code in absent or _is_ignored(settings, index, response.status_code):
                 return None
             response.raise_for_status()
@@ -87,7 +96,7 @@ def _is_remote(index: str) -> bool:
     return index.startswith(("http://", "https://"))
 
 
-def _files_on(response: Response, index: str, name: str) -> list[DistributionPackage]:
+def _files_on(response: Response, index: str, name: str) -> list[IndexFile]:
     from pypi_simple import ProjectPage
 
     try:
@@ -105,17 +114,19 @@ def _files_on(response: Response, index: str, name: str) -> list[DistributionPac
     return _with_upload_times(page.packages, response.content)
 
 
-def _with_upload_times(files: list[DistributionPackage], page: bytes) -> list[DistributionPackage]:
+def _with_upload_times(listed: list[DistributionPackage], page: bytes) -> list[IndexFile]:
     """uv reads this attribute of an HTML page's links, and pypi-simple does not."""
     from pypi_simple import RepositoryPage
 
+    files = list(map(IndexFile.of, listed))
     if b"data-upload-time" not in page:
         return files
     times = {}
     for link in RepositoryPage.from_html(page).links:
         with suppress(ValueError):
-            times[link.text] = datetime.fromisoformat(str(link.attrs.get("data-upload-time")))
-    return [replace(file, upload_time=times.get(file.filename, file.upload_time)) for file in files]
+            time = datetime.fromisoformat(str(link.attrs.get("data-upload-time")))
+            times[link.text] = in_utc(time)
+    return [file._replace(uploaded=times.get(file.name, file.uploaded)) for file in files]
 
 
 def not_an_index(index: str, asked: str, answer: str) -> NotAnIndex:
@@ -126,7 +137,7 @@ def not_an_index(index: str, asked: str, answer: str) -> NotAnIndex:
     )
 
 
-def _local_files(index: str, name: str) -> list[DistributionPackage]:
+def _local_files(index: str, name: str) -> list[IndexFile]:
     from pypi_simple import ProjectPage
 
     path = Path(unquote(urlsplit(index).path), name, "index.html")

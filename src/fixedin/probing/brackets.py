@@ -22,6 +22,7 @@ from fixedin.probing.mixing import first_flip
 from fixedin.probing.mover import Move, Mover
 from fixedin.probing.prober import Probe
 from fixedin.probing.symptoms import Sighting
+from fixedin.search.building import is_hopeless
 from fixedin.search.minimise import Among, smallest
 from fixedin.search.nearest import nearest_boundary, next_releases
 
@@ -77,9 +78,8 @@ def moves_towards(mover: Mover, passing: Probe, goes_up: bool) -> dict[str, str]
 
 def each_alone(mover: Mover, target: Move) -> list[Bracket]:
     """One for each package that cures the failure by itself."""
-    chief = list(target)[:_TRIED_ALONE]
-    alone = dict(zip(chief, mover.run([{name: target[name]} for name in chief]), strict=True))
-    curing = [name for name in chief if alone[name].sighting.is_gone]
+    alone = _moved_alone(mover, {name: target[name] for name in list(target)[:_TRIED_ALONE]})
+    curing = [name for name in alone if alone[name].sighting.is_gone]
     clean = [name for name in curing if not _moved(mover, mover.failing, alone[name], name)]
     # What pulls others along comes later, and what is named before what it pulls along.
     named = mover.suspects.named
@@ -89,6 +89,19 @@ def each_alone(mover: Mover, target: Move) -> list[Bracket]:
         if found := list(filter(None, brackets)):
             return found
     return []
+
+
+def _moved_alone(mover: Mover, target: Move) -> dict[str, Probe]:
+    """The unlikely packages first move together. If that changes nothing, they are left out."""
+    unlikely = {name: target[name] for name in target if not mover.suspects.is_likely(name)}
+    unlikely.pop(PYTHON, None)
+    packages = list(target)
+    if len(unlikely) > 1:
+        likely = [name for name in packages if name not in unlikely]
+        together, *_ = mover.run([unlikely, *({name: target[name]} for name in likely)])
+        if together.sighting is Sighting.SAME:
+            packages = likely
+    return dict(zip(packages, mover.run([{name: target[name]} for name in packages]), strict=True))
 
 
 def fewest_together(mover: Mover, target: Move) -> list[Bracket]:
@@ -156,10 +169,11 @@ def _nearest(mover: Mover, package: str, end: str, together: Move, start: Probe)
     if not probes[end].sighting.is_gone or own == end:
         return None
     every = between(mover.axis(package), own, end, Version(end) > Version(own))
-    for versions in (_ends_of_minors(every), every) if package == PYTHON else (every,):
-        width = mover.prober.width
-        while numbers := next_releases(len(versions), _verdicts(versions, probes), width):
-            chosen = [versions[number] for number in numbers]
+    project = {} if package == PYTHON else mover.project(package)
+    to_build = {one for one in every[1:-1] if one in project and project[one].needs_a_build}
+    at_little_cost = [version for version in every if version not in to_build]
+    for versions in (_ends_of_minors(every) if package == PYTHON else at_little_cost, every):
+        while chosen := _next_versions(versions, probes, to_build, mover.prober.width):
             moves = [{**together, package: version} for version in chosen]
             probes |= zip(chosen, mover.run(moves), strict=True)
     last, first = nearest_boundary(_verdicts(every, probes))
@@ -167,8 +181,19 @@ def _nearest(mover: Mover, package: str, end: str, together: Move, start: Probe)
     bracket = Bracket(
         package, in_order, every[last], every[first], every[last + 1 : first], together
     )
-    mover.prober.context.monitor.note(f"checking {package} {every[last]} against {every[first]}")
     return replace(bracket, moved=_moved(mover, *bracket.sides, package))
+
+
+def _next_versions(
+    versions: list[str], probes: dict[str, Probe], to_build: set[str], width: int
+) -> list[str]:
+    """Builds go one at a time, since the first may show that the second is not needed."""
+    verdicts = _verdicts(versions, probes)
+    builds = {number for number, version in enumerate(versions) if version in to_build}
+    hopeless = [number for number in builds if is_hopeless(number, builds, verdicts)]
+    verdicts = dict.fromkeys(hopeless, Verdict.UNAVAILABLE) | verdicts
+    numbers = next_releases(len(versions), verdicts, 1 if builds else width)
+    return [versions[number] for number in numbers]
 
 
 def _ends_of_minors(pythons: list[str]) -> list[str]:

@@ -162,9 +162,13 @@ def _evidence(mover: Mover, bracket: Bracket, contrast: Contrast) -> list[str]:
     if passing.sighting is not Sighting.PASSES:
         error = one_line(mover.prober.criterion.error_in(passing.result), 120)
         sentences.append(f"{bracket.passing} does not pass, but has another failure ({error}).")
-    if bracket.untested:
-        untested = listed(sorted(bracket.untested, key=Version))
-        sentences.append(f"{untested} could not be installed or run.")
+    untested = sorted(bracket.untested, key=Version)
+    if tried := [version for version in untested if version in bracket.probes]:
+        sentences.append(f"{listed(tried)} could not be installed or run.")
+    if unbuilt := [version for version in untested if version not in bracket.probes]:
+        sentences.append(
+            f"So fixedin did not build {listed(unbuilt)}, for which there is no wheel."
+        )
     if bracket.together:
         others = some_of([f"{name} {version}" for name, version in bracket.together.items()])
         sentences.append(f"Both sides have {others}, without which it does not pass.")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
 from fixedin.model import Trial
@@ -18,6 +19,10 @@ _MOST_RUNS = 300
 
 class StartAgain(Exception):
     """The search so far took something for granted that has turned out to be untrue."""
+
+
+class OutOfTime(Exception):
+    """A search, or a part of one, has reached its time limit."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,23 @@ class Lessons:
     rate: FailureRate | None = None  # once the failure that is looked for has come and gone
     varying: dict[Trial, FailureRate] = field(default_factory=dict)  # where it has
     run_counts: dict[Trial, int] = field(default_factory=dict)  # the most that were asked for
+    came_back: dict[Hashable, dict[Trial, int]] = field(default_factory=dict)  # by failure
+    is_a_guess: bool = False  # of a search that only runs ahead of the real one
+
+    def repeats_elsewhere(self, failure: Hashable, trial: Trial) -> int:
+        """Counts how often the failure came back when other environments were run again."""
+        counts = self.came_back.get(failure, {})
+        return sum(count for other, count in counts.items() if other != trial)
+
+    def for_a_guess(self) -> Lessons:
+        return replace(
+            self,
+            flaky_tests=set(self.flaky_tests),
+            varying=dict(self.varying),
+            run_counts=dict(self.run_counts),
+            came_back={},
+            is_a_guess=True,
+        )
 
     @property
     def notes(self) -> list[str]:

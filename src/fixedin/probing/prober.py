@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import math
+import time
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -14,14 +16,22 @@ from fixedin.oracles.protocol import Judgement
 from fixedin.outcomes import Result
 from fixedin.probing.criteria import Criterion, SameCost
 from fixedin.probing.failing_tests import may_be_a_suite
-from fixedin.probing.lessons import FailureRate, Lessons, StartAgain
+from fixedin.probing.lessons import FailureRate, Lessons, OutOfTime, StartAgain
 from fixedin.probing.missing import add_what_it_lacks
 from fixedin.probing.mixes import Side
 from fixedin.probing.symptoms import Sighting
 from fixedin.running.context import Context
 from fixedin.running.references import FailedWhileMeasured, in_turns
 from fixedin.running.runner import check_lab
-from fixedin.search.confirming import FEW_RUNS, MANY_RUNS, next_run_count, runs_so_far
+from fixedin.search.confirming import (
+    FEW_RUNS,
+    LEAST_RUNS,
+    MANY_RUNS,
+    REPEATS_OF_A_FAILURE,
+    REPEATS_OF_A_LEARNT_FAILURE,
+    next_run_count,
+    runs_so_far,
+)
 from fixedin.search.measuring import Gap
 
 T = TypeVar("T")
@@ -66,6 +76,7 @@ class Prober:
     criterion: Criterion = field(default_factory=Criterion)
     lessons: Lessons = field(default_factory=Lessons)  # shared with those that `looking_for` gives
     run_all: RunAll | None = None  # in place of a fresh container for each run
+    deadline: float = math.inf  # on the monotonic clock; after it, asking for a run raises
 
     @property
     def width(self) -> int:
@@ -77,11 +88,12 @@ class Prober:
 
     def until_settled(self, search: Callable[[], T]) -> T:
         """Starts the search again after each lesson. Its runs are stored, so that costs little."""
-        while True:
-            try:
-                return search()
-            except StartAgain:
-                continue
+        with self.context.monitor.task("searching", announce=False):
+            while True:
+                try:
+                    return search()
+                except StartAgain:
+                    continue
 
     def side(self, trial: Trial) -> Side:
         return Side(trial, self.context.runs.locks(trial))
@@ -110,6 +122,9 @@ class Prober:
 
     def results(self, trials: Sequence[Trial], runs: int = 1) -> list[Result]:
         """Each has at least as many runs as it was ever asked for, since they all are evidence."""
+        self.context.monitor.check()
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
         counts = self.lessons.run_counts
         wanted = [max(runs, self.repeat, counts.get(trial, 1)) for trial in trials]
         counts.update(zip(trials, wanted, strict=True))
@@ -223,7 +238,20 @@ class Prober:
         is_slow = probe.result.seconds > slow_seconds and not self.lessons.saw_flaky
         # The user's own environment has shown this failure every time, too.
         is_borne_out = is_learnt and probe.sighting.is_this_failure
-        return max(self.repeat + 1, FEW_RUNS if is_slow or is_borne_out else MANY_RUNS)
+        runs = FEW_RUNS if is_slow or is_borne_out else MANY_RUNS
+        if failure := self._steady_failure(probe):
+            # Its repeats only show that it is not flaky, and those of other environments do too.
+            wanted = REPEATS_OF_A_LEARNT_FAILURE if is_learnt else REPEATS_OF_A_FAILURE
+            lacking = wanted - self.lessons.repeats_elsewhere(failure, probe.trial)
+            runs = min(runs, LEAST_RUNS if self.lessons.is_a_guess else 1 + lacking)
+        return max(self.repeat + 1, LEAST_RUNS, runs)
+
+    def _steady_failure(self, probe: Probe) -> Hashable | None:
+        """Names the probe's failure, if it is the one that is sought and nothing has varied."""
+        has_varied = self.lessons.saw_flaky or self.lessons.flaky_tests
+        if probe.sighting is not Sighting.SAME or has_varied or probe.trial.comparison:
+            return None
+        return self.criterion.error_in(probe.result), self.criterion.deciding_tests
 
     def _judged(self, trial: Trial, result: Result) -> Probe:
         if not result.verdict.observed:
@@ -233,7 +261,11 @@ class Prober:
         likest = min(seen, key=lambda one: one.value)
         is_steady = all(one.is_gone for one in seen) or all(one.fails_there for one in seen)
         if is_steady or seen == {likest} != {Sighting.VARIES}:
-            return Probe(trial, result, likest)
+            probe = Probe(trial, result, likest)
+            if failure := self._steady_failure(probe):
+                # The first run is no evidence, since the search chose the trial for its result.
+                self.lessons.came_back.setdefault(failure, {})[trial] = probe.runs - 1
+            return probe
         self.lessons.saw_flaky = True
         if likest.fails_there:
             self.lessons.varying[trial] = _rate_of(sightings)

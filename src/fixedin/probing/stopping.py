@@ -11,6 +11,7 @@ from enum import Enum, auto
 from typing import Generic, TypeVar
 
 from fixedin.errors import BadInput, Interrupted
+from fixedin.probing.lessons import OutOfTime
 from fixedin.results.layout import Json
 from fixedin.running.context import Context
 
@@ -64,16 +65,12 @@ def until_stopped(
         return Searched(answer, SearchEnd.FINISHED, context.runs.runs_made)
     except (KeyboardInterrupt, Interrupted):
         end, how = SearchEnd.INTERRUPTED, "was interrupted"
-    except _OutOfTime:
+    except OutOfTime:
         end, how = SearchEnd.OUT_OF_TIME, f"reached --max-time {max_time:g}"
     context.monitor.stop()
     advice = " The same command goes on from here." if goes_on else ""
     context.monitor.warn(f"The search {how}, so the answer is not complete.{advice}")
     return Searched(answers[-1], end, context.runs.runs_made)
-
-
-class _OutOfTime(Exception):
-    pass
 
 
 def _within(context: Context, seconds: float, work: Callable[[], T]) -> T:
@@ -94,5 +91,5 @@ def _within(context: Context, seconds: float, work: Callable[[], T]) -> T:
             context.monitor.stop()
             wait([done], _SECONDS_TO_UNWIND)
     if not is_in_time:
-        raise _OutOfTime
+        raise OutOfTime
     return done.result()

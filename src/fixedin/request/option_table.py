@@ -279,6 +279,14 @@ class ShrinkKeywords(
 
 class WhyKeywords(CommitOptions, SearchOptions, RepeatOption, total=False):
     bad: Annotated[Place | date, _environment("--bad", f"where it fails: {_ENVIRONMENTS}")]
+    lines_time: Annotated[
+        Number,
+        Option(
+            "--lines-time SECONDS",
+            "look this long for the changed lines (default: 60; with --repo, no limit)",
+            parse=float,
+        ),
+    ]
     yes: Annotated[bool, switch("--yes", "run a report's code without asking")]
     out: Annotated[Place, _out("write the Markdown and JSON here")]
 

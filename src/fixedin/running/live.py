@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fixedin.digests import digest_of
 from fixedin.engines.protocol import Container, Engine
 from fixedin.errors import LabError
 from fixedin.locked import Lock
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 _LONGEST_LIFE = 7 * 24 * 3600  # each question has a limit of its own
 _SECONDS_TO_END = 20
+_RULES = 1  # raise it when a stored answer should be found again
 
 
 class LiveStep:
@@ -100,6 +102,25 @@ class LocalSteps:
     _runner: Runner
     _locks: Callable[[Trial], list[Lock]]
     run_ahead: Callable[[Trial, int], None]  # starts so many runs that will be asked for
+    in_background: Callable[[Callable[[], object]], None]  # its result and its errors are dropped
+
+    def key_of(self, question: str, trials: Sequence[Trial]) -> str:
+        """Returns a key made of all that can change an answer about these trials."""
+        parts: list[object] = [question, _RULES]
+        for trial in trials:
+            locks = self._locks(trial)
+            jobs = [Job.of(trial, locks, number, ()) for number in range(len(locks))]
+            parts += [trial.digest, *map(self._runner.steps.key, jobs)]
+        return digest_of(*parts)
+
+    def recall(self, key: str) -> Json | None:
+        return None if self._services.options.rerun else self._services.records.answer(key)
+
+    def remember(self, key: str, answer: Json) -> None:
+        self._services.records.put_answer(key, answer)
+
+    def has(self, asset: Asset) -> bool:
+        return self._services.files.has(asset)
 
     def left_by(self, trial: Trial, count: int) -> tuple[Asset, ...]:
         """Returns the files that the first `count` steps leave. Raises Unavailable if one fails."""

@@ -63,7 +63,7 @@ class Services:
         self.cache = cache = Cache(cache_root(), monitor)
         self.uv = Uv(cache.root / "uv", cache.scratch, monitor)
         self.conda = Conda(cache.root / "conda", monitor)
-        self.index = Index(self.uv.index_settings, monitor)
+        self.index = Index(self.uv.index_settings, monitor, cache.root / "uv" / "fixedin-pages")
         self.room = Room(cache, self.uv, monitor)
         self.pythons = Pythons(cache, self.room, self.conda, monitor)
         torch_index = TorchIndex(self.index, self.uv.torch_cpu_index)

@@ -62,8 +62,9 @@ class Workbench:
         self.services = Services(lab, options, monitor)
         self.runner = Runner(self.services, self.jobs)
         self._pool = ThreadPoolExecutor(self.jobs + _AHEAD)
-        self._unfinished: set[Future[object]] = set()
-        self._fetching: list[Future[None]] = []
+        self._background = ThreadPoolExecutor(1)  # its work waits for the other pool's
+        self._unfinished: set[Future[Any]] = set()
+        self._fetching: list[Future[Any]] = []
         self._cluster: Cluster | None = None
         if options.scheduler:
             from fixedin.running import cluster
@@ -75,7 +76,7 @@ class Workbench:
     def context(self) -> Context:
         services = self.services
         is_local = not self._cluster and not services.options.baked
-        local = LocalSteps(services, self.runner, self.locks, self._run_ahead) if is_local else None
+        local = LocalSteps(services, self.runner, self.locks, self._run_ahead, self._in_background)
         return Context(
             self.lab,
             self,
@@ -83,7 +84,7 @@ class Workbench:
             self.monitor,
             services.sources,
             services.builder,
-            local,
+            local if is_local else None,
         )
 
     @property
@@ -112,8 +113,9 @@ class Workbench:
                 self.monitor.stop()
             if self._cluster:
                 self._cluster.close()
-            self._pool.shutdown(wait=False, cancel_futures=True)
-            started: list[Future[Any]] = [*self._unfinished, *self._fetching]
+            for pool in (self._background, self._pool):
+                pool.shutdown(wait=False, cancel_futures=True)
+            started: list[Future[Any]] = [*self._unfinished.copy(), *self._fetching]
             wait([future for future in started if not future.done()], _CLEAN_UP_SECONDS)
             self.runner.steps.close()
             self.services.close(trims=error is None or isinstance(error, Exception))
@@ -131,7 +133,9 @@ class Workbench:
             return work(item)
 
         futures = [self._pool.submit(guarded, item) for item in items]
-        self._unfinished = set(futures)  # type: ignore[arg-type]
+        self._unfinished.update(futures)
+        for future in futures:
+            future.add_done_callback(self._unfinished.discard)
         wait(futures, return_when=FIRST_EXCEPTION)
         for future in futures:
             error = future.exception() if future.done() else None
@@ -172,6 +176,9 @@ class Workbench:
                 self.runner.run(trial, list(filter(None, locks)), repeat)
 
         self._fetching.append(self._pool.submit(run))
+
+    def _in_background(self, work: Callable[[], object]) -> None:
+        self._fetching.append(self._background.submit(work))
 
     def measure(self, trial: Trial) -> Judgement:
         return self.runner.measure(trial, self.locks(trial))

@@ -7,6 +7,10 @@ from fixedin.outcomes import Result
 # A coin gives 11 equal verdicts once in 1,024 tries, and a boundary needs that twice.
 MANY_RUNS = 11
 FEW_RUNS = 5
+# A failure that came back so often, wherever that was, is taken to be steady.
+REPEATS_OF_A_LEARNT_FAILURE = 5  # the dates and the remedies bear such a boundary out too
+REPEATS_OF_A_FAILURE = 10
+LEAST_RUNS = 2
 
 
 def runs_so_far(result: Result) -> int:

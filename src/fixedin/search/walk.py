@@ -7,9 +7,15 @@ from dataclasses import dataclass, field
 
 from fixedin.outcomes import Result, Verdict
 from fixedin.search import ordered
+from fixedin.search.building import is_hopeless
 
 Run = Callable[[Sequence[int]], Sequence[Result]]  # takes releases
 Regroup = Callable[[dict[int, Result]], dict[int, Result]]  # gives each pass its `group`
+
+_NO_BOUNDARY_DEPENDS = (
+    "no wheel; it was not built, since no boundary depends on it (--all builds it)"
+)
+_OTHERS_FAILED = "no wheel; it was not built, since its neighbours fail to (--all builds it)"
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,7 @@ class SearchInput:
     earlier: Mapping[int, Verdict] = field(default_factory=dict)  # from stored results
     regroup: Regroup | None = None  # where releases are compared with each other
     at_hand: Collection[int] = ()  # already downloaded
+    to_build: Collection[int] = ()  # they have no wheel, so they run only where they must
     fetch_ahead: Callable[[Sequence[int]], None] | None = None
     on_progress: Callable[[Mapping[int, Result], Collection[int]], None] | None = (
         None  # and the confirmed
@@ -37,6 +44,9 @@ def walk(given: SearchInput, run: Run, confirm: Run, width: int) -> dict[int, Re
         if given.on_progress:
             given.on_progress(results, confirmed)
         if untried := _next_untried(given, results, width):
+            if left_out := _not_worth_building(given, results, untried):
+                results |= left_out
+                continue
             if given.fetch_ahead and not given.regroup:
                 given.fetch_ahead(_sure_to_follow(given, results, untried, width))
             results |= zip(untried, run(untried), strict=True)
@@ -57,7 +67,9 @@ def _sure_to_follow(
         _next_untried(given, {**results, **dict.fromkeys(running, Result(verdict))}, width)
         for verdict in (Verdict.PASS, Verdict.BUG)
     )
-    return [number for number in if_passing if number in if_failing]
+    return [
+        number for number in if_passing if number in if_failing and number not in given.to_build
+    ]
 
 
 def _verdicts(results: Mapping[int, Result]) -> dict[int, Verdict]:
@@ -74,15 +86,36 @@ def _next_untried(given: SearchInput, results: Mapping[int, Result], width: int)
     wanted = [*given.hints, *(ordered.run_ends(together) if given.earlier else ())]
     if seeds := [number for number in dict.fromkeys(wanted) if number not in results]:
         return seeds
+    without_builds = dict.fromkeys(given.to_build, Result(Verdict.UNAVAILABLE)) | dict(results)
+    if of_wheels := _next_probes(given, without_builds, width):
+        return of_wheels
+    return _next_probes(given, results, 1) if given.to_build else []
+
+
+def _not_worth_building(
+    given: SearchInput, results: Mapping[int, Result], numbers: Sequence[int]
+) -> dict[int, Result]:
+    verdicts = _verdicts(results)
+    decided = sorted(number for number in verdicts if verdicts[number].decisive)
+    has_a_boundary = bool(ordered.boundaries(verdicts, _groups(results)))
+    left_out = {}
+    for number in set(numbers).intersection(given.to_build).difference(given.hints):
+        if has_a_boundary and number < decided[0] and verdicts[decided[0]] is Verdict.PASS:
+            left_out[number] = Result(Verdict.UNAVAILABLE, _NO_BOUNDARY_DEPENDS)
+        elif is_hopeless(number, given.to_build, verdicts):
+            left_out[number] = Result(Verdict.UNAVAILABLE, _OTHERS_FAILED)
+    return left_out
+
+
+def _next_probes(given: SearchInput, results: Mapping[int, Result], width: int) -> list[int]:
+    size = len(given.dates)
     if given.regroup:
-        size = len(given.dates)
         return ordered.next_probes_in_groups(size, _verdicts(results), _groups(results), width)
     failures = {
         number: result.failures[0].signature
         for number, result in results.items()
         if result.verdict is Verdict.BUG and result.failures
     }
-    size = len(given.dates)
     return ordered.next_probes(size, _verdicts(results), width, failures, given.at_hand)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gzip
 import json
 import zlib
+from collections.abc import Mapping
 from dataclasses import astuple
 from pathlib import Path
 from typing import Any
@@ -73,6 +74,16 @@ class Records:
                 "skipped": outcome.tests.skipped,
             }
         write_whole(self._path(key), gzip.compress(json.dumps(record).encode(), 1))
+
+    def answer(self, key: str) -> dict[str, Any] | None:
+        """Returns what was kept of a search whose own runs leave no records."""
+        try:
+            return dict(json.loads((self._folder / "answers" / f"{key}.json").read_bytes()))
+        except (OSError, ValueError):
+            return None
+
+    def put_answer(self, key: str, answer: Mapping[str, Any]) -> None:
+        write_whole(self._folder / "answers" / f"{key}.json", json.dumps(answer).encode())
 
     def forget(self, key: str) -> None:
         self._path(key).unlink(missing_ok=True)

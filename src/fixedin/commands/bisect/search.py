@@ -25,6 +25,7 @@ from fixedin.lab.questions import day_of
 from fixedin.model import Trial
 from fixedin.outcomes import Result, Verdict
 from fixedin.outside import host
+from fixedin.outside.index import Published
 from fixedin.probing.axes.pythons import PYTHON
 from fixedin.probing.missing import Tried, lacks, try_adding
 from fixedin.probing.prober import Prober
@@ -116,6 +117,7 @@ class Search:
                 if probe.version in position and probe.result.verdict.observed
             },
             at_hand=[position[version] for version in position if version in downloaded],
+            to_build={position[version] for version in self._without_wheels & position.keys()},
             fetch_ahead=self._runs.fetch_ahead,
             on_progress=self._keep_so_far,
         )
@@ -125,6 +127,19 @@ class Search:
         walk_by = walk_by_value if comparison.is_measured else walk_by_output
         return walk_by(self._runs, given, comparison)
 
+    @property
+    def _without_wheels(self) -> set[str]:
+        with suppress(LabError):  # offline, the stored runs serve in any order
+            return {version for version, one in self._project.items() if one.needs_a_build}
+        return set()
+
+    @property
+    def _project(self) -> dict[str, Published]:
+        if self.package == PYTHON:
+            return {}
+        trial = self.trial(self.span.versions[0])
+        return self.context.catalog.project(self.package, trial.steps[trial.focus].spec.index) or {}
+
     def _keep_so_far(self, results: Mapping[int, Result], confirmed: Collection[int]) -> None:
         known = self._knowledge(Walked(dict(results)))
         sure = {self.span.versions[number] for number in confirmed}
@@ -132,6 +147,8 @@ class Search:
         boundaries = [
             one for one in known.boundaries if {one.before, one.after} <= sure and not is_measured
         ]
+        for one in boundaries:
+            self.context.monitor.found(f"{one.change} in {self.package} {one.after}")
         so_far = replace(self._about, probes=known.probes, releases=known.releases, gaps=known.gaps)
         self.keep(replace(so_far, outcome="interrupted", boundaries=tuple(boundaries)))
 
@@ -253,9 +270,7 @@ class Search:
             return ()
         pythons = []
         with suppress(LabError):  # offline, this detail is left out
-            trial = self.trial(self.span.versions[0])
-            index = trial.steps[trial.focus].spec.index
-            project = self.context.catalog.project(self.package, index) or {}
+            project = self._project
             admitted = (project[version] for version in SpecifierSet(known.pin).filter(project))
             fixed = [published for published in admitted if not published.yanked]
             buggy = list(filter(None, map(project.get, known.versions_with(Verdict.BUG))))

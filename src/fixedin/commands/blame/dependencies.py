@@ -41,6 +41,8 @@ def blame_dependencies(ends: Ends, pair: Pair, keep: Keep[Blame]) -> Blame:
             break
         found = _with_cause(found, guilty, mixes)
         keep(found)
+        for boundary in guilty.breaks:
+            prober.context.monitor.found(f"broke in {boundary.package} {boundary.after}")
         rest = tell_apart(prober, good, _put_back(rest, guilty, forced), pair.changed)
         if not pair.changed and prober.again(rest.bad).sighting is Sighting.HIDDEN:
             break  # the bad environment got past that line, so this failure is not the user's

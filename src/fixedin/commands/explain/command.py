@@ -15,7 +15,7 @@ from fixedin.commands.explain.commits import find_commit
 from fixedin.commands.explain.ends import ReleasePair, in_one_environment, own_ends
 from fixedin.commands.explain.lines import find_lines
 from fixedin.commands.explain.repository import check_repository, open_repository
-from fixedin.commands.shrink.command import small_model_if_any
+from fixedin.commands.shrink.remembering import shrunk_if_any
 from fixedin.errors import BadInput, FixedinError, Unavailable
 from fixedin.model import Trial
 from fixedin.models.runtimes import runtime_of
@@ -132,8 +132,7 @@ def _boundaries(
 
 def _shrunk(ends: ReleasePair) -> Shrunk | None:
     failing, passing = ends.trials[ends.failing], ends.trials[1 - ends.failing]
-    small = small_model_if_any(ends.prober, failing, passing) if runtime_of(ends.package) else None
-    return small.shrunk if small else None
+    return shrunk_if_any(ends.prober, failing, passing) if runtime_of(ends.package) else None
 
 
 def explain_boundary(

@@ -87,6 +87,10 @@ def shrink(context: Context, request: Request, wanted: ShrinkOptions, keep: Keep
     return found.shrunk
 
 
+def may_be_shrunk(failing: Trial) -> bool:
+    return not failing.comparison and any(map(may_load_a_model, failing.steps))
+
+
 def small_model_if_any(
     prober: Prober,
     failing: Trial,
@@ -96,7 +100,7 @@ def small_model_if_any(
 ) -> SmallModel | None:
     """It adds to another answer, so only a failure of the lab ends that one."""
     context = prober.context
-    if not context.local or failing.comparison or not any(map(may_load_a_model, failing.steps)):
+    if not context.local or not may_be_shrunk(failing):
         return None
     own = Prober(context, lessons=Lessons(rate=prober.lessons.rate))
     goal = ShrinkGoal(_SECONDS_AS_AN_EXTRA, is_private=is_private)
@@ -166,7 +170,6 @@ def _shrunk(
     if not sides or not question.insists:
         sides += usual_sides(context, failing)
     what = f"{'By itself, ' if subject.script else ''}{subject.name} on {failing.words}"
-    context.monitor.note(f"shrinking {subject.name} on {failing.words}")
     with ExitStack() as exits:
         try:
             containers = live_containers(local, failing.trial, [sides[0].trial])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from packaging.version import Version
@@ -97,6 +98,7 @@ def with_findings(found: Why, start: Start, findings: Findings) -> Why:
     if found.compare == "output":
         return found  # which output is right is not known, so there is no remedy
     offered, refusals = remedies(findings, Bounds.of(start.bug.probe, start.place.listed))
+    _announce_remedies(start, offered)
     return replace(
         found,
         reason=(breaks or fixes)[0].error or found.reason,
@@ -115,6 +117,7 @@ def concluded(found: Why, request: Request, start: Start, findings: Findings) ->
         # What the user's own code imports is theirs to declare, whichever release dropped it.
         in_order = [added, *found.remedies] if start.doubt else [*found.remedies, added]
         found = replace(found, remedies=in_order)
+    _announce_remedies(start, found.remedies)
     is_still_there = findings.later.first.is_still_there
     if not found.compare and not found.fixes and not (found.breaks and is_still_there):
         found = replace(found, ends=change_of_failure(bug, findings.later, goes_up=True))
@@ -166,6 +169,11 @@ def _announce(start: Start, found: Why) -> None:
         monitor.found(f"{verb} in {boundary.package} {boundary.after}")
     for seen in filter(None, [found.since, found.before]):
         monitor.found(seen)
+
+
+def _announce_remedies(start: Start, offered: Sequence[Remedy]) -> None:
+    for remedy in offered:
+        start.bug.prober.context.monitor.found(f"a remedy: {remedy.in_words}")
 
 
 def _lacking(start: Start) -> list[str]:

@@ -19,6 +19,8 @@ from fixedin.commands.why.trails import follow
 from fixedin.commands.why.undated import undated_packages
 from fixedin.errors import BadInput
 from fixedin.oracles.failures import propose_signature
+from fixedin.probing.guessing import guessing
+from fixedin.probing.learning import Bug
 from fixedin.probing.mover import Mover
 from fixedin.probing.prober import Prober
 from fixedin.probing.stopping import Keep
@@ -35,6 +37,7 @@ class WhyOptions:
     repo: str | Path | None = None
     build: bool = False
     repeat: int = 1
+    lines_time: float | None = None
     has_lines: bool = True  # not where steps run elsewhere, or in baked images
     reported: Reported | None = None
 
@@ -83,11 +86,11 @@ def _stages(
             f"The index gives no upload times for {some_of(undated)}, or none that can be right. "
             "So their releases are searched by the order of versions, with no dates."
         )
-    findings = Findings(start.bug, later=follow(start.bug, goes_up=True))
-    if findings.trails:
-        keep(answer.with_findings(reproduced, start, findings))
-
-    earlier = follow(start.bug, goes_up=False)
+    with guessing(start.bug.prober, partial(_earlier, start.bug)):
+        findings = Findings(start.bug, later=follow(start.bug, goes_up=True))
+        if findings.trails:
+            keep(answer.with_findings(reproduced, start, findings))
+        earlier = follow(start.bug, goes_up=False)
     findings = with_separate_fixes(replace(findings, earlier=earlier))
     if start.doubt and not findings.trails:
         return answer.doubted(request, looked, start.doubt)
@@ -95,19 +98,37 @@ def _stages(
         return answer.not_reproduced(request, looked)
     found = answer.with_findings(reproduced, start, findings)
     keep(found)
-
     found = answer.concluded(found, request, start, findings)
     keep(found)
-    found = with_warnings(found, prober, findings)
-    keep(found)
-    found = with_nodes(found, findings, keep)
-    keep(found)
-    lines = LineOptions(wanted.repo, wanted.build, wanted.has_lines)
-    return with_lines(found, prober, findings, lines)
+    return _with_details(found, prober, findings, wanted, keep)
+
+
+def _earlier(bug: Bug, prober: Prober) -> None:
+    follow(replace(bug, prober=prober), goes_up=False)
+
+
+def _with_details(
+    found: Why, prober: Prober, findings: Findings, wanted: WhyOptions, keep: Keep[Why]
+) -> Why:
+    """Adds the warnings, the nodes and the lines. The user already has the rest."""
+    lines = LineOptions(wanted.repo, wanted.build, wanted.has_lines, wanted.lines_time)
+
+    def lines_early(own: Prober, so_far: Why = found) -> None:
+        if wanted.repo is None and not so_far.compare:
+            with_lines(so_far, own, findings, lines)
+
+    with guessing(prober, lines_early):
+        found = with_warnings(found, prober, findings)
+        keep(found)
+        found = with_nodes(found, findings, keep)
+        keep(found)
+        return with_lines(found, prober, findings, lines)
 
 
 def _checked(context: Context, request: Request, wanted: WhyOptions) -> Given | None:
     check_repository(wanted.repo)
+    if wanted.lines_time is not None and not wanted.lines_time >= 0:
+        raise BadInput("--lines-time: must be a number of seconds, or 0 to look for no lines.")
     if wanted.build and wanted.repo is None:
         raise BadInput("--build: needs the repository. Add --repo PATH, a URL, or auto.")
     if wanted.bad is None:

@@ -77,8 +77,19 @@ def _by_order(mover: Mover) -> list[Probe]:
 
 
 def _by_day(axis: DayAxis) -> dict[date, Probe]:
+    """The days that need a build run only if the failure reaches back to them."""
+    days, first_of_wheels = axis.days, axis.first_day_of_wheels
+    with_wheels = [day for day in days if day >= first_of_wheels]
+    probes = _on_days(axis, with_wheels)
+    last = probes.get(with_wheels[-1]) if with_wheels else axis.mover.failing
+    if last and _gets_going(last) and not _first_gone(probes.values()):
+        probes |= _on_days(axis, [day for day in days if day < first_of_wheels])
+    return probes
+
+
+def _on_days(axis: DayAxis, days: Sequence[date]) -> dict[date, Probe]:
     """A day's later trials run only where its first cannot tell."""
-    mover, days = axis.mover, axis.days
+    mover = axis.mover
 
     def run(numbers: Sequence[int]) -> list[Probe]:
         trials = [axis.trials_on(days[number - 1]) for number in numbers]

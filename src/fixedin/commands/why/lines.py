@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import time
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,6 +15,7 @@ from fixedin.probing.axes.pythons import PYTHON
 from fixedin.probing.brackets import Attribution
 from fixedin.probing.causes import Cause
 from fixedin.probing.deprecations import warning_of
+from fixedin.probing.lessons import OutOfTime
 from fixedin.probing.printed_versions import prints_versions
 from fixedin.probing.prober import Prober
 from fixedin.probing.symptoms import Sighting
@@ -21,12 +24,22 @@ from fixedin.results.shrunk import Shrunk
 from fixedin.results.why import Why
 from fixedin.text import one_line
 
+_USUAL_SECONDS = 60
+
 
 @dataclass(frozen=True)
 class LineOptions:
     repo: str | Path | None
     build: bool
     can_mix: bool  # not where steps run elsewhere, or in baked images
+    seconds: float | None  # the user's limit
+
+    @property
+    def limit(self) -> float:
+        """With a repository the user has asked for the commit, which needs the lines."""
+        if self.seconds is not None:
+            return self.seconds
+        return _USUAL_SECONDS if self.repo is None else math.inf
 
 
 def with_warnings(found: Why, prober: Prober, findings: Findings) -> Why:
@@ -48,15 +61,21 @@ def with_lines(found: Why, prober: Prober, findings: Findings, wanted: LineOptio
         return leaving_out("the lines, which cannot be timed, baked or run on a cluster")
     if found.is_flaky:
         return leaving_out("the lines, which take too many runs where a failure is flaky")
-    if found.fixed and findings.first_fix:
-        explained = _explained(prober, findings.first_fix.shown, wanted, found.shrunk)
-        found = replace(found, fixed=replace(found.fixed, explained=explained))
-        if found.breaks and explained and explained.files and wanted.repo is None:
-            return leaving_out("the lines that broke it (see fixedin explain)")
-    if found.breaks:
-        first, *others = found.breaks
-        explained = _explained(prober, findings.breaks[0].shown, wanted, found.shrunk)
-        found = replace(found, breaks=[replace(first, explained=explained), *others])
+    if wanted.limit == 0:
+        return leaving_out("the lines (see fixedin explain)")
+    prober = replace(prober, deadline=time.monotonic() + wanted.limit)
+    try:
+        if found.fixed and findings.first_fix:
+            explained = _explained(prober, findings.first_fix.shown, wanted, found.shrunk)
+            found = replace(found, fixed=replace(found.fixed, explained=explained))
+            if found.breaks and explained and explained.files and wanted.repo is None:
+                return leaving_out("the lines that broke it (see fixedin explain)")
+        if found.breaks:
+            first, *others = found.breaks
+            explained = _explained(prober, findings.breaks[0].shown, wanted, found.shrunk)
+            found = replace(found, breaks=[replace(first, explained=explained), *others])
+    except OutOfTime:
+        return leaving_out(f"the lines, which take over {wanted.limit:g} s (see --lines-time)")
     return leaving_out("the lines of the other breaks") if found.breaks[1:] else found
 
 
@@ -79,7 +98,7 @@ def _explained(
             return None
         boundary = replace(boundary, change="changed")
     options = ExplainOptions(boundary.package, repo=wanted.repo, build=wanted.build)
-    monitor.note(f"looking for the lines of {boundary.package} {boundary.after}")
+    monitor.note(f"looking for the changed lines in {boundary.package} {boundary.after}")
     try:
         explaining = partial(explain_boundary, prober, options, boundary, trials, lambda _: shrunk)
         explained = prober.until_settled(explaining)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from fixedin import names
-from fixedin.commands.shrink.command import small_model_if_any
+from fixedin.commands.shrink.remembering import shrunk_if_any
 from fixedin.commands.why.findings import Findings
 from fixedin.model import Case
 from fixedin.models.guest.lines import CANNOT_LOAD
@@ -26,10 +26,10 @@ def with_nodes(found: Why, findings: Findings, keep: Keep[Why]) -> Why:
     bug = findings.bug
     links = [*findings.fixes, *findings.breaks]
     passing = links[0].shown.bracket.sides[1].trial if links else None
-    small = small_model_if_any(
-        bug.prober, bug.probe.trial, passing, lambda so_far: keep(_with(found, so_far.shrunk))
+    shrunk = shrunk_if_any(
+        bug.prober, bug.probe.trial, passing, lambda so_far: keep(_with(found, so_far))
     )
-    return _with(found, small.shrunk) if small else found
+    return _with(found, shrunk) if shrunk else found
 
 
 def with_operator_hints(found: Why, context: Context, case: Case, failing: Probe) -> Why:

@@ -43,6 +43,18 @@ class DayAxis:
         others = {day for day in others if oldest < day <= start}
         return sorted((day - _ONE_DAY for day in _thinned(likely, others)), reverse=True)
 
+    @property
+    def first_day_of_wheels(self) -> date:
+        """Before it, a likely package of which the failing environment has a wheel had none."""
+        firsts = [date.min]
+        for package in lock_of(self.mover.side).from_index:
+            releases = self.mover.project(package.name).values()
+            days = [release.day.date() for release in releases if release.wheels and release.day]
+            has_archives = any(release.needs_a_build for release in releases)
+            if days and has_archives and self.mover.suspects.is_likely(package.name):
+                firsts.append(min(days))
+        return max(firsts)
+
     def trials_on(self, day: date) -> list[Trial]:
         """All of that day; then on the failing environment's Python; then with its pins held."""
         side, when = self.mover.side, as_of(day, "")
