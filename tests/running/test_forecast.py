@@ -11,6 +11,8 @@ from fixedin.model import EnvSpec
 from fixedin.monitor import Monitor
 from fixedin.storage.cache import Cache
 from fixedin.storage.environments import Environments
+from fixedin.storage.room import Room
+from fixedin.storage.unpacked import UnpackedWheels
 
 MB = 1_000_000
 
@@ -43,7 +45,7 @@ def test_a_plan_counts_each_missing_wheel_once_and_runs_and_writes_nothing(lab, 
 def test_stored_cells_need_nothing_even_after_pruning(lab, index, quick):
     heavy_lab(lab, index, 200 * MB)
     quick("matrix")
-    for part in ("environments", "uv"):
+    for part in ("environments", "unpacked"):
         shutil.rmtree(lab.cache / part)
     assert quick("matrix", "--plan").json["disk_bytes"] == 0
     assert quick("matrix", "--plan", "--rerun").json["download_bytes"] == 600 * MB
@@ -58,7 +60,7 @@ def test_a_plan_from_an_empty_cache_counts_python_and_fetches_no_base(make_lab, 
 @pytest.mark.parametrize("command", ["matrix", "run demo --with widget==1.0"])
 def test_a_run_that_the_disk_cannot_hold_stops_before_it_installs(lab, index, quick, command):
     heavy_lab(lab, index, 10**15)
-    assert "Run fewer cells" in quick("matrix", "--plan").notes
+    assert "One run needs about" in quick("matrix", "--plan").notes
     assert "Nothing was run" in quick(*command.split(), status=3).json["error"]
     assert not (lab.cache / "environments").exists()
 
@@ -74,13 +76,14 @@ def test_a_plan_says_when_sizes_are_unknown_and_fails_when_the_index_does(lab, i
 class SlowUv:
     """Each install waits a little for another to start beside it."""
 
-    def __init__(self, cache):
-        self.cache = cache
+    def __init__(self):
         self.side_by_side = False
         self._both = threading.Barrier(2)
 
-    def install(self, lock, index, links, target, downloaded):
+    def install(self, lock, index, links, target, downloads, downloaded):
         try:
+            if len(lock.packages) == 1:  # it is installed again, from what was downloaded
+                return
             self._both.wait(0.5 if lock.size > 100 * MB else 60)
             self.side_by_side = True
         except threading.BrokenBarrierError:
@@ -97,8 +100,10 @@ def test_large_environments_install_one_at_a_time_with_their_bytes(tmp_path, siz
             said.append(text)
             return nullcontext(said.append)
 
-    monitor, uv = Listener(), SlowUv(tmp_path)
-    environments = Environments(Cache(tmp_path, monitor), uv, None, None, None, monitor)
+    monitor, uv = Listener(), SlowUv()
+    cache = Cache(tmp_path, monitor)
+    unpacked = UnpackedWheels(cache, uv, None, monitor)
+    environments = Environments(cache, Room(cache, uv, monitor), unpacked, None, None, monitor)
     wheels = [(Locked(name, "1.0", (), size), Locked(f"{name}2", "1.0", (), size)) for name in "ab"]
     locks = [Lock("3.12.1", "linux", None, packages) for packages in wheels]
     with ThreadPoolExecutor() as pool:

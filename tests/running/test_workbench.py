@@ -75,11 +75,13 @@ def test_a_stop_during_an_install_leaves_no_half_environment(lab, index, quick, 
 
 def test_two_labs_share_a_cache_and_build_each_thing_once(lab, index, engine):
     lab.widget_matrix(index)
+    lab("lock")
+    index.requests.clear()
     both = [lab.start("matrix", "--engine", engine, "--json") for _ in range(2)]
     first, second = (lab.finish(process) for process in both)
     assert first.cells() == second.cells()
     assert set(first.cells().values()) == {"bug", "pass"}
-    assert (first.err + second.err).count("installing widget") == 3
+    assert len([path for path in index.requests if path.startswith("/files/")]) == 3
 
 
 def test_a_live_labs_containers_and_entries_are_left_alone(lab, index, engine):

@@ -1,6 +1,7 @@
 """What is resolved as of today is what the index has now."""
 
 import os
+import shutil
 import time
 
 import pytest
@@ -51,3 +52,39 @@ def test_why_finds_a_fix_that_came_after_its_first_answer(lab, index, quick, tod
     assert quick("why", "repro.py").json["fixed"] is None
     index.add("widget", "1.2", "2024-05-01", GOOD)
     assert quick("why", "repro.py").json["fixed"]["after"] == "1.2"
+
+
+def uv_asked(index):
+    """uv reads each wheel that it considers, and the lab itself asks only for pages."""
+    return [path for path in index.requests if path.startswith("/files/")]
+
+
+def test_a_refusal_is_kept_until_one_of_its_pages_changes(lab, index, quick):
+    lab.use(index)
+    index.add("dep", "1", "2024-01-01")
+    index.add("app", "1.0", "2024-03-01", requires=["dep>=2"])
+    lab.write("repro.py", script("import app", "app==1.0"))
+    first = quick("run", "repro.py").json
+    assert first["verdict"] == "unavailable"
+    shutil.rmtree(lab.cache / "uv")
+    index.requests.clear()
+    assert quick("run", "repro.py").json["reason"] == first["reason"]
+    assert not uv_asked(index)
+    index.add("dep", "2", "2024-02-01")
+    assert quick("run", "repro.py").json["verdict"] == "pass"
+
+
+@pytest.mark.parametrize("unusual", ["no upload times", "a folder of wheels"])
+def test_locks_are_kept_with_any_index_whose_changes_can_be_seen(lab, index, quick, unusual):
+    lab.use(index)
+    index.history("widget", "p")
+    if unusual == "no upload times":
+        index.set_dates(False)
+    else:
+        lab.env["UV_FIND_LINKS"] = str(lab.write("wheels/README", "").parent)
+    lab.write("repro.py", script("import widget", "widget==1.0"))
+    quick("run", "repro.py")
+    shutil.rmtree(lab.cache / "uv")
+    index.requests.clear()
+    assert quick("run", "repro.py").json["cached"]
+    assert not uv_asked(index)

@@ -5,10 +5,12 @@ from __future__ import annotations
 import json
 import os
 import re
+import shutil
 import sys
 import tempfile
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -174,7 +176,7 @@ class Uv:
                 listing = Path(folder, "requirements.txt")
                 listing.write_text(hashed_requirements(some, "==="))  # `==1.1` would take 1.1+fix1
                 arguments = [
-                    *("install", "--requirements", str(listing), *_into(target, downloads)),
+                    *("install", "--requirements", str(listing), *self._into(target, downloads)),
                     *_target(lock.python, lock.platform, urls, links),
                 ]
                 done = self._pip(*arguments, on_line=on_line, timeout=4 * 3600)
@@ -183,11 +185,19 @@ class Uv:
 
     def install_file(self, wheel: Path, lock: Lock, target: Path, downloads: Path) -> None:
         arguments = [
-            *("install", str(wheel), "--offline", *_into(target, downloads)),
+            *("install", str(wheel), "--offline", *self._into(target, downloads)),
             *_target(lock.python, lock.platform, None, ()),
         ]
         if (done := self._pip(*arguments)).status:
             raise Unavailable(f"{wheel.name} cannot be installed: {_message(done)}")
+
+    def _into(self, target: Path, downloads: Path) -> list[str]:
+        """Returns an install's options. What uv knows of this Python spares it starting that."""
+        for known in self.cache.glob("interpreter-*"):
+            with suppress(OSError):
+                shutil.copytree(known, downloads / known.name)
+        places = ["--target", str(target), "--cache-dir", str(downloads)]
+        return [*places, "--no-deps", "--link-mode", "hardlink", "--no-compile-bytecode"]
 
     def torch_cpu_index(self) -> str:
         return self._torch_cpu_index.get(None, self._ask_for_torch_cpu_index)
@@ -273,11 +283,6 @@ def hashed_requirements(lock: Lock, operator: str = "==") -> str:
         hashes = [f"--hash=sha256:{sha256}" for sha256 in package.sha256]
         lines.append(" \\\n    ".join([f"{package.name}{operator}{package.version}", *hashes]))
     return "".join(f"{line}\n" for line in lines)
-
-
-def _into(target: Path, downloads: Path) -> list[str]:
-    places = ["--target", str(target), "--cache-dir", str(downloads)]
-    return [*places, "--no-deps", "--link-mode", "hardlink", "--no-compile-bytecode"]
 
 
 def _target(python: str, platform: str, index: str | None, links: Sequence[str]) -> list[str]:

@@ -29,6 +29,7 @@ from fixedin.storage.files import left_in
 _RULES = 3  # raise it with any change to containers that could change an outcome
 _NEARLY_FULL_BYTES = 4 << 20
 _WORTH_COMPILING = 100  # files; fewer cost less than the container that would compile them
+_WORTH_COMPILING_FOR_REPEATS = 25
 _LEAST_GUESS_MB = 256
 
 
@@ -149,7 +150,9 @@ class StepRunner:
         ):
             container = shared.container
             if not services.options.baked:
-                self._bytecode.prepare(container, worth_compiling)
+                is_a_repeat = shared.waits  # and more are likely to follow
+                least = min(worth_compiling, _WORTH_COMPILING_FOR_REPEATS)
+                self._bytecode.prepare(container, least if is_a_repeat else worth_compiling)
             self.count_run(label)
             with services.monitor.task(f"running {label}", announce=False):
                 outcome = shared.run()

@@ -109,14 +109,15 @@ class Workbench:
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
     ) -> None:
         try:
-            if error is not None or not all(future.done() for future in self._fetching):
+            started = [*self._unfinished.copy(), *self._fetching]
+            if error is not None or not all(future.done() for future in started):
                 self.monitor.stop()
             if self._cluster:
                 self._cluster.close()
+            # Queued work ends as it starts. A cancelled future would never wake `each`.
             for pool in (self._background, self._pool):
-                pool.shutdown(wait=False, cancel_futures=True)
-            started: list[Future[Any]] = [*self._unfinished.copy(), *self._fetching]
-            wait([future for future in started if not future.done()], _CLEAN_UP_SECONDS)
+                pool.shutdown(wait=False)
+            wait([*started, *self._unfinished.copy()], _CLEAN_UP_SECONDS)
             self.runner.steps.close()
             self.services.close(trims=error is None or isinstance(error, Exception))
         finally:
@@ -156,6 +157,7 @@ class Workbench:
 
     def fetch_ahead(self, trials: Sequence[Trial]) -> None:
         def fetch(trial: Trial) -> None:
+            self.monitor.check()
             locks = self._locks_or_result(trial)
             # A large one first has the disk checked, and is announced.
             if isinstance(locks, list) and sum(lock.size for lock in locks) <= LARGE_BYTES:
@@ -171,6 +173,7 @@ class Workbench:
         """
 
         def run() -> None:
+            self.monitor.check()
             locks = [self.services.locks.at_hand(placed.spec) for placed in trial.steps]
             if all(locks):
                 self.runner.run(trial, list(filter(None, locks)), repeat)

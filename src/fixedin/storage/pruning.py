@@ -12,19 +12,20 @@ from fixedin.storage.measuring import entry_sizes, other_sizes, parts_of
 _SHARE_OF_DOWNLOADS = 0.1  # of the limit, that uv's and conda's own caches may keep
 
 
-def prune(cache: Cache, uv: Uv, limit: int, is_exact: bool = True) -> int:
-    """Removes the longest unused entries until the rest fit. Returns how many it removed.
+def prune(cache: Cache, uv: Uv, limit: int, is_exact: bool = True, arriving: int = 0) -> int:
+    """Removes the longest unused entries until the rest and the `arriving` bytes fit.
 
-    Unless `is_exact`, the folders that grow all the time count as they were last measured.
+    Returns how many it removed. Unless `is_exact`, the folders that grow all the time count as
+    they were last measured.
     """
     entries = entry_sizes(cache)
     others = other_sizes(cache, is_exact)
-    if sum(entries.values()) + sum(others.values()) <= limit:
+    if sum(entries.values()) + sum(others.values()) + arriving <= limit:
         return 0
     if others.get("uv", 0) + others.get("conda", 0) > _SHARE_OF_DOWNLOADS * limit:
         _remove_downloads(cache, uv)
         others = other_sizes(cache, is_exact=True)
-    return _remove_entries(cache, limit - sum(others.values()))
+    return _remove_entries(cache, limit - arriving - sum(others.values()))
 
 
 def remove_run_mutexes(cache: Cache) -> None:

@@ -63,7 +63,8 @@ class Room:
         try:
             if size or time.monotonic() - self._looked_at > _SECONDS_BETWEEN_LOOKS:
                 self._looked_at = time.monotonic()
-                prune(self._cache, self._uv, self.limit - sum(self._arriving), is_exact=False)
+                arriving = sum(self._arriving)
+                prune(self._cache, self._uv, self.limit, is_exact=False, arriving=arriving)
             yield
         finally:
             self._arriving.remove(size)

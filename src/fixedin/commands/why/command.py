@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from fixedin.commands.explain.repository import check_repository
+from fixedin.commands.shrink.command import may_be_shrunk
 from fixedin.commands.why import answer
 from fixedin.commands.why.findings import Findings, with_separate_fixes
 from fixedin.commands.why.lines import LineOptions, with_lines, with_warnings
@@ -114,7 +115,8 @@ def _with_details(
     lines = LineOptions(wanted.repo, wanted.build, wanted.has_lines, wanted.lines_time)
 
     def lines_early(own: Prober, so_far: Why = found) -> None:
-        if wanted.repo is None and not so_far.compare:
+        waits_for_nodes = may_be_shrunk(findings.bug.probe.trial) and own.context.runs.runs_made
+        if waits_for_nodes and wanted.repo is None:
             with_lines(so_far, own, findings, lines)
 
     with guessing(prober, lines_early):
