@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchmarks import (
     answer,
+    disk,
     model,
     noise,
     project,
@@ -24,7 +25,9 @@ PARTS = {
     "scale": scale.measure,
     "noise": noise.measure,
     "project": project.measure,
-    "answer": answer.measure,
+    "why": answer.measure_why,
+    "bisect": answer.measure_bisect,
+    "disk": disk.measure,
     "readers": readers.measure,
     "model": model.measure,
     "shrink": shrinking.measure,
@@ -32,7 +35,7 @@ PARTS = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="nox -s bench --", description="Measures the lab.")
+    parser = argparse.ArgumentParser(prog="nox -s bench --", description="Measures fixedin.")
     parser.add_argument("--only", action="append", choices=PARTS, help="default: every part")
     parser.add_argument("--rounds", type=int, default=3, help="of which the median counts")
     arguments = parser.parse_args()

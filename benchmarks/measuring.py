@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -18,6 +19,8 @@ T = TypeVar("T")
 REPOSITORY = Path(__file__).resolve().parents[1]
 JOBS = 2
 FIXEDIN = [sys.executable, "-m", "fixedin"]
+ENGINES = {"docker": "Docker", "bwrap": "bubblewrap"}
+MADE_BY_A_RUN = ("environments", "records", "locks", "wheels")  # what is left was downloaded
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,27 @@ def timed(work: Callable[[], T]) -> tuple[float, T]:
 
 def median_seconds(work: Callable[[], object], rounds: int) -> float:
     return statistics.median(timed(work)[0] for _ in range(rounds))
+
+
+def fixedin(folder: Path, cache: Path, *arguments: str, **variables: str) -> Any:
+    """Runs a command that must succeed, and returns its JSON."""
+    command = [*FIXEDIN, *arguments, "--json"]
+    env = os.environ | {"FIXEDIN_CACHE": str(cache), **variables}
+    env.pop("VIRTUAL_ENV", None)
+    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(f"{arguments[0]} exited {done.returncode}:\n{done.stderr[-3000:]}")
+    return json.loads(done.stdout)
+
+
+def forget(cache: Path, *parts: str) -> None:
+    for part in parts:
+        shutil.rmtree(cache / part, ignore_errors=True)
+    os.sync()  # nobody pays for the writes of the contender before
+
+
+def python_of(cache: Path, version: str) -> str:
+    return str(next(cache.glob(f"pythons/{version}-*")) / "bin/python3")
 
 
 def matrix_command(lab: Path, *options: str) -> list[str]:

@@ -56,7 +56,7 @@ def measure(folder: Path, rounds: int) -> list[Ratio]:
             f"MiniLM: {name}{words} / loop", seconds[engine, use], seconds["loop"], "s", None, 1.5
         )
         for use, words in (("first", ""), ("third", ", built"))
-        for engine, name in (("bwrap", "bubblewrap"), ("docker", "Docker engine"))
+        for engine, name in (("bwrap", "bubblewrap"), ("docker", "Docker"))
     ]
 
 
@@ -71,7 +71,7 @@ def _matrix(model: str, cache: Path, engine: str) -> list[Any]:
 
 
 def _venv(folder: Path, cache: Path, versions: dict[str, str]) -> Path:
-    uv = [find_uv_bin(), "--quiet", "--cache-dir", cache / "uv"]
+    uv = [find_uv_bin(), "--quiet", "--cache-dir", folder.with_name("uv")]
     python = next(cache.glob(f"pythons/{versions['python']}-*")) / "bin/python"
     pins = [f"{name}=={version}" for name, version in versions.items() if name != "python"]
     subprocess.run([*uv, "venv", "--python", python, folder], check=True)

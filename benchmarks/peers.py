@@ -25,7 +25,7 @@ for name, (python, pins) in {columns!r}.items():
 
     @nox.session(name=name, python=python, venv_backend="uv", allow_parallel=True)
     def column(session, pins=pins):
-        session.install("--offline", "--no-deps", *pins)
+        session.install(*session.posargs, "--no-deps", *pins)
         session.chdir({work!r})
         session.run("python", {script!r})
 """
@@ -112,7 +112,7 @@ def _download(column: Column, target: Path) -> None:
 
 
 class NoxWithUv:
-    """(b) nox with the uv back end, in parallel, from the same warm uv cache."""
+    """(b) nox with the uv back end, in parallel, with its wheels already downloaded."""
 
     def __init__(self, folder: Path, columns: list[Column], script: Path, uv_cache: Path) -> None:
         self._folder = folder
@@ -128,8 +128,14 @@ class NoxWithUv:
     def reset(self) -> None:
         shutil.rmtree(self._folder / ".nox", ignore_errors=True)
 
+    def download(self) -> None:
+        self._nox()
+
     def run(self) -> dict[str, bool]:
-        command = [sys.executable, "-m", "nox", "-j", str(JOBS), "--report", "report.json"]
+        return self._nox("--", "--offline")
+
+    def _nox(self, *more: str) -> dict[str, bool]:
+        command = [sys.executable, "-m", "nox", "-j", str(JOBS), "--report", "report.json", *more]
         subprocess.run(command, cwd=self._folder, env=self._env, capture_output=True, check=False)
         sessions = json.loads((self._folder / "report.json").read_text())["sessions"]
         return {each["name"]: each["result"] == "success" for each in sessions}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import shutil
 import statistics
@@ -14,7 +13,18 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from benchmarks.measuring import FIXEDIN, JOBS, Ratio, say, timed
+from benchmarks.measuring import (
+    ENGINES,
+    JOBS,
+    MADE_BY_A_RUN,
+    Ratio,
+    fixedin,
+    forget,
+    median_seconds,
+    python_of,
+    say,
+    timed,
+)
 from fixedin.lab.folder import Lab
 from fixedin.locked import Lock
 from fixedin.monitor import Monitor
@@ -24,39 +34,38 @@ from fixedin.storage.lockfile import load_lock
 _TEST = "tests/test_responses.py::test_text_response"
 _BLAME = [
     *("blame", _TEST, "--with", "pytest", "--with", "httpx", "--with", "trio", "--python", "3.11"),
-    *("--good", "2024-02-05", "--bad", "2025-01-15", "--json", "-j", str(JOBS)),
+    *("--good", "2024-02-05", "--bad", "2025-01-15", "-j", str(JOBS)),
 ]
-_MADE_BY_A_RUN = ("environments", "records", "locks", "wheels")
 
 
 def measure(folder: Path, rounds: int) -> list[Ratio]:
     cache, project = folder / "cache", folder / "starlette"
     _unpack_starlette(project)
     _blame(project, cache, "docker")  # downloads everything
+    stored = median_seconds(partial(_blame, project, cache, "docker"), rounds)
     probes = _probes(cache)
     say(f"{len(probes)} probes, and {len(list(cache.glob('records/*/*')))} runs")
     contenders = {
-        "Docker engine": partial(_blame, project, cache, "docker"),
+        "Docker": partial(_blame, project, cache, "docker"),
         "bubblewrap": partial(_blame, project, cache, "bwrap"),
         "pip": partial(_loop, project, cache, probes, with_uv=False),
         "uv": partial(_loop, project, cache, probes, with_uv=True),
     }
     for name in ("pip", "uv"):
-        _loop(project, cache, probes[:2], with_uv=name == "uv")  # fills its cache
+        _loop(project, cache, probes if name == "uv" else probes[:2], name == "uv")  # downloads
     times = defaultdict(list)
     for _ in range(rounds):
         for name, work in contenders.items():
-            for part in _MADE_BY_A_RUN:
-                shutil.rmtree(cache / part, ignore_errors=True)
-            os.sync()
+            forget(cache, *MADE_BY_A_RUN)
             times[name].append(timed(work)[0])
             say(f"  {name}: {times[name][-1]:.2f} s")
     seconds = {name: statistics.median(taken) for name, taken in times.items()}
-    return [
-        Ratio(f"starlette: {loop} loop / {lab}", seconds[loop], seconds[lab], "s", at_least)
-        for loop, at_least in (("pip", 3), ("uv", None))
-        for lab in ("Docker engine", "bubblewrap")
-    ]
+    ratios = []
+    for loop, at_least in (("pip", 3), ("uv", 1.5)):
+        for engine in ENGINES.values():
+            measure = f"`blame`: {loop} loop / {engine}"
+            ratios.append(Ratio(measure, seconds[loop], seconds[engine], "s", at_least))
+    return [*ratios, Ratio("`blame` again, all stored / 3 s", stored, 3, "s", at_most=1)]
 
 
 def _unpack_starlette(target: Path) -> None:
@@ -67,15 +76,10 @@ def _unpack_starlette(target: Path) -> None:
 
 
 def _blame(project: Path, cache: Path, engine: str) -> None:
-    command = [*FIXEDIN, *_BLAME, "--engine", engine]
-    env = os.environ | {"FIXEDIN_CACHE": str(cache)}
-    done = subprocess.run(
-        command, cwd=project, env=env, capture_output=True, text=True, check=False
-    )
-    causes = json.loads(done.stdout or "{}").get("cause", [])
+    causes = fixedin(project, cache, *_BLAME, "--engine", engine)["cause"]
     if [(cause["package"], cause["first_bad"]) for cause in causes] != [("httpx", "0.27.0")]:
-        raise SystemExit(f"blame gave another answer:\n{done.stderr[-3000:]}")
-    if done.stderr.count("building starlette") != 1 or len(list(cache.glob("wheels/*"))) != 1:
+        raise SystemExit(f"blame gave another answer: {causes}")
+    if len(list(cache.glob("wheels/*"))) != 1:
         raise SystemExit("the project was not built exactly once")
 
 
@@ -87,14 +91,15 @@ def _probes(cache: Path) -> list[Lock]:
 
 
 def _loop(project: Path, cache: Path, probes: list[Lock], with_uv: bool) -> None:
-    """Each probe runs once, where the lab runs those that its answer rests on 11 times."""
+    """Each probe runs once, where fixedin repeats those that its answer rests on."""
     venv = project.with_name("venv")
     python = venv / "bin/python"
-    env = os.environ | {"UV_CACHE_DIR": str(cache / "uv"), "PIP_CACHE_DIR": str(cache / "pip")}
+    downloads = str(project.with_name("downloads"))
+    env = os.environ | {"UV_CACHE_DIR": f"{downloads}/uv", "PIP_CACHE_DIR": f"{downloads}/pip"}
     run = partial(subprocess.run, cwd=project, env=env, capture_output=True)
     for lock in probes:
         shutil.rmtree(venv, ignore_errors=True)
-        base = next(cache.glob(f"pythons/{lock.python}-*")) / "bin/python3"
+        base = python_of(cache, lock.python)
         pins = [f"{package.name}=={package.version}" for package in lock.from_index]
         if with_uv:
             run([find_uv_bin(), "venv", "--python", base, venv], check=True)

@@ -164,7 +164,7 @@ def _reduce(folder: Path, tools: Path, failure: Failure) -> str:
 def _venv(folder: Path, *requirements: str) -> Path:
     home = folder / "venvs" / requirements[0]
     if not home.exists():
-        uv = [find_uv_bin(), "--quiet", "--cache-dir", folder / "cache/uv"]
+        uv = [find_uv_bin(), "--quiet", "--cache-dir", folder / "uv"]
         subprocess.run([*uv, "venv", "--python", "3.11", home], check=True)
         subprocess.run([*uv, "pip", "install", "--python", home, *requirements], check=True)
     return home / "bin/python"

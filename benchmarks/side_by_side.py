@@ -75,7 +75,7 @@ def _contest(folder: Path, cache: Path, script: Path, rounds: int) -> dict[str, 
         lock = load_lock(lab / "images/locks" / cell["steps"][0]["lock_file"])
         columns.append(Column(cell["image"], lock, next(cache.glob(f"pythons/{lock.python}-*"))))
     base = f"fixedin/base:{next(cache.glob('bases/*/digest')).read_text()[:12]}"
-    nox = NoxWithUv(folder / "nox", columns, script, cache / "uv")
+    nox = NoxWithUv(folder / "nox", columns, script, folder / "uv")
     times = defaultdict(list)
 
     def enter(who: str, work: Callable[[], Passes]) -> None:
@@ -91,7 +91,7 @@ def _contest(folder: Path, cache: Path, script: Path, rounds: int) -> dict[str, 
         return {cell["image"]: cell["verdict"] == "pass" for cell in ran}
 
     with closing(DockerBuilds(folder / "builds", columns, script, base)) as builds:
-        nox.run()  # uv learns about each interpreter once
+        nox.download()
         for number in range(rounds):
             say(f"{folder.name}: round {number + 1}")
             builds.reset()

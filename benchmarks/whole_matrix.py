@@ -16,7 +16,7 @@ from benchmarks.measuring import (
     say,
     timed,
 )
-from fixedin.storage.pruning import sizes
+from fixedin.storage.measuring import sizes
 
 _NO_NETWORK = ("unshare", "--map-current-user", "--net")
 

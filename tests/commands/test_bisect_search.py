@@ -151,5 +151,6 @@ def test_an_answer_so_far_has_only_boundaries_that_are_confirmed(tmp_path_factor
     question = widget.request(new_lab(tmp_path_factory), "c")
     bisect(*question, BisectOptions("widget"), keep=kept.append)
     assert {(found.outcome, found.pin) for found in kept} == {("interrupted", None)}
-    assert {boundary.runs for found in kept for boundary in found.boundaries} == {(11, 11)}
+    runs = {boundary.runs for found in kept for boundary in found.boundaries}
+    assert runs == {(11, 7), (7, 11)}, "each passing side has 11; the failing sides pool theirs"
     assert any(len(found.probes) > 4 and not found.boundaries for found in kept)

@@ -53,7 +53,7 @@ def test_blame_between_dates_goes_on_to_the_release_and_runs_its_pin(lab, quick,
     ]
     assert done.json["pins"] == ["base<2.0"]
     assert "2.0 fails in another way (while importing: KeyError: 'else')" in done.notes
-    assert "with base<2.0: pass" in done.err
+    assert "Pin: base<2.0. It passed with" in done.err
 
 
 def test_both_dates_get_one_python_and_with_holds_on_both(lab, index, quick, aged):

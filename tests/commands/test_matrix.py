@@ -26,7 +26,7 @@ def test_verdicts_results_and_locks(lab, index, engine):
     assert f"engine: {engine}" in done.err
     assert "demo: fixed in widget 1.2; avoid holds in all 3 columns" in done.err
     assert done.cells("versions")["demo@widget-1.1"]["widget"] == "1.1"
-    assert done.err.count("installing widget 1.1") == 1
+    assert len(list(lab.cache.glob("environments/*/lib/*/*/widget-1.1.dist-info"))) == 1
     results = lab.files("results")
     logs = [results[f"logs/demo/widget-1.{n}.log"].split(b"\n") for n in (0, 1)]
     assert logs[0][1] == logs[1][1], "the export prints random bytes, and must have run once"

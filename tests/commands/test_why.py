@@ -233,13 +233,15 @@ def test_after_ctrl_c_it_says_what_it_knows_and_goes_on_from_there(lab, index, w
     index.add("late", "1.0", "2024-01-01")
     index.held_pages["late"] = held = threading.Event()
     options = ("repro.py", "--with", "widget==1.0")
-    process = lab.start("why", *options, "--python", "3.12", "--engine", bwrap, "--json")
+    # With one job, the older releases are asked for only after the fix is known.
+    process = lab.start("why", *options, "--python", "3.12", "--engine", bwrap, "-j1", "--json")
     wait_for(lambda: "/simple/late/" in index.requests)
     process.send_signal(signal.SIGINT)
     stopped = lab.finish(process, 130).json
     assert (stopped["outcome"], stopped["broke"]) == ("interrupted", None)
     assert (stopped["fixed"], stopped["pins"]) == (turn("widget", "1.0", "1.1"), ["widget>=1.1"])
     held.set()
+    records = {path: path.stat().st_mtime_ns for path in lab.cache.glob("records/*/*.gz")}
     done = why(*options)
     assert done.json["broke"] == turn("widget", "0.9", "1.0")
-    assert "with widget 1.1: pass" not in done.err.partition("found: fixed")[0]
+    assert records and records == {path: path.stat().st_mtime_ns for path in records}

@@ -64,9 +64,12 @@ def test_inspect_in_the_api(lab, bwrap, monkeypatch):
         ("healthy.onnx --file x.npz", "Give its inputs with --input"),
     ],
 )
-def test_bad_input_is_refused_before_any_runtime_is_installed(quick, arguments, said):
-    done = quick("run", *arguments.split(), status=2)
-    assert said in done.err and "resolving numpy onnxruntime" not in done.err
+def test_bad_input_is_refused_before_any_runtime_is_installed(lab, quick, arguments, said):
+    unused = "1.17.0"  # by any other test, since they share a cache
+    runtime = [] if "--with" in arguments else ["--with", f"onnxruntime=={unused}"]
+    done = quick("run", *arguments.split(), *runtime, status=2)
+    assert said in done.err
+    assert not list(lab.cache.glob(f"unpacked/onnxruntime--{unused}--*"))
 
 
 @pytest.mark.parametrize("share", [0.3, 0.9, -6])

@@ -41,5 +41,6 @@ def test_cells_with_no_lock_yet_begin_with_the_smallest_wheel(lab, index, quick)
         index.add("widget", f"1.{number}", "2024-03-01", "#" * (9 - number) * 1000)
     lab.write("images/widget.toml", 'sweep = { package = "widget" }')
     lab.write("cases/demo.py", script("import widget", "widget"))
-    err = quick("matrix", "-j", "1").err
-    assert err.index("resolving widget==1.8") < err.index("resolving widget==1.0")
+    quick("matrix", "-j", "1")
+    fetched = [path.split("-")[1] for path in index.requests if path.startswith("/files/")]
+    assert fetched.index("1.8") < fetched.index("1.0")

@@ -94,7 +94,8 @@ def test_a_live_labs_containers_and_entries_are_left_alone(lab, index, engine):
         lab("run", "other.py", "--engine", engine)
         assert lab.json("cache", "--prune", "1TB")["removed"] == 0
         assert lab.json("cache", "--prune", "0")["removed"] >= 1
-        assert len(list(lab.cache.glob("environments/*/lib/*/*/widget.py"))) == 2
+        [in_use] = lab.cache.glob("environments/*/lib/*/*/widget.py")
+        assert "sleep" in in_use.read_text()
         assert not list(lab.cache.glob("environments/*/lib/*/*/unused.py"))
         assert steps_alive(lab)
     finally:

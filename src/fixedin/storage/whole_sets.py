@@ -27,7 +27,7 @@ class _NeedsUv(Exception):
 
 
 @dataclass(frozen=True)
-class _Installed:
+class _KnownWheel:
     locked: Locked
     requires: tuple[Requirement, ...]
 
@@ -58,7 +58,7 @@ class _Walk:
             raise _NeedsUv
         for root in self._roots:
             self._version(names.canonical(root.name))  # before any page is fetched
-        found: dict[str, _Installed] = {}
+        found: dict[str, _KnownWheel] = {}
         followed = set()
         pending = list(self._roots)
         while pending:
@@ -109,7 +109,7 @@ class _Walk:
             raise _NeedsUv
         return version
 
-    def _installed(self, name: str) -> _Installed:
+    def _installed(self, name: str) -> _KnownWheel:
         query = self._query
         release = self._index.published(name, self._version(name), query.index)
         if release is None or release.day is None:
@@ -131,7 +131,7 @@ class _Walk:
         requires_python, requires = _metadata(entry)
         if not allows_python(requires_python, query.python):
             raise _NeedsUv
-        return _Installed(locked, requires)
+        return _KnownWheel(locked, requires)
 
 
 @cache
