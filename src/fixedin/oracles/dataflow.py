@@ -11,6 +11,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 from fixedin.needs import NeedKind, UnmetNeed
@@ -64,6 +65,9 @@ class _Code:
         return None
 
 
+_parsed = lru_cache(maxsize=16)(_Code)  # a search meets the same files in every run
+
+
 class _Values:
     """Expressions whose value comes from an unmet need, and the names that hold such values."""
 
@@ -112,11 +116,13 @@ class Dataflow:
 
     def _code(self, file: str) -> _Code:
         if file not in self._files:
-            self._files[file] = _Code(self._read(file))
+            self._files[file] = _parsed(self._read(file))
         return self._files[file]
 
     def _from_none(self, error: Raised, frames: list[Frame]) -> list[UnmetNeed]:
         nones = self._nones(frames)
+        if not nones.nodes:
+            return []
         for caller, callee in pairwise(frames):
             self._pass_arguments(nones, caller, callee)
         code = self._code(frames[-1].file)
@@ -183,8 +189,11 @@ class Dataflow:
     ) -> list[UnmetNeed]:
         """Empty input, or a command that never ran, spoils all that is computed from it."""
         for frame in frames:
+            may_read_input = _is_own(frame.file) or frame is frames[-1]
+            if not may_read_input and not shell_lacks:
+                continue
             code, spoiled = self._code(frame.file), _Values()
-            if _is_own(frame.file) or frame is frames[-1]:
+            if may_read_input:
                 spoiled.nodes |= dict.fromkeys(_reads_of_input(code), UnmetNeed(NeedKind.INPUT))
             for call, program, words in _commands(code, shell_lacks):
                 spoiled.nodes[call] = UnmetNeed(NeedKind.PROGRAM, program)
@@ -262,6 +271,7 @@ def _is_the_lookup(node: ast.expr, lookup: Lookup) -> bool:
     return not isinstance(name, ast.Constant) or name.value == lookup.need.name
 
 
+@lru_cache(maxsize=16)
 def _reads_of_input(code: _Code) -> list[ast.AST]:
     reads: list[ast.AST] = []
     for node in code.nodes:

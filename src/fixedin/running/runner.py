@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import itertools
-import math
 import sys
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -23,13 +21,13 @@ from fixedin.outside import host
 from fixedin.running.jobs import Job
 from fixedin.running.laying_out import installed
 from fixedin.running.services import Services
+from fixedin.running.spreading import Spreader
 from fixedin.running.steps import StepRunner
 from fixedin.storage.cache import disk_failure
 from fixedin.storage.locks import name_as_locked
 from fixedin.text import clipped, versions_in_words
 
 MAX_LOG_CHARACTERS = 100_000  # of each step
-_SECONDS_FOR_EACH_CONTAINER = 3  # of repeats, beside which starting one costs little
 
 
 class _NotRecorded(Exception):
@@ -54,7 +52,7 @@ def check_lab(trial: Trial, result: Result) -> None:
 class Runner:
     def __init__(self, services: Services, jobs: int) -> None:
         self.steps = StepRunner(services, jobs)
-        self._jobs = jobs
+        self._spreader = Spreader(jobs)
         self._services = services
         self._rerun = services.options.rerun
         self._ran: Once[Outcome | None] = Once()
@@ -78,15 +76,7 @@ class Runner:
             return result_of(problem)
 
     def _attempts(self, trial: Trial, locks: Sequence[Lock], numbers: range) -> list[Result]:
-        """The first shows what a run takes. Quick ones then follow it in the same container."""
-        attempt = partial(self._attempt, trial, locks)
-        first, others = attempt(numbers[0]), numbers[1:]
-        worth_having = math.ceil(first.seconds * len(others) / _SECONDS_FOR_EACH_CONTAINER)
-        containers = min(self._jobs, len(others), worth_having)
-        if containers <= 1:
-            return [first, *map(attempt, others)]
-        with ThreadPoolExecutor(containers) as pool:
-            return [first, *pool.map(attempt, others)]
+        return self._spreader.attempts(partial(self._attempt, trial, locks), numbers)
 
     def _run_again(self, trial: Trial, locks: Sequence[Lock], repeat: int) -> Result:
         """New runs replace the stored ones, unless those disagree: then they join them."""
