@@ -25,6 +25,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"seed", "browser"} & set(item.fixturenames):
             item.add_marker("real")
+        if "models_cache" in item.fixturenames:  # the first of these downloads the runtimes
+            item.add_marker("slow")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,6 +1,9 @@
+import pytest
+
 import fixedin
 
 
+@pytest.mark.slow
 def test_the_api_returns_what_json_prints(lab, index, quick, monkeypatch):
     lab.widget_matrix(index)
     quick("matrix")

@@ -24,6 +24,7 @@ STORED = REPOSITORY / "tests/stored"
 RELEASES = ["f708af6", "cf52236"]
 
 
+@pytest.mark.slow
 def test_a_format_1_lab_runs_from_its_locks_and_agrees_with_its_results(lab, quick):
     shutil.copytree(FORMAT_1, lab.root, dirs_exist_ok=True)
     done = quick("matrix")
@@ -90,6 +91,7 @@ def test_a_released_labs_results_open_whole(release):
         assert contains(opened[str(path.relative_to(folder))], json.loads(path.read_text())), path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("release", "pins"),
     [("f708af6", [">=1.16.0", ">=1.16.0"]), ("cf52236", [">=1.16.0", None, None])],

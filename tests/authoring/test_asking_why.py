@@ -69,6 +69,7 @@ def serve_issue(index, path, body):
     return {"GITHUB_API_URL": f"{index.root}/files"}
 
 
+@pytest.mark.slow
 def test_an_issue_with_no_version_is_run_as_of_its_day(lab, index, quick):
     lab.use(index)
     index.history("widget", "pbp")

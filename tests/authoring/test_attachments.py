@@ -30,6 +30,7 @@ def test_the_question_has_each_attachment_with_its_size_and_nothing_is_fetched(g
     assert github.downloads == []
 
 
+@pytest.mark.slow
 def test_a_file_in_an_attached_archive_reaches_the_code_and_the_token_stays_home(github, ask):
     github.body = READING + ERROR + github.attach("data.zip", zipped({"data/rows.csv": "1,2"}))
     found = ask("--yes").json
@@ -68,6 +69,7 @@ def test_another_host_is_never_asked(github, ask, request, is_redirected):
     assert other.requests == []
 
 
+@pytest.mark.slow
 def test_a_saved_report_takes_its_file_from_the_command_line(lab, index, quick):
     lab.use(index)
     index.history("widget", "pbp")

@@ -71,6 +71,7 @@ def maintainers_machine(lab, index):
     return lab.env | own | {"UV_CACHE_DIR": str(lab.cache / "maintainers-uv")}
 
 
+@pytest.mark.slow
 def test_an_export_runs_under_tox(lab, index, exported):
     options = {"cwd": exported, "env": maintainers_machine(lab, index)}
     call(sys.executable, "-m", "tox", "-m", "passing", **options)

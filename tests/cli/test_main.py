@@ -31,6 +31,19 @@ def test_every_command_has_an_example_and_is_in_the_reference(name):
         assert not action.option_strings or documented & set(action.option_strings)
 
 
+@pytest.mark.parametrize("name", build_parser()[1].parsers)
+def test_a_long_help_starts_with_a_few_common_options(name):
+    text = build_parser()[1].parsers[name].format_help()
+    counts = {}
+    for title, body in re.findall(r"(?m)^(\w[^:\n]*):\n((?:  .*\n)+)", text):
+        counts[title] = len(re.findall(r"(?m)^  -", body))
+    assert max(counts.values()) <= 12
+    if sum(counts.values()) > 16:
+        first = next(title for title, count in counts.items() if count)
+        assert (first, counts[first] <= 8) == ("common options", True)
+        assert "--engine" not in text.partition("\n\n")[0], "the usage line lists no options"
+
+
 def test_version_list_and_completion(plain_lab):
     assert plain_lab("--version").out.startswith("fixedin 0.")
     listed = plain_lab("--lab", REPOSITORY, "list").out
@@ -77,6 +90,7 @@ def test_an_unknown_option_gets_only_a_sensible_suggestion(plain_lab):
     assert "Did you mean" not in plain_lab("run", "a.py", "--before", status=2).err
 
 
+@pytest.mark.slow
 def test_every_json_document_has_notes(lab, index, quick):
     lab.widget_matrix(index, "bp")
     lab.write("good.txt", "widget==1.1")

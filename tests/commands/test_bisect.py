@@ -48,6 +48,7 @@ def test_not_reproduced_tries_every_release(lab, index, quick):
     assert (found["outcome"], found["pin"], len(found["probes"])) == ("not-reproduced", None, 4)
 
 
+@pytest.mark.slow
 def test_all_finds_a_second_window_and_marks_a_backport(lab, index, quick):
     for version, day, bad in [
         ("1.0", 1, 0),
@@ -68,6 +69,7 @@ def test_all_finds_a_second_window_and_marks_a_backport(lab, index, quick):
     assert "fixed in 2.1 (2024-03-10, yanked)" in done.err
 
 
+@pytest.mark.slow
 def test_a_flaky_release_is_never_a_boundary(lab, index, quick):
     coin = "import os\ndef check(): assert os.urandom(1)[0] % 2, 'the bug'"
     index.history("widget", "b")
@@ -78,6 +80,7 @@ def test_a_flaky_release_is_never_a_boundary(lab, index, quick):
     assert found["probes"][1]["verdict"] == "flaky"
 
 
+@pytest.mark.slow
 def test_a_dependency_is_named_as_the_cause(lab, index, quick):
     index.add("dep", "1", "2024-01-01", "def check(): pass")
     index.add("dep", "2", "2024-03-02", "def check(): raise ValueError('the bug')")
@@ -108,6 +111,7 @@ def test_with_no_signature_failures_are_shown_apart(lab, index, quick):
     assert "--signature 'ValueError: the bug'" in done.err
 
 
+@pytest.mark.slow
 def test_python_itself(lab, quick):
     lab.write("repro.py", "import itertools; itertools.batched")
     found = quick("bisect", "repro.py", "python", "--range", ">=3.11,<=3.12").json
@@ -115,6 +119,7 @@ def test_python_itself(lab, quick):
     assert found["boundaries"][0]["cause"] == ["python"]
 
 
+@pytest.mark.slow
 def test_the_exporter_moves_while_the_loader_stays(lab, index, quick):
     lab.widget_matrix(index, "p")
     index.add("exporter", "1.0", "2024-03-01", "MODEL = 'weights'")
@@ -127,6 +132,7 @@ def test_the_exporter_moves_while_the_loader_stays(lab, index, quick):
     assert not (lab.root / "results").exists(), "another signature is another question"
 
 
+@pytest.mark.slow
 def test_a_labs_bisect_shares_runs_and_sharpens_the_matrix(lab, index, quick):
     lab.widget_matrix(index, "bb")
     for patch, body in enumerate(["raise ValueError('the bug')", "pass", "pass"]):
@@ -142,6 +148,7 @@ def test_a_labs_bisect_shares_runs_and_sharpens_the_matrix(lab, index, quick):
     assert "fixed in widget 1.2;" in quick("matrix").err, "an edit outdates the bisection"
 
 
+@pytest.mark.slow
 def test_loose_names_and_versions(lab, index, quick):
     lab.use(index)
     index.add("opencv-python-headless", "4.6.0.66", "2024-03-01", "raise ValueError('the bug')")
@@ -173,6 +180,7 @@ def test_the_pin_keeps_out_a_release_that_fails_in_another_way(lab, index, quick
     assert bisect(lab, index, quick, "--signature", "the bug").json["pin"] == ">=1.1,<1.4"
 
 
+@pytest.mark.slow
 def test_ends_that_fail_differently_have_their_middle_searched(lab, index, quick):
     index.history("widget", "ooppppbb")
     done = bisect(lab, index, quick)
@@ -180,6 +188,7 @@ def test_ends_that_fail_differently_have_their_middle_searched(lab, index, quick
     assert "2 different ways" in done.notes
 
 
+@pytest.mark.slow
 def test_the_headers_own_pin_is_always_run(lab, index, quick):
     index.history("widget", "pbppppppbp")
     options = {"requires": ["widget==1.8"]}
@@ -187,6 +196,7 @@ def test_the_headers_own_pin_is_always_run(lab, index, quick):
     assert bisect(lab, index, quick, "--range", "<1.5", **options).json["pin"] == ">=1.2,<=1.4"
 
 
+@pytest.mark.slow
 def test_what_the_matrix_knows_seeds_the_search(lab, index, quick):
     lab.widget_matrix(index, "pbppppppbp")
     quick("matrix")
@@ -199,6 +209,7 @@ def test_what_the_matrix_knows_seeds_the_search(lab, index, quick):
     assert quick("bisect", "demo", "widget", "--bad", "1.1").json["pin"] == ">=1.9"
 
 
+@pytest.mark.slow
 def test_a_release_older_than_a_backported_fix_is_run(lab, index, quick):
     history = {"1.0": (1, 1), "1.1": (2, 1), "1.1.1": (9, 0), "2.0": (5, 1), "2.1": (10, 0)}
     for version, (day, bad) in history.items():
@@ -206,6 +217,7 @@ def test_a_release_older_than_a_backported_fix_is_run(lab, index, quick):
     assert bisect(lab, index, quick, "-j", "1").json["pin"] == ">=2.1"
 
 
+@pytest.mark.slow
 def test_a_script_that_fails_at_random_gets_no_boundary(lab, index, quick):
     # A coin in every release. A boundary survives fewer than 1 in 50,000 of these searches.
     index.history("widget", "p" * 8)
@@ -245,6 +257,7 @@ def test_the_headline_counts_what_could_not_run(lab, index, quick):
     assert counted in headline and "no Linux wheel" in headline and counted in done.notes
 
 
+@pytest.mark.slow
 def test_the_headline_names_the_with_that_would_help(lab, index, quick):
     index.history("widget", "bb")
     index.add("packaging", "1", "2024-01-01")
@@ -265,6 +278,7 @@ def test_an_import_that_an_upgrade_breaks_is_found_without_a_signature(lab, inde
     assert "any failure counts" not in done.err
 
 
+@pytest.mark.slow
 def test_a_narrow_bisect_adds_to_the_stored_one(lab, index, quick):
     lab.widget_matrix(index, "pbbp")
     quick("bisect", "demo", "widget")
@@ -278,6 +292,7 @@ def test_a_narrow_bisect_adds_to_the_stored_one(lab, index, quick):
     assert [probe["version"] for probe in stored["probes"]] == ["1.0", "1.1", "1.2", "1.3", "1.4"]
 
 
+@pytest.mark.slow
 def test_a_read_only_lab_still_gets_its_answer(lab, index, bwrap):
     lab.widget_matrix(index, "bp")
     closed = 'mount --bind -o ro "$PWD" "$PWD" && cd "$PWD" && exec "$@"'

@@ -108,6 +108,7 @@ def test_a_fourfold_growth_in_memory(lab, index, engine):
     assert 50 < values[0] < 80 and 230 < values[2] < 260
 
 
+@pytest.mark.slow
 def test_a_dependency_that_grew_is_named_by_bisect_and_by_blame(lab, index, quick):
     lab.use(index)
     for number, day in enumerate(["2024-03-01", "2024-04-01"]):
@@ -120,6 +121,7 @@ def test_a_dependency_that_grew_is_named_by_bisect_and_by_blame(lab, index, quic
     assert quick("blame", "repro.py", *dates, "--compare", "memory").json["pins"] == ["helper<1.1"]
 
 
+@pytest.mark.slow
 def test_a_measured_run_has_its_bytecode_and_a_time(lab, index, quick):
     """The times are not compared here: benchmarks/noise.py does that."""
     lab.use(index)
@@ -133,6 +135,7 @@ def test_a_measured_run_has_its_bytecode_and_a_time(lab, index, quick):
     assert timed["verdict"] == "pass" and timed["value"] >= 0.05 and not timed["cached"]
 
 
+@pytest.mark.slow
 def test_a_timed_run_leaves_out_pythons_start_and_the_script_sees_no_difference(lab, index, engine):
     lab.use(index)
     index.history("widget", "p")

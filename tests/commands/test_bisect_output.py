@@ -23,6 +23,7 @@ def groups(done):
     return [(group["first"], group["last"], group["output"]) for group in done.json["groups"]]
 
 
+@pytest.mark.slow
 def test_releases_are_grouped_by_what_they_print(lab, index, compare):
     noise = "import tempfile, warnings; warnings.warn(widget.VERSION)\n"
     body = noise + "print(widget.VALUE, object(), tempfile.mkdtemp())"
@@ -47,6 +48,7 @@ def test_releases_are_grouped_by_what_they_print(lab, index, compare):
     assert not re.search(r"\bpass\b", markdown), "nothing says which output is right"
 
 
+@pytest.mark.slow
 def test_three_outputs_and_a_release_that_fails(lab, index, compare):
     printing(lab, index, 1, 1, 2, "1 / 0", 3, 3)
     done = compare()
@@ -58,6 +60,7 @@ def test_three_outputs_and_a_release_that_fails(lab, index, compare):
     assert "untested" not in done.err
 
 
+@pytest.mark.slow
 def test_a_drift_inside_the_tolerance(lab, index, compare):
     printing(lab, index, 1.0, 1.0004, 1.0008, 1.0012, 1.0016)
     inside = compare("--rtol", "1e-2")
@@ -96,6 +99,7 @@ def test_a_plain_bisect_says_when_only_the_output_differs(lab, index, quick):
     assert "differs between 1.1 and 1.2, at line 1: 'True' -> 'False'" in notes
 
 
+@pytest.mark.slow
 def test_a_script_that_prints_the_version_or_nothing_is_told_so(lab, index, compare):
     printing(lab, index, 1, 1, body="print('widget', widget.VERSION)")
     assert "seems to print the release's number" in compare().notes
@@ -112,6 +116,7 @@ def test_a_change_that_a_dependency_made_is_said_to_be_its(lab, index, compare):
     assert "changed in 1.1 (2024-04-01) but only through helper" in compare().err
 
 
+@pytest.mark.slow
 def test_a_case_file_watches_the_output(lab, index, quick):
     printing(lab, index, 1.0, 1.0001)
     lab.write("images/widget.toml", 'sweep = { package = "widget" }')
@@ -153,6 +158,7 @@ def test_run_and_a_sweep_compare_with_a_reference(lab, index, quick):
     assert "The reference is widget==1.0" in swept.notes
 
 
+@pytest.mark.slow
 def test_stderr_counts_only_where_nothing_else_is_printed(lab, index, engine):
     printing(lab, index, 1, 2, body="import os; os.system(f'missing{widget.VALUE}'); print('same')")
     command = ("bisect", "repro.py", "widget", "--compare", "output", "--engine", engine, "--json")

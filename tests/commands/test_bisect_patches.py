@@ -79,6 +79,7 @@ def test_a_stored_minor_gives_way_to_its_patches(search):
     assert (edges(joined), joined.pin) == ([("3.12.3", "3.12.4")], "<3.12.4")
 
 
+@pytest.mark.slow
 def test_blame_names_the_patch_in_which_two_files_differ(lab, index, quick):
     lab.use(index)
     index.history("widget", "pp")

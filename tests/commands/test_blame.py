@@ -37,6 +37,7 @@ def two_of_each(lab, index, packages):
     return (" ".join(f"{name}=={version}" for name in packages) for version in "12")
 
 
+@pytest.mark.slow
 def test_a_pair_where_only_the_pair_fails(lab, index, quick):
     good, bad = two_of_each(lab, index, "abcde")
     body = "import b, c, e\nassert (b.VERSION, c.VERSION) != ('1', '2'), 'unrelated'\n"
@@ -47,6 +48,7 @@ def test_a_pair_where_only_the_pair_fails(lab, index, quick):
     assert "private is not on the index" in done.err
 
 
+@pytest.mark.slow
 def test_a_package_whose_mere_presence_breaks_it(lab, index, quick):
     good, bad = two_of_each(lab, index, "ab")
     index.add("plugin", "1", "2024-03-01")
@@ -66,6 +68,7 @@ def test_nothing_is_blamed_unless_good_passes_and_bad_fails(lab, index, quick):
     assert "a 7 is not on the index" in blame(lab, quick, good, "a==7", status=1).err
 
 
+@pytest.mark.slow
 def test_a_mix_that_the_metadata_forbids_is_not_blamed(lab, index, quick):
     good, bad = two_of_each(lab, index, ["core", "third"])
     index.add("app", "1", "2024-03-01", requires=["core"])
@@ -87,6 +90,7 @@ def test_two_changes_that_each_break_it_are_both_named(lab, index, quick):
     assert blame(lab, quick, good, bad).json["cause_sets"] == [["a"], ["c"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("marker", ["python_version", "python_full_version"])
 @pytest.mark.parametrize(("python", "version"), [("3.9", "2"), ("3.12", "3")])
 def test_markers_are_judged_as_the_python_that_runs(lab, index, quick, marker, python, version):

@@ -24,12 +24,14 @@ def test_pydub_passes_with_ffmpeg_and_is_no_bug_without(lab, engines):
     assert "Add --conda ffmpeg; with that it gave pass" in done.notes
 
 
+@pytest.mark.slow
 def test_a_library_is_found_by_its_name(lab, quick):
     body = "import ctypes.util\nctypes.CDLL(ctypes.util.find_library('onig')).onig_version"
     lab.write("a.py", script(body + "\nctypes.CDLL('libonig.so.5')"))
     assert quick("run", "a.py", "--conda", "oniguruma").json["verdict"] == "pass"
 
 
+@pytest.mark.slow
 def test_a_case_locks_and_exports_its_programs(lab, index, quick):
     lab.widget_matrix(index, "bp")
     lab.write("cases/tool/case.toml", 'steps = ["a.py"]\nconda = ["jq=1.7"]')
@@ -54,6 +56,7 @@ def test_a_baked_project_has_its_programs(lab, own_recipe):
     assert (found["verdict"], found["versions"]["six"]) == ("pass", "1.16.0")
 
 
+@pytest.mark.slow
 def test_why_follows_the_bug_behind_a_missing_program(lab, index, quick):
     lab.use(index)
     index.history("widget", "pb")

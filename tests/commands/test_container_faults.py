@@ -189,6 +189,7 @@ def in_project(lab, index, bwrap):
     return lambda *start, **more: lab(*start, *options, **more).json
 
 
+@pytest.mark.slow
 def test_each_test_is_judged_by_itself(lab, in_project):
     lab.write("test_it.py", SUITE)
     assert in_project("run")["verdict"] == "other"
@@ -197,6 +198,7 @@ def test_each_test_is_judged_by_itself(lab, in_project):
     assert found["verdict"] == "bug" and "in test_it.py::test_real" in found["reason"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", ["conftest.py", "test_it.py"])
 @pytest.mark.parametrize(
     ("code", "thing"), [("os.environ['TOKEN']", TOKEN), (DASK, "the extra widget[frames]")]
@@ -215,6 +217,7 @@ def test_why_does_not_reproduce_with_tests_that_lack_something(lab, in_project):
     assert "The program svn." in " ".join(found["missing"])
 
 
+@pytest.mark.slow
 def test_why_follows_the_real_failure_among_them(lab, in_project):
     lab.write("test_it.py", SUITE + "def test_real(): widget.check()['TOKEN']\n")
     found = in_project("why", "--bad", "2024-07-01")

@@ -21,6 +21,7 @@ def aged(lab, index):
     lab.write("repro.py", script("import app", "app==1.0", python=None))
 
 
+@pytest.mark.slow
 def test_as_of_moves_what_is_not_pinned(lab, quick, aged):
     def base(*more):
         return quick("run", "repro.py", *more).json["versions"]["base"]
@@ -46,6 +47,7 @@ def test_a_date_before_the_package_existed(lab, quick, aged):
     assert done.json["cause"] == [] and "app did not exist on 2020-01-01" in done.err
 
 
+@pytest.mark.slow
 def test_blame_between_dates_goes_on_to_the_release_and_runs_its_pin(lab, quick, aged):
     done = quick("blame", "repro.py", *DATES)
     assert done.json["cause"] == [
@@ -56,6 +58,7 @@ def test_blame_between_dates_goes_on_to_the_release_and_runs_its_pin(lab, quick,
     assert "Pin: base<2.0. It passed with" in done.err
 
 
+@pytest.mark.slow
 def test_both_dates_get_one_python_and_with_holds_on_both(lab, index, quick, aged):
     index.add("app", "2.0", "2024-08-01")  # it would hide the bug
     lab.write("repro.py", "import app")
@@ -65,6 +68,7 @@ def test_both_dates_get_one_python_and_with_holds_on_both(lab, index, quick, age
     assert [change["package"] for change in done.json["differences"]] == ["base", "other"]
 
 
+@pytest.mark.slow
 def test_a_file_against_a_date_and_against_a_file(lab, quick, aged):
     lab.write("good.txt", "python==3.12\napp==1.0\nbase==1.0\nother==1.0")
     lab.write("bad.txt", "app==1.0\nbase==2.1\nother==2.1")
@@ -73,6 +77,7 @@ def test_a_file_against_a_date_and_against_a_file(lab, quick, aged):
         assert (found["cause"][0]["first_bad"], found["pins"]) == ("2.0", ["base<2.0"])
 
 
+@pytest.mark.slow
 def test_a_pin_comes_with_what_the_bad_file_must_change_too(lab, index, quick, aged):
     index.add("app", "1.1", "2024-05-06", "import base", ["base>=2.1"])
     lab.write("repro.py", script("import app", "app"))
@@ -90,6 +95,7 @@ def test_a_downgrade_gets_a_lower_bound(lab, index, quick):
     assert (found["cause"][0]["first_bad"], found["pins"]) == ("1.1", ["widget>=1.2"])
 
 
+@pytest.mark.slow
 def test_a_matrix_as_of_a_date_checks_but_never_replaces_the_stored_one(lab, quick, aged):
     lab.write("cases/demo/case.toml", 'steps = ["use.py"]\nsignature = "the bug"')
     lab.write("cases/demo/use.py", script("import app", "app==1.0"))

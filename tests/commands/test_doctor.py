@@ -1,6 +1,9 @@
 from itertools import pairwise
 
+import pytest
 
+
+@pytest.mark.slow
 def test_doctor_runs_a_container_and_resolves_a_package(lab, index, engines):
     lab.use(index)
     index.add("numpy", "1.0", "2024-03-01")
@@ -10,6 +13,7 @@ def test_doctor_runs_a_container_and_resolves_a_package(lab, index, engines):
     assert "resolved numpy 1.0" in checks["index"]["detail"]
 
 
+@pytest.mark.slow
 def test_each_failure_comes_with_a_command(lab, index, bwrap):
     lab.use(index)
     index.status = 503

@@ -78,6 +78,7 @@ def test_a_change_that_needs_two_hunks_gives_both(index, explain):
     assert changed == ["+    a = 2", "+    c = 2"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [("--compare", "output"), ("--bad-output", "13"), ("--compare", "memory")],
@@ -158,6 +159,7 @@ def settled_commit(found):
     return named["sha"]
 
 
+@pytest.mark.slow
 def test_a_later_commit_that_only_reformats_is_not_blamed(lab, index, explain, repository):
     commit(repository, in_src(core(2, "net = +net")))
     write_files(repository, in_src(core(3, "net = +net")))
@@ -180,6 +182,7 @@ def test_a_renamed_file(index, explain, repository):
     assert settled_commit(found) == culprit and found["definitions"] == ["tax"]
 
 
+@pytest.mark.slow
 def test_the_earlier_tag_is_on_a_release_branch(index, explain, repository):
     git(repository, "checkout", "-qb", "stable")
     commit(repository, {"NEWS": "1.1"})
@@ -191,6 +194,7 @@ def test_the_earlier_tag_is_on_a_release_branch(index, explain, repository):
     assert settled_commit(explain("--repo", repository)) == culprit
 
 
+@pytest.mark.slow
 def test_a_rewrite_is_bisected_around_commits_that_do_not_import(index, explain, repository):
     def rewritten(rate, more=""):
         body = f"class Till:\n    def total(self, net): return net + {rate}\n{more}"
@@ -210,6 +214,7 @@ def test_a_rewrite_is_bisected_around_commits_that_do_not_import(index, explain,
     assert settled_commit(explain("--repo", repository)) == culprit
 
 
+@pytest.mark.slow
 def test_a_culprit_among_commits_that_do_not_import_is_not_claimed(index, explain, repository):
     broken = [commit(repository, {"src/widget/core.py": f"def ({number}"}) for number in range(2)]
     last = commit(repository, in_src(core(3)))
@@ -275,6 +280,7 @@ def stored_environments(lab):
     }
 
 
+@pytest.mark.slow
 def test_a_killed_explain_leaves_every_environment_as_it_was(lab, index, engine):
     lab.use(index)
     hangs_when_mixed = "import time; time.sleep(0 if tax(10) == {} else 600)"
@@ -306,6 +312,7 @@ def test_a_killed_explain_leaves_every_environment_as_it_was(lab, index, engine)
     assert not list(lab.cache.glob("running/*/*/env"))
 
 
+@pytest.mark.slow
 def test_a_labs_case_is_stored_and_shown_as_text(lab, index, quick, monkeypatch, bwrap):
     lab.use(index)
     publish(index, "1.1", core("(2 + 0 * len('</pre><script>```'))"))

@@ -35,6 +35,7 @@ def test_verdicts_results_and_locks(lab, index, engine):
     assert str(lab.root.parent).encode() not in b"".join(results.values())
 
 
+@pytest.mark.slow
 def test_a_second_run_needs_no_container_and_no_index(lab, index, quick):
     lab.vary_set_order()
     lab.widget_matrix(index)
@@ -47,6 +48,7 @@ def test_a_second_run_needs_no_container_and_no_index(lab, index, quick):
     assert lab.files(".") == before, "the same verdicts must give the same bytes"
 
 
+@pytest.mark.slow
 def test_an_edit_reruns_only_the_cells_that_it_feeds(lab, index, quick):
     lab.widget_matrix(index)
     quick("matrix")
@@ -61,6 +63,7 @@ def test_an_edit_reruns_only_the_cells_that_it_feeds(lab, index, quick):
     assert len(ran(quick("matrix"))) == 6
 
 
+@pytest.mark.slow
 def test_a_filtered_run_keeps_the_rest_and_a_removed_row_goes(lab, index, quick):
     lab.widget_matrix(index)
     quick("matrix", "--image", "widget-1.0")
@@ -74,6 +77,7 @@ def test_a_filtered_run_keeps_the_rest_and_a_removed_row_goes(lab, index, quick)
     assert sorted(lab.files("results")) == ["index.html", "matrix.json", "matrix.md"]
 
 
+@pytest.mark.slow
 def test_check_writes_nothing_and_tells_of_a_fixing_release(lab, index, quick):
     lab.widget_matrix(index, "bb")
     before = lab.files(".")
@@ -93,6 +97,7 @@ def test_check_writes_nothing_and_tells_of_a_fixing_release(lab, index, quick):
     assert lab.files(".") == before
 
 
+@pytest.mark.slow
 def test_cells_that_cannot_run_or_do_not_apply(lab, index, quick):
     lab.widget_matrix(index, "bu")
     index.add("gadget", "1.0", "2024-03-01")
@@ -127,6 +132,7 @@ def test_without_a_gpu_nothing_is_fetched_for_its_cells(lab, index, monkeypatch)
     assert index.requests == []
 
 
+@pytest.mark.slow
 def test_shards_merge_to_the_whole(lab, index, quick):
     lab.vary_set_order()
     lab.widget_matrix(index)
@@ -139,6 +145,7 @@ def test_shards_merge_to_the_whole(lab, index, quick):
     assert lab.files("results") == lab.files("whole")
 
 
+@pytest.mark.slow
 def test_nox_passes_on_arguments_stdout_and_exit_status(lab, index):
     lab.widget_matrix(index)
 
@@ -175,6 +182,7 @@ def test_a_case_that_no_image_applies_to_is_named(lab, index, quick, image, head
     assert words in done.notes and words in done.err
 
 
+@pytest.mark.slow
 def test_the_verdicts_of_an_edited_workaround_are_dropped(lab, index, quick):
     lab.widget_matrix(index)
     quick("matrix")
@@ -189,6 +197,7 @@ def test_the_verdicts_of_an_edited_workaround_are_dropped(lab, index, quick):
     assert json.loads(results["bisect/demo.widget.json"])["workarounds"] == {}
 
 
+@pytest.mark.slow
 def test_sweeps_of_different_ranges_merge_to_one_answer(lab, index, quick):
     lab.vary_set_order()
     lab.widget_matrix(index, "bbpp")

@@ -37,6 +37,7 @@ def passes(done):
     return done.json
 
 
+@pytest.mark.slow
 def test_the_source_is_what_is_imported_with_what_the_build_wrote(warm_lab, check):
     settings = HATCH.replace('"hatchling"', '"hatchling", "hatch-vcs"')
     settings += (
@@ -57,6 +58,7 @@ def test_a_build_that_asks_git_gets_the_tag(warm_lab, check):
     passes(check("import app"))
 
 
+@pytest.mark.slow
 def test_a_workspaces_members_never_come_from_an_index(warm_lab, index, check):
     warm_lab.env["UV_INDEX"] = index.url
     for name in ("inner", "unused"):
@@ -73,6 +75,7 @@ def test_a_workspaces_members_never_come_from_an_index(warm_lab, index, check):
     passes(check(in_member, "--project", "libs/outer"))
 
 
+@pytest.mark.slow
 def test_poetrys_path_and_git_dependencies(warm_lab, check, tmp_path):
     commit(tmp_path / "far", source_files("far", "3.0"))
     settings = "[tool.poetry]\npackage-mode = false\n[tool.poetry.dependencies]\n"
@@ -178,6 +181,7 @@ def test_a_project_with_no_pin_gets_todays_releases(warm_lab, index, check):
     assert passes(check("import core"))["versions"]["core"] == "1.2"
 
 
+@pytest.mark.slow
 def test_a_test_of_a_program_that_is_missing_is_no_bug(warm_lab, bwrap):
     suite = (
         "import pytest, shutil\ndef use(name): return 'ran' if shutil.which(name) else 'plain'\n"
@@ -208,6 +212,7 @@ def test_a_command_has_git_sed_and_grep_but_no_repository(warm_lab, engine):
     assert reason.startswith("the container lacks a git repository")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("settings", ["pytest.ini", ".pytest.toml"])
 def test_a_lone_test_file_has_pytests_cache_and_settings(warm_lab, bwrap, settings):
     texts = {"pytest.ini": "addopts = --ff --deselect=test_a.py::test_left_out"}
@@ -217,6 +222,7 @@ def test_a_lone_test_file_has_pytests_cache_and_settings(warm_lab, bwrap, settin
     passes(warm_lab("run", "test_a.py", "--engine", bwrap, "--json", "--python", "3.12"))
 
 
+@pytest.mark.slow
 def test_what_git_lacks_at_a_revision_is_said(warm_lab, bwrap, tmp_path):
     pointer = f"version https://example.org/git-lfs/spec/v1\noid sha256:{'0' * 64}\nsize 9\n"
     files = {"pyproject.toml": declared("app"), ".gitattributes": "", "model.bin": pointer}

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from support.labs import script
 
 
@@ -21,6 +22,7 @@ def wheels(index):
     return {path.split("/")[-1].split("-")[0] for path in index.requests if "/files/" in path}
 
 
+@pytest.mark.slow
 def test_what_is_optional_needs_all_or_a_glob(lab, index, quick):
     with_optional_parts(lab, index)
     default = quick("matrix")
@@ -33,6 +35,7 @@ def test_what_is_optional_needs_all_or_a_glob(lab, index, quick):
     assert len(places(whole)) == 8 and "optional" not in whole.notes
 
 
+@pytest.mark.slow
 def test_optional_cells_keep_their_results_and_locks(lab, index, quick):
     with_optional_parts(lab, index)
     quick("matrix", "--all")

@@ -43,6 +43,7 @@ def ask(project, bwrap):
     return run
 
 
+@pytest.mark.slow
 def test_run_needs_no_flags_and_writes_nothing_to_the_project(project, index, engine):
     index.history("widget", "p")
     index.add("helper", "1.0", "2024-01-01")
@@ -81,7 +82,8 @@ def test_bisect_names_the_tests_that_changed_and_leaves_out_the_rest(project, in
     assert (boundary["before"], boundary["after"], boundary["tests"]) == ("1.1", "1.2", CHANGED)
     assert done.json["pin"] == "<1.2"
     assert (
-        "Left out, for failing on 1.1 and 1.2: tests/test_app.py::test_always_fails" in done.notes
+        "Left out, because they fail on 1.1 and 1.2: tests/test_app.py::test_always_fails"
+        in done.notes
     )
     assert len(list((project.cache / "wheels").iterdir())) == 1
 
@@ -205,6 +207,7 @@ def test_bad_input(plain_lab, arguments, said):
     assert said in plain_lab(*arguments, status=2).err
 
 
+@pytest.mark.slow
 def test_a_release_that_skips_the_tests_has_not_passed(project, index, ask):
     for number, body in enumerate(["pass", "import pytest; pytest.skip()", "1 / 0"]):
         index.add("widget", f"1.{number}", f"2024-03-0{number + 1}", f"def check(): {body}")
@@ -239,6 +242,7 @@ def test_a_pin_that_moved_in_the_projects_own_metadata_is_a_dependencys_doing(pr
     assert not found["own_code"] and found["cause"][0]["first_bad"] == "1.1"
 
 
+@pytest.mark.slow
 def test_a_listing_may_come_through_a_pipe(lab, index, bwrap):
     lab.use(index)
     index.history("widget", "pb")

@@ -1,3 +1,4 @@
+import pytest
 from support.labs import script
 
 
@@ -9,6 +10,7 @@ def test_run_makes_a_cells_missing_locks_but_not_a_variations(lab, index, quick)
     assert len(lab.files("images/locks")) == 3
 
 
+@pytest.mark.slow
 def test_repeat_finds_a_flaky_script_and_remembers(lab, quick):
     lab.write("coin.py", script("import os; assert os.urandom(1)[0] % 2, 'tails'"))
     result = quick("run", "coin.py", "--repeat", "30").json
@@ -21,6 +23,7 @@ def test_repeat_finds_a_flaky_script_and_remembers(lab, quick):
     assert sum(quick("run", "coin.py").json["counts"].values()) == 31
 
 
+@pytest.mark.slow
 def test_pytest_steps(lab, quick):
     bodies = {
         "def test_right(): assert 1": "pass",
@@ -36,6 +39,7 @@ def test_pytest_steps(lab, quick):
         assert result["verdict"] == verdict, result["log"]
 
 
+@pytest.mark.slow
 def test_one_of_several_failing_tests_can_be_the_bug(lab, quick):
     lab.write("test_a.py", script("def test_a(): assert 0, 'the bug'\ndef test_b(): 1 / 0"))
     done = quick("run", "test_a.py", "--signature", "the bug")

@@ -70,6 +70,7 @@ def test_one_step_is_swept_and_the_other_stays(quick):
     ]
 
 
+@pytest.mark.slow
 def test_a_bisect_leaves_the_step_that_has_its_own_pin(lab, quick):
     lab.write("cases/saved/save.py", script(SAVE, "store==1.1"))
     found = quick("bisect", "saved", "store", "--with", "save.py:store==1.2").json

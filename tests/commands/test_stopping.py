@@ -24,6 +24,7 @@ def script_of_a(lab, index):
     lab.write("repro.py", "import a\na.check()\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", SEARCHES)
 def test_a_search_that_finishes_is_complete_and_counts_its_runs(index, quick, script_of_a, command):
     weekly(index, "a", [GOOD, BAD])
@@ -31,6 +32,7 @@ def test_a_search_that_finishes_is_complete_and_counts_its_runs(index, quick, sc
     assert found["complete"] is True and found["runs"] > 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", SEARCHES)
 def test_max_time_stops_a_step_that_hangs(lab, index, quick, script_of_a, command):
     weekly(index, "a", [HANGS, HANGS])
@@ -51,6 +53,7 @@ def test_ctrl_c_gives_a_document_too(lab, index, bwrap, script_of_a, command):
     assert lab.finish(process, 130).json["complete"] is False
 
 
+@pytest.mark.slow
 def test_the_api_takes_max_time(lab, index, bwrap, script_of_a, monkeypatch):
     weekly(index, "a", [HANGS])
     monkeypatch.setattr("os.environ", lab.env)

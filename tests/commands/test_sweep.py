@@ -35,6 +35,7 @@ def pairs(document):
     return {(c["coordinates"]["maker"], c["coordinates"]["reader"]): c["verdict"] for c in cells}
 
 
+@pytest.mark.slow
 def test_a_grid_needs_no_lab_and_writes_nothing(lab, engine, two_packages):
     sweeps = ("--sweep", "maker", "--sweep", "reader")
     done = lab("matrix", "repro.py", *sweeps, "--engine", engine, "--json")
@@ -48,6 +49,7 @@ def test_a_grid_needs_no_lab_and_writes_nothing(lab, engine, two_packages):
     assert list(lab.files(".")) == ["repro.py"]
 
 
+@pytest.mark.slow
 def test_an_image_file_gives_the_same_grid_and_keeps_it(lab, index, quick, two_packages):
     lab.vary_set_order()
     lab.write("cases/repro.py", (lab.root / "repro.py").read_text())
@@ -148,6 +150,7 @@ def test_a_mistake_is_named(plain_lab, index, arguments, words):
     assert words in plain_lab("matrix", *arguments.split(), status=2).err
 
 
+@pytest.mark.slow
 def test_the_api_sweeps(lab, monkeypatch, two_packages, engines):
     monkeypatch.setattr("os.environ", lab.env)
     assert pairs(fixedin.matrix(case=lab.root / "repro.py", sweep=["maker", "reader"])) == GRID

@@ -59,6 +59,7 @@ def test_a_declared_cap_is_not_a_failure(lab, index, upgrade):
     assert caps_in(found) == {"widget": ("1.1", "project"), "gadget": ("1.2", "holder")}
 
 
+@pytest.mark.slow
 def test_no_package_goes_to_a_pre_release_for_the_sake_of_another(lab, index, upgrade):
     index.history("core", "ppp")
     for number, version in enumerate(["1.0", "1.1", "2.0b1"]):
@@ -70,6 +71,7 @@ def test_no_package_goes_to_a_pre_release_for_the_sake_of_another(lab, index, up
     assert caps_in(found) == {"core": ("1.1", "model")}
 
 
+@pytest.mark.slow
 def test_of_two_that_pin_each_other_the_declared_one_is_held(lab, index, upgrade):
     index.history("core", "pb")
     for version in ("1.0", "1.1"):
@@ -90,6 +92,7 @@ def test_a_start_that_fails_gets_no_answer_and_nothing_is_written(lab, upgrade, 
     assert (lab.root / "requirements.txt").read_text() == "widget==1.2\ngadget==1.0\n"
 
 
+@pytest.mark.slow
 def test_nothing_is_written_when_the_time_is_up(lab, upgrade, project):
     lab.write("check.py", "import time, gadget\ntime.sleep(0 if gadget.VERSION == '1.0' else 600)")
     found = upgrade("--write", "--max-time", "6", "check.py", status=None).json
@@ -98,6 +101,7 @@ def test_nothing_is_written_when_the_time_is_up(lab, upgrade, project):
     assert (lab.root / "requirements.txt").read_text() == "widget==1.0\ngadget==1.0\n"
 
 
+@pytest.mark.slow
 def test_with_compare_output_a_release_that_changes_the_result_is_held(lab, index, upgrade):
     for number, value in enumerate([1, 1, 2]):
         index.add("widget", f"1.{number}", f"2024-03-0{number + 1}", f"VALUE = {value}")
@@ -108,6 +112,7 @@ def test_with_compare_output_a_release_that_changes_the_result_is_held(lab, inde
     assert path.read_text() == script("import widget\nprint(widget.VALUE)\n", "widget==1.1")
 
 
+@pytest.mark.slow
 def test_tests_that_fail_at_the_start_are_left_out_and_a_warning_is_shown(lab, index, upgrade):
     warn = "import warnings; warnings.warn('check() will go; use verify()', DeprecationWarning)"
     index.add("widget", "1.0", "2024-03-01", "def check(): pass")

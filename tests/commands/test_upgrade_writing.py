@@ -30,6 +30,7 @@ def run_tool(lab, *command):
     return done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mark", "codec"), [(codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le")]
 )
@@ -46,6 +47,7 @@ def test_requirements_keep_all_but_their_versions(lab, upgrade, mark, codec):
     assert (again["upgraded"], again["diff"], again["written"]) == ({}, "", [])
 
 
+@pytest.mark.slow
 def test_a_file_with_hashes_gets_the_new_ones_and_the_new_dependencies(lab, index, upgrade):
     index.add("helper", "1.0", "2024-03-01")
     index.add("gadget", "2.0", "2024-04-01", requires=["helper"])
@@ -62,6 +64,7 @@ def test_a_file_with_hashes_gets_the_new_ones_and_the_new_dependencies(lab, inde
     assert installed == ["gadget-2.0", "helper-1.0", "widget-1.1"]
 
 
+@pytest.mark.slow
 def test_a_held_package_that_no_file_pins_gets_a_pin(lab, index, upgrade):
     index.add("app", "1.0", "2024-03-01", requires=["widget", "gadget"])
     path = lab.write("requirements.txt", "app==1.0\n")
@@ -69,6 +72,7 @@ def test_a_held_package_that_no_file_pins_gets_a_pin(lab, index, upgrade):
     assert path.read_text() == "app==1.0\nwidget==1.1\n"
 
 
+@pytest.mark.slow
 def test_uv_lock_is_written_by_uv(lab, upgrade):
     declared = (
         '[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.11"\n'

@@ -41,7 +41,10 @@ def test_what_broke_it_what_fixed_it_the_lines_and_pins_that_ran(lab, index, why
     assert found["signature"] == "ValueError: the bug"
     assert "+def check(): pass" in found["details"]["fixed"]["explained"]["diff"]
     assert done.err.index("found: it fails") < done.err.index("found: fixed in widget 1.4")
-    answer = done.err[done.err.index("Broke in widget 1.2; fixed") :]
+    log = done.err[: done.err.index("Broke in widget 1.2; fixed")]
+    assert log.index("widget>=1.4") < log.index("looking for the changed lines")
+    assert len(log.splitlines()) <= 12
+    answer = done.err.removeprefix(log)
     assert len(answer.splitlines()) <= 24 and "Not tried:" in answer
     assert (lab.root / "answer/repro.why.md").read_text() == found["markdown"]
     assert "```python\nimport widget" in found["markdown"]
@@ -51,6 +54,17 @@ def test_what_broke_it_what_fixed_it_the_lines_and_pins_that_ran(lab, index, why
     assert again == found | {"runs": 0}
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("seconds", "words"), [("0", "explain"), ("0.0001", "--lines-time")])
+def test_the_lines_have_a_limit_of_their_own(index, why, seconds, words):
+    monthly(index, "widget", [GOOD, BAD, GOOD])
+    found = why("repro.py", "--with", "widget==1.1", "--lines-time", seconds).json
+    assert (found["complete"], found["pins"]) == (True, ["widget>=1.2"])
+    assert found["details"]["fixed"]["explained"] is None
+    assert [one for one in found["not_tried"] if one.startswith("the lines") and words in one]
+
+
+@pytest.mark.slow
 def test_a_dependency_broke_it_later_and_the_package_fixed_it_with_an_undeclared_one(
     lab, index, why
 ):
@@ -68,6 +82,7 @@ def test_a_dependency_broke_it_later_and_the_package_fixed_it_with_an_undeclared
     assert found["pins"] == ["widget>=1.1", "extra"]
 
 
+@pytest.mark.slow
 def test_a_release_that_only_pulls_the_culprit_along_is_not_blamed(lab, index, why):
     index.add("widget", "1.0", "2024-03-01", "from base import check", ["base<1.1"])
     index.add("widget", "1.1", "2024-04-10", "from base import check", ["base>=1.1"])
@@ -78,6 +93,7 @@ def test_a_release_that_only_pulls_the_culprit_along_is_not_blamed(lab, index, w
     assert (found["outcome"], found["pins"]) == ("not-fixed", ["base<1.1"])
 
 
+@pytest.mark.slow
 def test_a_culprit_whose_good_release_needs_an_older_dependency_is_found(lab, index, why):
     index.add("base", "1.0", "2024-01-05", "old = 1")
     index.add("base", "2.0", "2024-03-05", "old = 1")
@@ -89,6 +105,7 @@ def test_a_culprit_whose_good_release_needs_an_older_dependency_is_found(lab, in
     assert found["pins"] == ["widget<1.1", "base==2.0"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("middle", "broke"), [(BAD, turn("widget", "1.0", "1.1")), (GOOD, None)])
 def test_a_break_is_found_among_releases_that_need_an_older_dependency(
     lab, index, why, middle, broke
@@ -104,6 +121,7 @@ def test_a_break_is_found_among_releases_that_need_an_older_dependency(
     assert found["pins"] == (["widget<1.1", "base==1.0"] if broke else [])
 
 
+@pytest.mark.slow
 def test_a_fix_by_a_cap_and_a_failure_of_another_kind_are_said_to_be_so(lab, index, why):
     index.add("widget", "1.0", "2024-03-01", "from base import check", ["base"])
     index.add("widget", "1.1", "2024-07-01", "from base import check", ["base<1.1"])
@@ -121,12 +139,14 @@ def test_a_fix_by_a_cap_and_a_failure_of_another_kind_are_said_to_be_so(lab, ind
     assert found["pins"] == ["widget>=1.1", "base==1.0"]
 
 
+@pytest.mark.slow
 def test_a_pin_admits_no_release_that_was_seen_to_fail(lab, index, why):
     monthly(index, "widget", [BAD, GOOD, "def check(): raise KeyError('else')"])
     found = why("repro.py", "--as-of", "2024-03-20").json
     assert (found["broke"], found["pins"]) == (None, ["widget==1.1"])
 
 
+@pytest.mark.slow
 def test_a_yanked_release_is_run_and_said_to_be_yanked(lab, index, why):
     index.add("widget", "1.0", "2024-03-05", GOOD)
     index.add("widget", "1.1", "2024-04-05", BAD, yanked=True)
@@ -136,6 +156,7 @@ def test_a_yanked_release_is_run_and_said_to_be_yanked(lab, index, why):
     assert "1.1 is yanked" in found["details"]["broke"]["evidence"][0]
 
 
+@pytest.mark.slow
 def test_the_active_environment_is_where_it_fails(lab, index, why):
     monthly(index, "widget", [GOOD, BAD, GOOD])
     lab.write("env/pyvenv.cfg", "version = 3.12.1\n")
@@ -146,6 +167,7 @@ def test_the_active_environment_is_where_it_fails(lab, index, why):
     assert found["fixed"] == turn("widget", "1.1", "1.2")
 
 
+@pytest.mark.slow
 def test_a_script_that_only_prints_has_its_outputs_compared(lab, index, why):
     monthly(index, "widget", [f"def check(): print({value})" for value in (1, 2, 2, 1)])
     done = why("repro.py", "--with", "widget==1.1")
@@ -181,6 +203,7 @@ def test_what_is_not_reproduced_is_no_all_clear(lab, index, why, body, missing):
     assert [text[: len(missing)] for text in found["missing"]] == ([missing] if missing else [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("conftest", ["", "from widget import absent"])
 def test_tests_that_start_nowhere_reproduce_nothing(lab, index, why_pytest, conftest):
     monthly(index, "widget", [GOOD])
@@ -193,6 +216,7 @@ def test_tests_that_start_nowhere_reproduce_nothing(lab, index, why_pytest, conf
     assert found["missing"][0].startswith("Tests that run.") and "Tests that run." in done.err
 
 
+@pytest.mark.slow
 def test_a_test_that_starts_and_fails_on_an_import_is_reproduced(lab, index, why_pytest):
     monthly(index, "widget", [GOOD])
     lab.write("requirements.txt", "widget\npytest==8.1.1\n")

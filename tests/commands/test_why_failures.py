@@ -13,6 +13,7 @@ def returning(f, g):
     return f"def f():\n    return {f}\n\n\ndef g():\n    return {g}\n"
 
 
+@pytest.mark.slow
 def test_a_failure_starts_after_the_releases_that_fail_on_an_earlier_line(lab, index, why):
     weekly(index, "a", [RIGHT, *[returning(0, 1)] * 2, *[returning(1, 0)] * 2])
     lab.write("repro.py", "import a\nassert a.f() == 1\nassert a.g() == 1\n")
@@ -22,6 +23,7 @@ def test_a_failure_starts_after_the_releases_that_fail_on_an_earlier_line(lab, i
     assert found["pins"] == ["a<1.1"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("body", ["b.check()\na.check()", "b.check(); a.check()"])
 def test_a_break_behind_another_is_found_too(lab, index, why, body):
     index.add("a", "0.9", "2021-01-01", GOOD)
@@ -35,6 +37,7 @@ def test_a_break_behind_another_is_found_too(lab, index, why, body):
     assert found["broke"]["package"] == "b"
 
 
+@pytest.mark.slow
 def test_one_break_is_fixed_and_the_other_is_pinned(lab, index, why):
     weekly(index, "a", [GOOD, BAD, BAD, BAD])
     weekly(index, "b", [GOOD, GOOD, "def check(): raise KeyError('of b')", GOOD])
@@ -45,6 +48,7 @@ def test_one_break_is_fixed_and_the_other_is_pinned(lab, index, why):
     assert list(map(sorted, requirements_of(found))) == [["a<1.1", "b>=1.3"], ["a<1.1", "b<1.2"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "later", ["raise ValueError('in new words')", "raise TypeError('of a new type')"]
 )
@@ -65,6 +69,7 @@ def test_it_goes_on_past_the_hint_of_a_new_python(lab, index, quick):
     assert steps(found["breaks"]) == [("a", "1.1", "1.2")]
 
 
+@pytest.mark.slow
 def test_a_file_is_loaded_with_the_release_that_saved_it(lab, index, why):
     loads = [f"def load(text): assert text == '{kind}', 'format {kind}'" for kind in "xyz"]
     weekly(index, "a", [*[loads[0]] * 9, loads[1], *[loads[2]] * 14])
@@ -74,6 +79,7 @@ def test_a_file_is_loaded_with_the_release_that_saved_it(lab, index, why):
     assert steps(why("saved").json["breaks"]) == [("a", "1.9", "1.10")]
 
 
+@pytest.mark.slow
 def test_where_no_release_passes_it_says_where_this_failure_starts_and_ends(lab, index, why):
     clean = "def check(): raise TypeError('not supported')"
     weekly(index, "a", ["", BAD, BAD, BAD, clean, clean])
@@ -86,6 +92,7 @@ def test_where_no_release_passes_it_says_where_this_failure_starts_and_ends(lab,
     assert not found["remedies"] and "this failure ends in a 1.4" in done.err
 
 
+@pytest.mark.slow
 def test_a_package_is_moved_alone_where_the_script_needs_another_as_it_is(lab, index, why):
     weekly(index, "a", [GOOD, BAD, BAD])
     weekly(index, "b", ["new = 1"], first=date(2024, 6, 3))
@@ -93,6 +100,7 @@ def test_a_package_is_moved_alone_where_the_script_needs_another_as_it_is(lab, i
     assert why("repro.py").json["pins"] == ["a<1.1"]
 
 
+@pytest.mark.slow
 def test_an_error_that_differs_in_every_run_is_followed(lab, index, why):
     varying = "import os\ndef check(): raise KeyError(os.urandom(8).hex())"
     weekly(index, "a", [GOOD, varying, varying])
@@ -102,6 +110,7 @@ def test_an_error_that_differs_in_every_run_is_followed(lab, index, why):
     assert found["details"]["broke"]["evidence"] == []
 
 
+@pytest.mark.slow
 def test_printed_versions_are_no_change_and_a_changed_output_has_no_remedy(lab, index, why):
     weekly(index, "a", [f"value = {value}" for value in (1.1, 1.1, 2.5, 2.5)])
     versions = "print(sys.version, sys.version_info[:2], a.VERSION)"
@@ -112,6 +121,7 @@ def test_printed_versions_are_no_change_and_a_changed_output_has_no_remedy(lab, 
     assert (found["fixed"], found["remedies"], found["pins"]) == (None, [], [])
 
 
+@pytest.mark.slow
 def test_a_package_that_only_older_releases_need_is_not_pinned(lab, index, why):
     needs_an_old_b = f"from b import old\n{GOOD}"
     weekly(index, "a", [*[needs_an_old_b] * 5, GOOD, *[BAD] * 6], requires=["b"])
@@ -123,6 +133,7 @@ def test_a_package_that_only_older_releases_need_is_not_pinned(lab, index, why):
     assert "Both sides have" not in found["markdown"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("body", ["import a\na.check()", "__import__('a').check()"])
 def test_what_only_an_old_release_needs_is_pinned_and_is_no_break(lab, index, why, body):
     needs_an_old_b = f"from b import old\n{GOOD}"

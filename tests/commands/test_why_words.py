@@ -16,6 +16,7 @@ def activate(lab, **packages):
     return {"VIRTUAL_ENV": str(lab.root / "env")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("where", ["active", "private", "listing"])
 def test_a_remedy_that_another_installed_package_rules_out_is_not_offered(lab, index, why, where):
     weekly(index, "a", [GOOD, GOOD, BAD, BAD, GOOD])
@@ -36,6 +37,7 @@ def test_a_remedy_that_another_installed_package_rules_out_is_not_offered(lab, i
     assert len(refusals) == 2 and all(" b" in note for note in refusals)
 
 
+@pytest.mark.slow
 def test_an_upgrade_stops_where_another_installed_package_does(lab, index, why):
     weekly(index, "a", [BAD, GOOD, GOOD, GOOD])
     lab.write("repro.py", CHECK)
@@ -44,6 +46,7 @@ def test_an_upgrade_stops_where_another_installed_package_does(lab, index, why):
     assert "It passed with a 1.2." in found["remedies"][0]["text"]
 
 
+@pytest.mark.slow
 def test_an_exact_upgrade_says_why_it_is_no_range(lab, index, why):
     weekly(index, "a", [BAD, GOOD, "def check(): raise KeyError('else')"])
     lab.write("repro.py", CHECK)
@@ -53,6 +56,7 @@ def test_an_exact_upgrade_says_why_it_is_no_range(lab, index, why):
     )
 
 
+@pytest.mark.slow
 def test_a_module_that_a_release_stopped_bringing_is_the_bug(lab, index, why):
     index.add("sniff", "1.0", "2024-01-01")
     index.add("a", "1.0", "2024-03-04", requires=["sniff"])
@@ -65,6 +69,7 @@ def test_a_module_that_a_release_stopped_bringing_is_the_bug(lab, index, why):
     assert "declare it" in found["remedies"][0]["text"]
 
 
+@pytest.mark.slow
 def test_a_module_that_no_release_ever_brought_is_missing(lab, index, why):
     weekly(index, "a", ["", ""])
     index.add("sniff", "1.0", "2024-01-01")
@@ -73,6 +78,7 @@ def test_a_module_that_no_release_ever_brought_is_missing(lab, index, why):
     assert found["outcome"] == "not-reproduced" and found["missing"][0].startswith("sniff")
 
 
+@pytest.mark.slow
 def test_pins_are_not_called_todays_releases(lab, index, why, quick):
     weekly(index, "a", [GOOD, BAD])
     lab.write("requirements.txt", "a==1.0\n")
@@ -98,6 +104,7 @@ def test_releases_that_are_held_back_are_not_todays(lab, index, why):
     assert "That leaves out a 1.1" in done.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "warning",
     [
@@ -114,6 +121,7 @@ def test_the_last_good_releases_warning_is_shown(lab, index, why, warning):
     assert "verify()" in done.json["markdown"] and "not fixed yet" not in done.err
 
 
+@pytest.mark.slow
 def test_a_note_is_in_the_answer_and_the_markdown_too(lab, index, why):
     weekly(index, "a", ["value = 1", "value = 2"])
     lab.write("repro.py", "import a\nprint(a.value)\n")
@@ -123,6 +131,7 @@ def test_a_note_is_in_the_answer_and_the_markdown_too(lab, index, why):
     assert "Which is right is not known" in done.json["markdown"]
 
 
+@pytest.mark.slow
 def test_repeat_is_the_least_that_anything_runs(lab, index, why):
     weekly(index, "a", [GOOD, BAD])
     lab.write("repro.py", CHECK)

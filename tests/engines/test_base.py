@@ -1,5 +1,6 @@
 import subprocess
 
+import pytest
 from support.labs import script
 
 # What auditwheel's policies up to manylinux_2_34 let a wheel expect of the system.
@@ -9,6 +10,7 @@ libXrender.so.1 libICE.so.6 libSM.so.6 libGL.so.1 libgobject-2.0.so.0 libgthread
 libglib-2.0.so.0 libz.so.1 libexpat.so.1"""
 
 
+@pytest.mark.slow
 def test_it_has_every_library_that_manylinux_allows(lab, quick):
     body = f"import ctypes\nfor name in {MANYLINUX.split()}: ctypes.CDLL(name)"
     lab.write("step.py", script(body, python="3.6"))  # which brings no libexpat of its own

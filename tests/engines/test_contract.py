@@ -52,6 +52,7 @@ def test_endings_are_told_apart(run, kind):
     assert status.startswith("exit") or result["log"].endswith(f"{status}\n")
 
 
+@pytest.mark.slow
 def test_a_hang_is_stored_only_where_the_signature_expects_it(run):
     hang = "import signal, time; signal.signal(15, signal.SIG_IGN); time.sleep(600)"
     unexpected = [run(hang, "--timeout", "1", "--signature", "boom") for _ in range(2)]
@@ -145,6 +146,7 @@ def test_a_step_has_a_working_loopback_and_none_of_the_hosts_name_servers(run):
     assert result["verdict"] == "pass", result["log"]
 
 
+@pytest.mark.slow
 def test_the_oldest_python_runs_the_supervisor(run):
     result = run("import os, sys; print(sys.version, 'é'); os.abort()", python="3.6")
     assert result["reason"] == "killed by SIGABRT"

@@ -76,6 +76,7 @@ def test_the_cache_that_fixedin_uses_is_restored_and_saved():
     assert "steps.restore.outputs.cache-hit != 'true'" in STEPS["prune"]["if"]
 
 
+@pytest.mark.slow
 def test_a_check_passes_and_then_names_what_differs(lab, index, quick, bwrap):
     lab.widget_matrix(index, "bp")
     quick("matrix")
@@ -117,6 +118,7 @@ def project(lab, index):
     }
 
 
+@pytest.mark.slow
 def test_why_names_the_release_and_awkward_inputs_arrive_unchanged(lab, project, bwrap):
     runner = Runner(lab)
     log = runner.run(arguments=f"--engine {bwrap} --python 3.12", **project).out
@@ -128,6 +130,7 @@ def test_why_names_the_release_and_awkward_inputs_arrive_unchanged(lab, project,
     assert any("Broke in widget 1.1" in line for line in messages)
 
 
+@pytest.mark.slow
 def test_an_upgrade_puts_its_answer_and_its_diff_in_the_summary(lab, index, bwrap):
     lab.use(index)
     index.history("widget", "ppb")

@@ -17,6 +17,7 @@ def test_a_folder_is_given_whole(lab, quick, tmp_path):
     assert "one" in quick("run", "repro.py", "--file", f"{tmp_path}/data/").json["log"]
 
 
+@pytest.mark.slow
 def test_a_variable_reaches_the_step_and_nothing_that_is_kept(lab, index, engine):
     lab.use(index)
     index.history("widget", "p")
@@ -64,6 +65,7 @@ def test_bad_input(plain_lab, option, text, said):
     assert said in error and SECRET not in error
 
 
+@pytest.mark.slow
 def test_a_model_is_fetched_on_the_host_and_read_by_its_name(lab, quick, tmp_path):
     body = """
         import os, huggingface_hub
@@ -77,6 +79,7 @@ def test_a_model_is_fetched_on_the_host_and_read_by_its_name(lab, quick, tmp_pat
         assert "the Hub has no" in quick("run", "repro.py", "--hf", "team/absent", status=2).err
 
 
+@pytest.mark.slow
 def test_a_model_has_its_short_name_and_only_the_files_asked_for(lab, quick, tmp_path):
     body = """
         import os, huggingface_hub

@@ -129,6 +129,7 @@ def widget(lab, index):
     index.add("widget", "1.1", "2025-03-02", "def check(): pass")
 
 
+@pytest.mark.slow
 def test_a_failure_names_its_cell(lab, widget, quick):
     lab.write("data.csv", "1")
     cells = ["%pip install widget==1.0", "import widget\ndef use():\n    widget.check()"]
@@ -139,6 +140,7 @@ def test_a_failure_names_its_cell(lab, widget, quick):
     assert quick("bisect", "a.ipynb", "widget").json["pin"] == ">=1.1"
 
 
+@pytest.mark.slow
 def test_a_cell_that_cannot_start_is_no_bug(lab, widget, quick):
     for cell in ("%%sql\nselect 1", "x = (", "import widget.gone"):
         notebook(lab.root / "a.ipynb", "%pip install widget==1.0", cell)
@@ -161,6 +163,7 @@ def test_why_follows_the_saved_error(lab, index, widget, quick):
     assert quick("why", "a.ipynb").json["fixed"]["after"] == "1.1"
 
 
+@pytest.mark.slow
 def test_a_package_from_git_is_not_replaced_by_the_indexs(lab, widget, quick):
     repository = lab.root.parent / "widget"
     commit(repository, source_files("widget", "2.0", "def check(): raise ValueError('from git')"))
@@ -181,6 +184,7 @@ def test_old_and_new_ipythons_run_it(lab, quick, options):
     assert reason == "in cell 3: AssertionError: ['a', 1]"
 
 
+@pytest.mark.slow
 def test_data_above_a_notebook_needs_its_project(lab, quick):
     lab.write("data/a.txt", "1")
     (lab.root / "notebooks").mkdir()

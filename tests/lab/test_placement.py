@@ -1,8 +1,10 @@
+import pytest
 from support.labs import script
 
 HOLD = "# [tool.fixedin]\n# hold = true\n# ///\n"
 
 
+@pytest.mark.slow
 def test_a_step_that_writes_the_reference_can_be_held(lab, index, quick):
     lab.use(index)
     for number, value in enumerate([1, 1, 2]):

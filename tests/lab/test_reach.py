@@ -183,6 +183,7 @@ def plain_python(tmp_path_factory):
     return venv / "bin/python"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", AWKWARD)
 def test_an_awkward_script_agrees_with_a_plain_venv(warm_lab, engines, plain_python, name):
     lab = warm_lab
@@ -202,6 +203,7 @@ def test_an_awkward_script_agrees_with_a_plain_venv(warm_lab, engines, plain_pyt
             assert result["verdict"] == ("pass" if is_right else "bug"), result
 
 
+@pytest.mark.slow
 def test_a_step_can_say_pytest(lab, quick):
     lab.write("c/case.toml", 'steps = ["pytest -q -o python_functions=check checks.py"]')
     lab.write("c/checks.py", script("def check_it(): assert 0, 'the bug'"))

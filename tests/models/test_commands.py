@@ -32,7 +32,7 @@ def test_a_matrix_puts_runtimes_side_by_side_and_gives_each_reason(lab, quick):
     first = lab.files("out")
     for text in (done.err, first["matrix.md"].decode(), first["index.html"].decode()):
         words = " ".join(text.replace("\\", "").split())
-        assert "runs rightly on onnxruntime 1.20.1, 1.21.0, and on opencv" in words
+        assert "runs correctly on onnxruntime 1.20.1, 1.21.0, and on opencv" in words
         assert "opencv-python-headless 5.0.0.93: crashes when run: killed by SIGFPE" in words
 
 

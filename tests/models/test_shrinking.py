@@ -60,6 +60,12 @@ def test_each_kind_of_failure_gets_its_smallest_graph(quick, model, failing, ops
     assert (found["ops"], found["optimizers"]) == (ops, optimizers)
 
 
+def test_why_does_not_shrink_again_what_it_has_shrunk(quick):
+    first, again = (quick("why", "hidden-pool.onnx", "--with", FAILING).json for _ in range(2))
+    assert first["shrunk"]["ops"] == POOL
+    assert (again["runs"], again["shrunk"]) == (0, first["shrunk"] | {"runs": 0})
+
+
 def test_a_script_is_watched_for_its_model_and_its_inputs(lab, quick):
     write_case(lab, "average-pool", (1, 1, 4, 4))
     error = quick("shrink", "pool", "--model", "mode.onnx", "--out", "out", status=2).err

@@ -5,6 +5,7 @@ THREAD = "import threading; threading.Thread(target=widget.check).start()"
 SWALLOWED = "try: widget.check()\nexcept Exception as error: print(error)"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("body", [THREAD, SWALLOWED])
 def test_a_printed_signature_passes_with_a_note_and_bad_output_finds_it(lab, index, quick, body):
     lab.use(index)
@@ -34,6 +35,7 @@ def test_a_signature_that_matches_a_warning_shows_the_real_error_too(lab, quick)
     assert "KeyError: 'key'" in done.notes
 
 
+@pytest.mark.slow
 def test_a_pattern_that_would_never_end_is_refused(lab, quick):
     lab.write("repro.py", script("print('a' * 108_000 + '! failed'); raise SystemExit('the bug')"))
     assert quick("run", "repro.py", "--signature", ".*the bug").json["verdict"] == "bug"

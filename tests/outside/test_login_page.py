@@ -24,6 +24,7 @@ def broken(lab, index):
     lab.write("repro.py", script("import widget; widget.check()", "widget"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", SEARCHES)
 def test_a_warm_cache_does_not_stand_in(index, quick, broken, command):
     quick(*command.split())

@@ -13,6 +13,7 @@ def shown_operators(page):
     return page.locator("#operators tbody:visible .name a").all_inner_texts()
 
 
+@pytest.mark.slow
 def test_a_search_leaves_its_operators_and_a_link_opens_the_tests(visit):
     page = visit()
     assert len(shown_operators(page)) > 150

@@ -22,6 +22,7 @@ PyMODINIT_FUNC PyInit_widget(void) { return PyModule_Create(&module); }
 """
 
 
+@pytest.mark.slow
 def test_releases_with_only_a_source_archive_are_bisected(lab, index, quick):
     lab.use(index)
     for number, day in enumerate(["2024-01-01", "2024-05-01"]):
@@ -75,6 +76,7 @@ def test_a_c_extension_builds_and_a_broken_one_gives_the_compilers_error(lab, in
     assert "building 'widget' extension" in result["log"]
 
 
+@pytest.mark.slow
 def test_a_setup_py_reaches_neither_the_network_nor_a_host_file(lab, engine, tmp_path):
     secret, written = tmp_path / "secret", tmp_path / "written"
     secret.write_text("private")
@@ -137,6 +139,7 @@ def test_a_wheel_rebuilt_under_the_same_name_is_run_anew(lab, index, quick):
     assert seen == [("bug", False), ("pass", False), ("bug", True)]
 
 
+@pytest.mark.slow
 def test_with_a_git_revision_or_a_folder(lab, index, quick, tmp_path):
     lab.use(index)
     repository = tmp_path / "repository"
@@ -167,7 +170,7 @@ def test_with_a_git_revision_or_a_folder(lab, index, quick, tmp_path):
     [
         ("./absent", "is not a wheel, a source archive or a folder"),
         ("./empty", "has no pyproject.toml or setup.py"),
-        ("widget-1.0-py3-none-any.whl", "is not a sound wheel"),
+        ("widget-1.0-py3-none-any.whl", "is not a valid wheel"),
         ("https://example.org/widget-1.0-py3-none-any.whl", "Give its file"),
     ],
 )

@@ -11,6 +11,7 @@ def widgets(worker):
     return {path.read_text() for path in worker.cache.glob("environments/*/lib/*/*/widget.py")}
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_local_verdicts(lab, index, quick, cluster):
     lab.widget_matrix(index, "bbop")
     lab.write("images/gpu.toml", 'packages = ["widget==1.0"]\ngpu = true')
@@ -38,6 +39,7 @@ def tls_settings(folder):
     return {f"DASK_DISTRIBUTED__COMM__{key}": str(value) for key, value in settings.items()}
 
 
+@pytest.mark.slow
 def test_a_cluster_with_tls_serves_only_a_client_with_a_certificate(
     lab, index, cluster, bwrap, tmp_path
 ):
@@ -56,6 +58,7 @@ def test_a_cluster_with_tls_serves_only_a_client_with_a_certificate(
     assert (cells["demo@widget-1.0"], cells["demo@widget-1.1"]) == ("bug", "pass")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("address", "settings", "status", "words"),
     [
@@ -94,6 +97,7 @@ def test_a_killed_worker_loses_no_cell(lab, index, quick, cluster, bwrap):
     assert lab.finish(process).cells() == quick("matrix").cells()
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_the_workers_containers(lab, index, cluster, bwrap):
     lab.write("step.py", script("import time; open('started', 'w'); time.sleep(600)"))
     address, workers = cluster(index)
@@ -110,6 +114,7 @@ def test_ctrl_c_ends_the_workers_containers(lab, index, cluster, bwrap):
     wait_for(lambda: not running(), seconds=60)
 
 
+@pytest.mark.slow
 def test_a_scheduler_without_fixedin_is_refused_on_connecting(lab, index, cluster, quick):
     lab.widget_matrix(index, "p")
     hide = """

@@ -65,6 +65,7 @@ def test_a_run_that_the_disk_cannot_hold_stops_before_it_installs(lab, index, qu
     assert not (lab.cache / "environments").exists()
 
 
+@pytest.mark.slow
 def test_a_plan_says_when_sizes_are_unknown_and_fails_when_the_index_does(lab, index, quick):
     heavy_lab(lab, index, 0)
     assert "no size for shared, widget" in quick("matrix", "--plan").notes

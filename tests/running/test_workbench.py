@@ -36,6 +36,7 @@ def steps_alive(lab):
     return [path for path in Path("/proc").glob("[0-9]*/cmdline") if name in command(path)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_lab_loses_no_cell_and_leaves_no_container(lab, index, engine, how):
     slow_matrix(lab, index)
@@ -73,6 +74,7 @@ def test_a_stop_during_an_install_leaves_no_half_environment(lab, index, quick, 
     assert quick("run", "step").json["verdict"] == "pass"
 
 
+@pytest.mark.slow
 def test_two_labs_share_a_cache_and_build_each_thing_once(lab, index, engine):
     lab.widget_matrix(index)
     lab("lock")
@@ -84,6 +86,7 @@ def test_two_labs_share_a_cache_and_build_each_thing_once(lab, index, engine):
     assert len([path for path in index.requests if path.startswith("/files/")]) == 3
 
 
+@pytest.mark.slow
 def test_a_live_labs_containers_and_entries_are_left_alone(lab, index, engine):
     slow_matrix(lab, index)
     index.add("unused", "1.0", "2024-03-01")
@@ -104,6 +107,7 @@ def test_a_live_labs_containers_and_entries_are_left_alone(lab, index, engine):
     assert lab.json("run", "other.py", "--engine", engine, "--rerun")["verdict"] == "pass"
 
 
+@pytest.mark.slow
 def test_a_dead_index_is_an_error_and_is_not_kept(lab, index, quick):
     lab.widget_matrix(index)
     lab("lock")
@@ -150,6 +154,7 @@ def test_a_container_killed_from_outside_is_an_error(lab, docker_client):
     assert lab.finish(process, 3).json["verdict"] == "error"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", ["4k", "12m"])
 def test_a_full_disk_is_an_error_even_if_the_step_hides_it(lab, bwrap, size):
     """The lab's scratch folder is a small tmpfs, in a mount namespace of the test's own."""

@@ -108,6 +108,7 @@ def disk_use(folder):
     return int(subprocess.check_output(["du", "-sB1", folder]).split()[0])
 
 
+@pytest.mark.slow
 def test_two_sweeps_at_once_that_are_larger_than_the_limit_lose_nothing(lab, index, bwrap):
     lab.use(index)
     index.history("widget", "bbbppp", extra={"weights.bin": "x" * 20 * MB})
@@ -127,6 +128,7 @@ def test_two_sweeps_at_once_that_are_larger_than_the_limit_lose_nothing(lab, ind
     assert all(lab("matrix", "first.py", *options).cells("cached").values())
 
 
+@pytest.mark.slow
 def test_a_limit_below_one_environment_still_gives_the_answer(lab, index, quick):
     lab.use(index)
     index.history("widget", "pb")

@@ -47,6 +47,7 @@ def test_offline_the_stored_lock_serves_and_its_age_is_told(lab, index, today):
     assert "comes from the cache, and is 3 days old" in offline.notes
 
 
+@pytest.mark.slow
 def test_why_finds_a_fix_that_came_after_its_first_answer(lab, index, quick, today):
     lab.write("repro.py", script("import widget; widget.check()", "widget==1.1"))
     assert quick("why", "repro.py").json["fixed"] is None

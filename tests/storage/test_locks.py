@@ -7,6 +7,7 @@ from support.labs import script
 CHECK = "import widget; widget.check()"
 
 
+@pytest.mark.slow
 def test_a_patch_release_of_python_is_that_one_or_unavailable(lab, quick):
     lab.write("repro.py", "import sys; assert sys.version_info[:3] == (3, 12, 3)")
     result = quick("run", "repro.py", "--python", "3.12.3").json
@@ -58,6 +59,7 @@ def breaks_with_a_later_dependency(index):
     index.add("widget", "1.0", "2024-03-01", "from dep import check", ["dep"])
 
 
+@pytest.mark.slow
 def test_an_index_without_upload_times_is_named_and_its_locks_do_not_last(lab, index, quick):
     lab.use(index)
     breaks_with_a_later_dependency(index)
@@ -75,6 +77,7 @@ def test_an_index_without_upload_times_is_named_and_its_locks_do_not_last(lab, i
     assert b"undated" not in b"".join(lab.files("images/locks").values())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", [["matrix"], ["bisect", "c", "widget"]])
 def test_stored_results_without_upload_times_give_way(lab, index, quick, first):
     lab.use(index)

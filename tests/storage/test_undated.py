@@ -21,6 +21,7 @@ def fill(index, dates):
         index.add("widget", f"2.{number}", DAYS[dates]("widget", day), code, requires=["core"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dates", DAYS)
 def test_why_finds_the_same_break_whatever_the_dates(lab, index, quick, dates):
     lab.use(index)
@@ -32,6 +33,7 @@ def test_why_finds_the_same_break_whatever_the_dates(lab, index, quick, dates):
     assert ("by the order of versions" in done.notes) is (dates != "right")
 
 
+@pytest.mark.slow
 def test_two_undated_breaks_are_both_found(lab, index, quick):
     lab.use(index)
     for number in range(4):
@@ -42,6 +44,7 @@ def test_two_undated_breaks_are_both_found(lab, index, quick):
     assert {one["package"]: one["after"] for one in breaks} == {"left": "1.2", "right": "1.2"}
 
 
+@pytest.mark.slow
 def test_with_no_dates_no_day_is_named_as_the_earliest(lab, index, quick):
     lab.use(index)
     index.history("widget", "bbb")

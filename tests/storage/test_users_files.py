@@ -20,7 +20,7 @@ def contents_of(folder):
 
 def test_a_file_that_was_edited_meanwhile_stops_all(tmp_path, old):
     (tmp_path / "b.txt").write_bytes(b"edited")
-    with pytest.raises(FixedinError, match=r"b\.txt has changed meanwhile"):
+    with pytest.raises(FixedinError, match=r"b\.txt changed while fixedin ran"):
         replace_all(dict.fromkeys(old, b"new"), old)
     assert contents_of(tmp_path) == old | {tmp_path / "b.txt": b"edited"}
 

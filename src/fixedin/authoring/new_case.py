@@ -47,7 +47,9 @@ class Draft:
 def case_folder(lab: Lab, name: str) -> Path:
     folder = lab.root / "cases" / plain_name(name, "NAME")
     if name.startswith("_"):
-        raise BadInput(f"NAME: a lab passes over names that start with '_'. Use '{name[1:]}'.")
+        raise BadInput(
+            f"NAME: fixedin ignores cases with names that start with '_'. Use '{name[1:]}'."
+        )
     for taken in (folder, folder.with_name(f"{name}.py")):
         refuse_occupied(taken, "Choose another name, or edit that case.")
     return folder

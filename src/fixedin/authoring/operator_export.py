@@ -30,7 +30,7 @@ from fixedin.text import suggestion
 def export_regression(context: Context, test: str, wanted: OperatorsOptions) -> Exported:
     if wanted.op or wanted.check:
         flag = "--op" if wanted.op else "--check"
-        raise BadInput(f"{flag}: has no use with --export. Leave it out.")
+        raise BadInput(f"{flag}: cannot be used with --export. Leave it out.")
     local = context.local
     assert local
     table = stored_table(context, None)

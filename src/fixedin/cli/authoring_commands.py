@@ -13,13 +13,18 @@ from fixedin.text import one_line, printable, read_text, shell_word, shown, vers
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add("init", _init, "start a lab of your own", "fixedin init my-lab")
+    parser = commands.add(
+        "init",
+        _init,
+        "start a lab: a folder that keeps cases and their results",
+        "fixedin init my-lab",
+    )
     parser.add_argument("folder", nargs="?", metavar="DIR", help="default: here")
 
     parser = commands.add(
         "inspect",
         _inspect,
-        "show what the lab reads in a file; none of its code is run",
+        "show what fixedin reads in a file; none of its code is run",
         "fixedin inspect model.onnx\nfixedin inspect uv.lock\n"
         "fixedin inspect requirements.txt --python 3.9",
     )
@@ -44,7 +49,10 @@ def register(commands: Commands) -> None:
     source = parser.add_mutually_exclusive_group()
     source.add_argument("script", nargs="?", type=Path, metavar="SCRIPT|MODEL")
     source.add_argument(
-        "--from-report", type=Path, metavar="FILE", help="what it takes out is never run"
+        "--from-report",
+        type=Path,
+        metavar="FILE",
+        help="take the code and versions from this report; nothing is run",
     )
     options.add(parser.add_argument_group("for a model"), table.NewModelOptions)
     options.add_json(parser)
@@ -52,8 +60,10 @@ def register(commands: Commands) -> None:
     parser = commands.add(
         "export",
         _export,
-        "write a reproducer that a maintainer runs without this lab",
+        "write a reproducer that a maintainer runs without fixedin",
         "fixedin export repro.py --with numpy==1.17.2 --passing numpy==1.17.3 --out for-upstream",
+        usage="[options] CASE",
+        common="--with --passing --out --json",
     )
     options.add_case(parser, optional=commands.needs_no_case)
     options.add(parser, table.CaseOptions, table.ToleranceOptions, table.ImageOption)

@@ -30,10 +30,10 @@ def _evidence(found: Blame) -> list[str]:
     changes = "these changes" if found.cause[1:] else "this change"
     lines = [
         f"  The good environment fails with {changes} alone, in {found.runs_of_cause} runs. "
-        f"Of what the script needs, {len(found.compared)} differ."
+        f"{len(found.compared)} of the packages that it needs differ."
     ]
     if found.is_confirmed:
-        lines.append("  The bad environment passes with the cause put back.")
+        lines.append("  The bad environment passes once that change is undone.")
     for package, cause in found.releases.items():
         releases = f"{package} {cause.bracket.passing} -> {cause.bracket.failing}"
         lines.append(f"  Release: {releases}, the last that passes and the first that fails.")

@@ -15,6 +15,8 @@ def register(commands: Commands) -> None:
         "run a case, a script or a command, and give its verdict",
         "fixedin run repro.py --with onnxruntime==1.19.0 --signature 'corner average'\n"
         "fixedin run -- pytest -x",
+        usage="[options] (CASE | -- COMMAND)",
+        common="--with --python --signature --repeat --log --json",
     )
     options.add_case(parser, optional=True)
     parser.add_argument("--log", action="store_true", help="show the whole log")
@@ -23,8 +25,10 @@ def register(commands: Commands) -> None:
     parser = commands.add(
         "shell",
         _shell,
-        "open a shell in a cell's container, with the earlier steps' files",
+        "open a shell in a case's container, with the files of its earlier steps",
         "fixedin shell opencv-reshape-mul --image opencv-4.2",
+        usage="[options] CASE",
+        common="--with --python --image --step --command",
     )
     options.add_case(parser)
     parser.add_argument("--step", metavar="SCRIPT", help="default: the last step in the image")

@@ -48,12 +48,14 @@ def build_parser(needs_no_case: bool = False) -> tuple[Parser, Commands]:
         description="Which version fixed it, which broke it, and what do I pin?",
         epilog="example:\n  fixedin why repro.py\n\n"
         "exit status: 0 answered; 1 not answered, or --check found a difference;\n"
-        "2 bad input; 3 the lab failed; 130 interrupted",
+        "2 bad input; 3 fixedin failed; 130 interrupted",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
-    parser.add_argument("--lab", metavar="DIR", help="the lab (default: here)")
+    parser.add_argument(
+        "--lab", metavar="DIR", help="the folder with cases/ and images/ (default: here)"
+    )
     commands = Commands(parser, needs_no_case)
     running = (why_command, upgrade_command, matrix_commands, case_commands, search_commands)
     others = (results_commands, authoring_commands, machine_commands)

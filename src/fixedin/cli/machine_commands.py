@@ -43,7 +43,7 @@ def _list(arguments: Arguments) -> int:
     for case in lab.cases_as_shown:
         optional = " (optional)" if case.optional else ""
         lines.append(wrapped(f"  {case.name}{optional}: {case.title}", " " * 6))
-        lines += [wrapped(f"    + {row.name}: {row.about}", " " * 8) for row in case.rows[1:]]
+        lines += [wrapped(f"    {row.label}: {row.about}", " " * 8) for row in case.rows[1:]]
     lines.append("Images")
     for family, columns in lab.families.items():
         if family:
@@ -73,9 +73,9 @@ def _doctor(arguments: Arguments) -> int:
         lines.append(f"{'ok' if check.ok else 'no'}  {check.name:12} {one_line(check.detail)}")
         lines += [f"    {'fix:':12} {check.fix}"] if check.fix else []
     ready = can_run(checks)
-    needs = "The lab needs disk, memory, the index, conda-forge, and one engine."
+    needs = "fixedin needs disk space, memory, the package index, conda-forge, and one engine."
     needs += " For GPU cases, that engine must run the CUDA program." if arguments.gpu else ""
-    lines.append("This machine can run the lab." if ready else needs)
+    lines.append("This machine can run fixedin." if ready else needs)
     options.emit(arguments, doctor_document(checks), "\n".join(lines))
     return 0 if ready else LabError.exit_status
 
@@ -99,7 +99,7 @@ def _cache(arguments: Arguments) -> int:
     lines.append(f"{megabytes(total):>9}  in all, at {cache.root}")
     lines.append(f"{megabytes(usual_limit):>9}  is its limit, which {LIMIT_VARIABLE} sets")
     if limit is not None:
-        over = " The rest is run records, locks, or in use." if total > limit else ""
+        over = " What is left is stored runs, locks, and entries in use." if total > limit else ""
         lines.append(f"Removed {removed} entries.{over}")
     document = {"path": str(cache.root), "bytes": total, "parts": parts, "removed": removed}
     options.emit(arguments, document | {"limit": usual_limit}, "\n".join(lines))

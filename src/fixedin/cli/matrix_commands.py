@@ -9,7 +9,7 @@ from fixedin.cli import options
 from fixedin.cli.options import Arguments, Commands
 from fixedin.errors import BadInput, LabError
 from fixedin.request import option_table as table
-from fixedin.request.options import filled, flags_given, options_of
+from fixedin.request.options import filled, flags_given
 from fixedin.text import shown
 
 if TYPE_CHECKING:
@@ -20,16 +20,16 @@ def register(commands: Commands) -> None:
     parser = commands.add(
         "matrix",
         _matrix,
-        "run every case in every image, and write the table",
+        "run a model, a script or all cases on many versions, and show the table",
         "fixedin matrix --case 'ort-*' --image 'onnxruntime-1.1[89]'\n"
         "fixedin matrix model.onnx\n"
         "fixedin matrix repro.py --sweep 'onnx>=1.15' --sweep 'onnxruntime>=1.17'",
+        usage="[options] [CASE]",
+        common="--sweep --case --image --all --plan --check --out --json",
     )
-    options.add_running(parser, table.MatrixKeywords, less=options_of(table.OneCaseOptions))
-    parser.add_argument("--shard", metavar="I/N", help="only part I of N; `merge` joins them")
-    alone = parser.add_argument_group("one case, with no lab")
-    options.add_case(alone, optional=True)
-    options.add(alone, table.OneCaseOptions)
+    options.add_case(parser, optional=True, or_else="nothing, for the cases of the lab folder")
+    options.add_running(parser, table.MatrixKeywords)
+    parser.add_argument("--shard", metavar="I/N", help="run only part I of N; `merge` joins them")
 
     parser = commands.add(
         "lock", _lock, "make the missing locks, and remove the unused", "fixedin lock --upgrade"
@@ -43,7 +43,7 @@ def register(commands: Commands) -> None:
     parser = commands.add(
         "images",
         _images,
-        "bake images into tagged, self-contained Docker images",
+        "build a tagged, self-contained Docker image of each column",
         "fixedin images 'opencv-4.[1-7]'\ndocker run --rm -it fixedin/opencv-4.2",
     )
     parser.add_argument("globs", nargs="*", metavar="GLOB", help="only these images")

@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from fixedin.cli.help_sections import SECTIONS, section_of
 from fixedin.envelope import enveloped
 from fixedin.errors import BadInput
 from fixedin.request.options import Option, filled, options_of
@@ -24,6 +25,19 @@ _WIDEST = 120
 
 
 class Parser(argparse.ArgumentParser):
+    def __init__(self, common: str = "", **settings: Any) -> None:
+        """With `common`, the flags that most users need, its help has sections."""
+        super().__init__(**settings, add_help=False)
+        self._common = common
+        self._sections = {title: self.add_argument_group(title) for title in SECTIONS if common}
+        self.add_argument("-h", "--help", action="help", help="show this help and exit")
+
+    def add_argument(self, *flags: str, **settings: Any) -> argparse.Action:
+        if self._common and flags[0].startswith("-"):
+            section = self._sections[section_of(flags[-1], self._common)]
+            return section.add_argument(*flags, **settings)
+        return super().add_argument(*flags, **settings)
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message}\nSee `{self.prog} --help`.\n")
 
@@ -39,11 +53,20 @@ class Commands:
         self.parsers: dict[str, Parser] = self._subparsers.choices
 
     def add(
-        self, name: str, handler: Callable[[Arguments], int], about: str, example: str
+        self,
+        name: str,
+        handler: Callable[[Arguments], int],
+        about: str,
+        example: str,
+        usage: str = "",
+        common: str = "",
     ) -> Parser:
+        """`usage` follows the command's name, in place of a list of all its options."""
         parser = self._subparsers.add_parser(
             name,
             help=about,
+            usage=f"%(prog)s {usage}" if usage else None,
+            common=common,
             description=f"{about[0].upper()}{about[1:]}.",
             epilog="example:\n" + "\n".join(f"  {line}" for line in example.split("\n")),
             formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -52,13 +75,16 @@ class Commands:
         parser.set_defaults(handler=handler, warnings=[], command_words=())
         # Also taken before the command, so an absent one must not overwrite that.
         parser.add_argument(
-            "--lab", metavar="DIR", default=argparse.SUPPRESS, help="the lab (default: here)"
+            "--lab",
+            metavar="DIR",
+            default=argparse.SUPPRESS,
+            help="the folder with cases/ and images/ (default: here)",
         )
         return parser
 
 
 def add_json(parser: Parser) -> None:
-    parser.add_argument("--json", action="store_true", help="one JSON document on stdout")
+    parser.add_argument("--json", action="store_true", help="print one JSON document on stdout")
 
 
 def add(parser: argparse._ActionsContainer, *groups: Any, less: Collection[str] = ()) -> None:
@@ -86,7 +112,9 @@ def _settings(option: Option) -> dict[str, Any]:
 def add_running(parser: Parser, *groups: type, less: Collection[str] = ()) -> None:
     """Adds the groups, and what only the command line offers to a command that runs cases."""
     add(parser, *groups, less=less)
-    parser.add_argument("--baked", action="store_true", help="run in baked Docker images")
+    parser.add_argument(
+        "--baked", action="store_true", help="run in built Docker images, for a remote daemon"
+    )
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     add_json(parser)
 

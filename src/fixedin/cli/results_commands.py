@@ -24,7 +24,7 @@ def register(commands: Commands) -> None:
         "--format",
         type=lambda word: _SPELLINGS.get(word, word),
         choices=_FILES,
-        help="only this one, on stdout unless --out is given",
+        help="write only this format, on stdout unless --out is given",
     )
     parser.add_argument("--from", dest="source", type=Path, metavar="DIR", help="default: results/")
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: beside the results")
@@ -45,7 +45,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "sources", nargs="+", type=Path, metavar="RESULTS", help="a results folder or matrix.json"
     )
-    parser.add_argument("--out", type=Path, metavar="DIR", help="instead of results/")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="write here, not to results/")
     options.add_json(parser)
 
 

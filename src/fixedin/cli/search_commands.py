@@ -27,10 +27,14 @@ def register(commands: Commands) -> None:
         "find the release that broke a case, the one that fixed it, and the pin",
         "fixedin bisect repro.py onnxruntime --range '>=1.15' --signature 'corner average'\n"
         "fixedin bisect numpy -- pytest -x",
+        usage="[options] (CASE PACKAGE | PACKAGE -- COMMAND)",
+        common="--range --with --python --signature --compare --all --json",
     )
     # Were CASE always optional, `CASE --all PACKAGE` would give its word to PACKAGE.
     options.add_case(parser, optional=commands.needs_no_case)
-    parser.add_argument("package", metavar="PACKAGE", help="one that a step names, or python")
+    parser.add_argument(
+        "package", metavar="PACKAGE", help="a package that the script uses, or python"
+    )
     options.add_running(parser, BisectKeywords)
 
     parser = commands.add(
@@ -40,6 +44,8 @@ def register(commands: Commands) -> None:
         "fixedin blame repro.py --good laptop-freeze.txt --bad server-freeze.txt\n"
         "fixedin blame repro.py --with flask==2.2.3 --good 2023-06-01 --bad today\n"
         "fixedin blame --good v1.2 --bad HEAD -- pytest",
+        usage="--good GOOD --bad BAD [options] (CASE | -- COMMAND)",
+        common="--good --bad --with --python --signature --json",
     )
     options.add_case(parser, optional=True)
     options.add_running(parser, BlameKeywords)
@@ -47,19 +53,23 @@ def register(commands: Commands) -> None:
     parser = commands.add(
         "explain",
         _explain,
-        "go from a boundary to the changed lines, and to the commit",
+        "find the changed lines and the commit behind a break or a fix",
         "fixedin explain repro.py sqlalchemy --between 2.0.32 2.0.33\n"
         "fixedin explain repro.py sqlalchemy --range '>=2' --repo auto",
+        usage="[options] (CASE PACKAGE | PACKAGE -- COMMAND)",
+        common="--between --range --repo --with --out --json",
     )
     options.add_case(parser, optional=commands.needs_no_case)
-    parser.add_argument("package", metavar="PACKAGE", help="one that a step names")
+    parser.add_argument("package", metavar="PACKAGE", help="a package that the script uses")
     options.add_running(parser, ExplainKeywords)
 
     parser = commands.add(
         "shrink",
         _shrink,
-        "go from a whole model to the nodes that fail, and the optimizer to blame",
+        "find the few nodes of a model that fail, and the optimizer to blame",
         "fixedin shrink model.onnx --with onnxruntime==1.20.1 --out small",
+        usage="[options] CASE",
+        common="--with --passing --input --max-time --out --json",
     )
     options.add_case(parser, optional=commands.needs_no_case)
     options.add(parser, ShrinkKeywords)

@@ -19,6 +19,8 @@ def register(commands: Commands) -> None:
         "fixedin upgrade --write -- pytest\n"
         "fixedin upgrade numpy scipy -- pytest tests/unit\n"
         "fixedin upgrade --project . model.onnx",
+        usage="[options] [PACKAGE ...] [SCRIPT | MODEL | -- COMMAND]",
+        common="--write --project --python --requirements --max-time --json",
     )
     parser.add_argument(
         "words",

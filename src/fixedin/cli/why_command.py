@@ -21,10 +21,12 @@ def register(commands: Commands) -> None:
     parser = commands.add(
         "why",
         _why,
-        "from a failing script or a report to what broke it, what fixed it, and a pin",
+        "find which release broke a model, script or test, which fixed it, and what to pin",
         "fixedin why repro.py --with onnxruntime==1.20.1\n"
         "fixedin why https://github.com/OWNER/REPO/issues/1\n"
         "fixedin why -- pytest -x",
+        usage="[options] (CASE | REPORT | -- COMMAND)",
+        common="--with --python --signature --bad --max-time --out --json",
     )
     options.add_case(parser, optional=True, or_else="a report's file or address")
     options.add_running(parser, WhyKeywords)

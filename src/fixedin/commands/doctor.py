@@ -107,7 +107,7 @@ def _resolved(services: Services, packages: list[str]) -> str:
             found = services.uv.resolve(Query((name,), "3.12.0", host.wheel_platform(False)))
             versions = {package.name: package.version for package in found.packages}
             return f"resolved {name} {versions[name]}"
-    return "resolved nothing, since it has no wheel of numpy or of this lab's packages"
+    return "resolved nothing, since it has no wheel of numpy or of the packages in this lab folder"
 
 
 def _engine(services: Services, name: str, working: dict[str, Engine]) -> str:

@@ -46,7 +46,7 @@ def _check_summary(document: Document, status: int) -> str:
     lines += _table(["change", "case", "image", "was", "now"], rows)
 
     errors = [[*_place(cell), cell["reason"]] for cell in cells if cell["verdict"] == "error"]
-    lines += _table(["case", "image", "why the lab could not run it"], errors)
+    lines += _table(["case", "image", "why fixedin could not run it"], errors)
 
     for note in document["notes"]:
         lines += ["", f"Note: {escaped(note)}"]

@@ -186,7 +186,7 @@ def _comparison(table: Table) -> Comparison | None:
     for row in (table, *_workaround_tables(table).values()):
         for key in ("signature", "bad_output"):
             if comparison and key in row.values:
-                raise row.bad(key, "has no use beside `compare`, which decides. Remove one.")
+                raise row.bad(key, "cannot be used with `compare`. Remove one.")
     return comparison
 
 

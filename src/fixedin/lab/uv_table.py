@@ -24,7 +24,7 @@ _DAYS = {"h": 1 / 24, "d": 1, "w": 7}
 def read_uv_table(table: Table) -> tuple[UvTable, list[str]]:
     """Returns what applies, and a note for each key that does not."""
     notes = [
-        f"{table.path.name}: the lab does not apply tool.uv.{key}."
+        f"{table.path.name}: fixedin does not apply tool.uv.{key}."
         for key in table.values
         if key not in _APPLIED
     ]
@@ -40,7 +40,7 @@ def read_uv_table(table: Table) -> tuple[UvTable, list[str]]:
 def read_project_limits(table: Table) -> tuple[UvTable, list[str]]:
     """Returns a project's date, constraints and overrides, and notes on what does not apply."""
     notes = [
-        f"{table.path.name}: the lab does not apply uv's setting {key}."
+        f"{table.path.name}: fixedin does not apply uv's setting {key}."
         for key in _MISSED_IN_A_PROJECT
         if key in table.values
     ]

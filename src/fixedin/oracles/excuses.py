@@ -39,12 +39,12 @@ _NO_TEST_SETUP = re.compile(
 )
 _NO_SUCH_MAGIC = re.compile(r"UsageError: (?:Line|Cell) magic .* not found")
 _LIMIT_ADVICE = {
-    Stop.TIMEOUT: "met the lab's time limit. Raise --timeout",
-    Stop.MEMORY: "met the lab's memory limit. Raise --memory",
+    Stop.TIMEOUT: "reached its time limit. Raise --timeout",
+    Stop.MEMORY: "reached its memory limit. Raise --memory",
     Stop.KILLED: "was killed, as happens when the machine's memory runs out. Free some",
-    Stop.OUTPUT: "met the lab's limit on output. Print less",
-    Stop.PROCESSES: "met the lab's limit on processes. Start fewer",
-    Stop.DISK: "met the lab's limit on files. Write less",
+    Stop.OUTPUT: "reached its limit on output. Print less",
+    Stop.PROCESSES: "reached its limit on processes. Start fewer",
+    Stop.DISK: "reached its limit on files. Write less",
 }
 _FROM_A_BASE = "Give a package that has it with --conda or --with"
 _UNMET = {
@@ -58,9 +58,12 @@ _UNMET = {
     ),
     NeedKind.INPUT: (
         "standard input",
-        "A step gets none. Put the input in the script, or in a file that it reads",
+        "A step gets no input on stdin. Put the input in the script, or in a file that it reads",
     ),
-    NeedKind.REPOSITORY: ("a git repository", "A copy has no .git. Leave out what asks git"),
+    NeedKind.REPOSITORY: (
+        "a git repository",
+        "The copy that runs has no .git folder. Leave out the code that calls git",
+    ),
     NeedKind.EXTRA: ("the extra {}", "Install it with --with {}"),
 }
 

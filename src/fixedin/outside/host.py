@@ -24,7 +24,7 @@ def architecture() -> str:
 
 def _architecture_of(machine: str) -> str:
     if machine.lower() not in _ARCHITECTURES:
-        raise LabError(f"The lab runs on x86-64 and arm64, and this machine is {machine}.")
+        raise LabError(f"fixedin runs on x86-64 and arm64, and this machine is {machine}.")
     return _ARCHITECTURES[machine.lower()]
 
 

@@ -55,7 +55,7 @@ def failing_in_both(one: Result, other: Result) -> list[str]:
 
 
 def left_out_note(tests: Sequence[str], where: str) -> list[str]:
-    return [f"Left out, for failing {where}: {some_of(tests)}."] if tests else []
+    return [f"Left out, because they fail {where}: {some_of(tests)}."] if tests else []
 
 
 @dataclass(frozen=True)

@@ -105,7 +105,9 @@ class Mover:
             return None
         if size <= _LARGER_BY * lock_of(self.side).size + _LARGER_BYTES:
             return None
-        return Result(Verdict.UNAVAILABLE, f"it was left out, for its {megabytes(size)} of wheels")
+        return Result(
+            Verdict.UNAVAILABLE, f"it was left out, because of its {megabytes(size)} of wheels"
+        )
 
     def trial(self, move: Move) -> Trial:
         own_python = lock_of(self.side).python

@@ -58,7 +58,7 @@ def _compared(was: Result, now: Result, tests: Sequence[str], flaky: set[str]) -
         objection = f"it breaks {counted(len(broken), 'other test')}: {some_of(broken)}"
         return WholeRun(now, objection, broken)
     if uncured := [test for test in tests if test not in now.tests.passed]:
-        return WholeRun(now, f"it does not cure {some_of(uncured)}")
+        return WholeRun(now, f"it does not fix {some_of(uncured)}")
     failing = [test for run in now.runs for test in failures_in(run)]
     if now.verdict.failed and not failing:  # something after the tests fails
         return WholeRun(now, _fails(now))

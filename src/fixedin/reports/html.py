@@ -16,6 +16,7 @@ from fixedin.reports.bisect_answer import boundary_line, pin_line
 from fixedin.reports.chart import charts
 from fixedin.reports.compared_answer import not_compared, span_of
 from fixedin.reports.graph_drawing import picture
+from fixedin.reports.reasons import short_reason
 from fixedin.reports.tables import legend, tables
 from fixedin.reports.timeline import timelines
 from fixedin.results.matrix import Cell, Results
@@ -53,6 +54,7 @@ def matrix_html(results: Results) -> str:
         not_compared=not_compared,
         pin_line=pin_line,
         anchor=_anchor,
+        short_reason=short_reason,
         command=_command,
         log_parts=lambda cell: _log_parts(cell, signatures[cell.case, cell.workaround]),
         style=(page_template.FOLDER / "page.css").read_text("utf-8"),

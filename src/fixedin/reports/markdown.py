@@ -23,6 +23,8 @@ def matrix_markdown(results: Results) -> str:
             if table.caption:
                 lines += ["", *(f"- {escaped(rule)}" for rule in table.caption)]
             lines += ["", *_table(table)]
+            if table.reasons:
+                lines += ["", *(f"- {escaped(reason)}" for reason in table.reasons)]
             shown.append(table)
         for found in results.explanations_of(case):
             subject = f"The change in {escaped(found.package)}" if found.boundaries else "The nodes"
@@ -31,15 +33,19 @@ def matrix_markdown(results: Results) -> str:
     notes = ["A failing cell links to its log; in a range, to the newest release's."]
     notes += [*legend(shown), *matrix_notes(results)]
     lines += ["", "## Notes", "", *(f"- {escaped(note)}" for note in notes)]
-    workarounds = [
-        f"- {escaped(f'{case.name} + {row.name}: {row.about}')}"
-        for case in results.cases_as_shown
-        for row in case.rows
-        if row.name and row.about
-    ]
-    if workarounds:
-        lines += ["", "## Workarounds", "", *workarounds]
+    lines += _described_rows(results, "Workarounds", are_checks=False)
+    lines += _described_rows(results, "Checks", are_checks=True)
     return "\n".join(lines) + "\n"
+
+
+def _described_rows(results: Results, title: str, are_checks: bool) -> list[str]:
+    items = []
+    for case in results.cases_as_shown:
+        for row in case.rows:
+            if row.name and row.about and row.is_a_check is are_checks:
+                name = f"{case.name}, {row.name}" if are_checks else f"{case.name} {row.label}"
+                items.append(f"- {escaped(f'{name}: {row.about}')}")
+    return ["", f"## {title}", "", *items] if items else []
 
 
 def _answer_line(results: Results, case: CaseInfo) -> str:

@@ -54,7 +54,7 @@ def node_rows(found: Shrunk) -> list[AnswerRow]:
         f"Alone, that fails on {found.package} {found.failing}, and passes on {found.passing}."
     )
     if not found.is_smallest:
-        text += " The search was stopped, so fewer may do."
+        text += " The search was stopped, so fewer nodes may be enough."
     return [AnswerRow("The nodes", text), AnswerRow("Their error", found.reason, is_code=True)]
 
 

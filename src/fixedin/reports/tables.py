@@ -11,6 +11,7 @@ from packaging.version import Version
 from fixedin import names
 from fixedin.outcomes import Verdict
 from fixedin.reports.model_lines import reason_lines, reason_of
+from fixedin.reports.reasons import reasons_of_grid, reasons_of_row
 from fixedin.reports.rules import rules
 from fixedin.results.grids import Grid, grids
 from fixedin.results.histories import histories
@@ -19,7 +20,6 @@ from fixedin.results.matrix import CaseInfo, Cell, Coordinate, ImageInfo, Result
 
 T = TypeVar("T")
 
-_OWN_ROW = "as reported"
 _NOT_INSTALLED = "-"
 
 
@@ -48,6 +48,8 @@ class ResultTable:
     down: str = ""  # in a grid, the package whose releases are the rows
     caption: Sequence[str] = ()
     has_reasons: bool = False  # its caption gives each cell's
+    reasons: Sequence[str] = ()  # of the cells that fail, where the caption does not
+    has_checks: bool = False
 
     def word(self, cell: Cell) -> str:
         """A grid can have many pairs that do not install, and they are not its news."""
@@ -72,9 +74,11 @@ def legend(shown: Sequence[ResultTable]) -> list[str]:
     lines = []
     if any(cell.verdict is Verdict.OTHER and not table.has_reasons for table, cell in cells):
         lines.append("other: it failed, but not with the bug's signature.")
+    if any(table.has_checks for table in shown):
+        lines.append("check: the row tests something about the bug. It is not a workaround.")
     if any(table.word(cell) == _NOT_INSTALLED for table, cell in cells):
         lines.append(
-            f"{_NOT_INSTALLED}: the pair cannot be installed or run here. That is no failure."
+            f"{_NOT_INSTALLED}: the pair cannot be installed or run here. That is not a failure."
         )
     if any(heading.last for table in shown for heading in table.headings):
         lines.append("A range stands for the columns that ran in it, not for every release.")
@@ -109,12 +113,17 @@ def _of_columns(results: Results, case: CaseInfo, folded: bool) -> ResultTable:
                 headings.append(Heading(package, first.version or first.name, end, first.subjects))
                 columns.append(column(last))
     rows = []
+    reasons = []
+    has_checks = False
     for number, row in enumerate(case.rows):
-        label = f"+ {row.name}" if row.name else _OWN_ROW
-        rows.append(Row(label, [cells[number] for cells in columns]))
+        cells = [own[number] for own in columns]
+        if any(cells):
+            rows.append(Row(row.label, cells))
+            has_checks |= row.is_a_check
+        if row.name or not case.has_a_model:
+            reasons += reasons_of_row(results, case, row)
     caption = [*_meaning(case), *(reason_lines(results, case) if case.has_a_model else ())]
-    shown = [row for row in rows if any(row.cells)]
-    return ResultTable(headings, shown, caption=caption, has_reasons=case.has_a_model)
+    return ResultTable(headings, rows, "", caption, case.has_a_model, reasons, has_checks)
 
 
 def _reason(cell: Cell | None) -> str:
@@ -126,7 +135,7 @@ def _meaning(case: CaseInfo) -> list[str]:
     if comparison is None:
         return []
     if not comparison.is_measured:
-        return ["bug: it prints something else than the reference does"]
+        return ["bug: its output differs from the output of the reference"]
     return [f"bug: it takes at least {comparison.factor:g} times the reference's {comparison.kind}"]
 
 
@@ -156,7 +165,8 @@ def _of_grid(grid: Grid, folded: bool) -> ResultTable:
         cells = [grid.cells.get((run[-1], other[-1])) for other in across]
         rows.append(Row(_span(*_ends(run)), cells))
     start = f"with {grid.workaround}, " if grid.workaround else ""
-    return ResultTable(headings, rows, grid.down[0].spoken, [start + rule for rule in rules(grid)])
+    caption = [start + rule for rule in rules(grid)]
+    return ResultTable(headings, rows, grid.down[0].spoken, caption, reasons=reasons_of_grid(grid))
 
 
 def _runs_of_lines(grid: Grid, folded: bool) -> list[list[Coordinate]]:

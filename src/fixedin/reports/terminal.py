@@ -54,6 +54,7 @@ def matrix_text(results: Results, colour: bool = False, width: int = TABLE_WIDTH
                 lines.append("")
             lines += [wrapped(f"  {rule}", width=width) for rule in table.caption]
             lines += table_lines(table, width, paint)
+            lines += [wrapped(f"  {reason}", width=width) for reason in table.reasons]
             shown.append(table)
         for package, chart in charts(results, case).items():
             lines += ["", f"  {package}", *chart_lines(chart)]

@@ -27,7 +27,7 @@ _ADVICE = {  # as the first remedy, and as a later one
 
 def headline(found: Why) -> str:
     if found.outcome == "not-reproduced":
-        return "Not reproduced. That is no all-clear: see what was tried"
+        return "Not reproduced. The bug may still exist: see what was tried"
     is_output = found.compare == "output"
     parts = ["stopped early"] if found.outcome == "interrupted" else []
     parts += ["reproduced, and flaky"] if found.is_flaky else []

@@ -74,7 +74,10 @@ def _with_comparison(case: Case, changes: Adjustments) -> Case:
     """The command line's way of telling the bug replaces the case's."""
     if changes.signature or changes.bad_output:
         if changes.compare:
-            raise BadInput("--compare: decides by itself. Leave out --signature and --bad-output.")
+            raise BadInput(
+                "--compare: already says what counts as the bug. "
+                "Leave out --signature and --bad-output."
+            )
         case = replace(case, comparison=None)
     own = case.comparison
     rtol, atol, factor = changes.rtol, changes.atol, changes.factor

@@ -73,7 +73,9 @@ class Ends:
 def read_ends(context: Context, request: Request, given: Sequence[Given]) -> Ends:
     listings = [end.listing for end in given if end.listing]
     if not listings and request.is_dated:
-        raise BadInput("--as-of: has no use when --good and --bad are both dates. Leave it out.")
+        raise BadInput(
+            "--as-of: cannot be used when --good and --bad are both dates. Leave it out."
+        )
     base = replace(replace(request, python=None).trial, reference=None)
     listed = _listed(context, request, base, listings) if listings else []
     if listed:

@@ -44,7 +44,9 @@ def read_given(context: Context, request: Request, word: str | Path, option: str
     if is_date or re.fullmatch(r"\d[\d\s./T:-]*", text):
         return Given(text.lower(), as_of=as_of(text, option))
     if advice := git.why_no_commit(folder):
-        raise BadInput(f"{option}: '{text}' is no file, date or revision that git shows. {advice}")
+        raise BadInput(
+            f"{option}: '{text}' is not a file, a date or a revision that git knows. {advice}"
+        )
     raise BadInput(
         f"{option}: '{text}' is neither a file nor a date, nor a git revision. Give the output of "
         "pip freeze, a lock file, a date such as 2024-01-31, today, or a revision such as HEAD~1."

@@ -62,7 +62,7 @@ def model_case(context: Context, word: str | Path, changes: Adjustments) -> Case
     """Reads the model in a container, so that bad input is refused before any runtime runs."""
     if changes.project or changes.files:
         flag = "--project" if changes.project else "--file"
-        raise BadInput(f"{flag}: has no use with a model. Give its inputs with --input.")
+        raise BadInput(f"{flag}: cannot be used with a model. Give its inputs with --input.")
     if changes.plan:  # nothing may run
         return _case(_located(context, word, changes.hf)[0], [], changes)
     path, on_the_hub = _located(context, word, changes.hf)
@@ -139,7 +139,7 @@ def _located(context: Context, word: str | Path, hf: Sequence[str]) -> tuple[Pat
         if not path.is_file():
             raise BadInput(f"--hf: {on_the_hub.repository} has no file '{word}'. Check its name.")
     elif on_the_hub:
-        raise BadInput(f"--hf: has no use with the file {shown(path)}. Leave one of them out.")
+        raise BadInput(f"--hf: cannot be used with the file {shown(path)}. Leave one of them out.")
     elif not path.exists():
         near = suggestion(str(word), map(str, path.parent.glob("*.onnx")))
         raise BadInput(f"{shown(path)}: there is no such file.{near}")

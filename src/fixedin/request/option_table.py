@@ -33,8 +33,8 @@ def _environment(flag: str, help: str) -> Option:
 
 
 class ModelOptions(TypedDict, total=False):
-    input: Annotated[Place, Option("--input FILE.npz", "a model's inputs (default: made up)")]
-    expected: Annotated[Place, Option("--expected FILE.npz", "its right outputs for --input")]
+    input: Annotated[Place, Option("--input FILE.npz", "the model's inputs (default: generated)")]
+    expected: Annotated[Place, Option("--expected FILE.npz", "the correct outputs for --input")]
     shape: Annotated[
         Names, repeated("--shape NAME=SIZES", "the shape of a model's input, as in x=1x3x224x224")
     ]
@@ -67,7 +67,10 @@ class CaseOptions(ModelOptions, HubOption, total=False):
         Names, repeated("--group NAME", "install this dependency group of the project")
     ]
     requirements: Annotated[
-        Names, repeated("--requirements FILE", "install this file; or hold a lock file's versions")
+        Names,
+        repeated(
+            "--requirements FILE", "install a requirements file, or use a lock file's versions"
+        ),
     ]
     env: Annotated[
         Names,
@@ -77,11 +80,14 @@ class CaseOptions(ModelOptions, HubOption, total=False):
         Mapping[str, str | Path] | None,
         Option("--file [NAME=]PATH...", "put this file or folder in the steps' working folder"),
     ]
-    workaround: Annotated[Text, Option("--workaround NAME", "that row of the case")]
+    workaround: Annotated[Text, Option("--workaround NAME", "run this workaround of the case")]
     python: Annotated[Text, Option("--python X.Y[.Z]", "run on this Python")]
-    signature: Annotated[Text, Option("--signature RE", "only this failure is the bug")]
+    signature: Annotated[
+        Text, Option("--signature RE", "count a failure as the bug only if its output matches")
+    ]
     bad_output: Annotated[
-        Text, Option("--bad-output RE", "output that matches is the bug, even with exit 0")
+        Text,
+        Option("--bad-output RE", "count output that matches as the bug, even with exit status 0"),
     ]
     timeout: Annotated[
         Number, Option("--timeout S", "time limit for each step, in seconds", parse=float)
@@ -90,7 +96,7 @@ class CaseOptions(ModelOptions, HubOption, total=False):
 
 
 class ImageOption(TypedDict, total=False):
-    image: Annotated[Text, Option("--image NAME", "run in this image")]
+    image: Annotated[Text, Option("--image NAME", "use the versions of this file in images/")]
 
 
 class CommandOption(TypedDict, total=False):
@@ -108,7 +114,11 @@ class ToleranceOptions(TypedDict, total=False):
 
 class CompareOptions(ToleranceOptions, total=False):
     compare: Annotated[
-        Text, Option("--compare output|time|memory", "a difference in this is the bug")
+        Text,
+        Option(
+            "--compare output|time|memory",
+            "count a change in the output, time or memory as the bug",
+        ),
     ]
     factor: Annotated[
         Number, Option("--factor F", "the ratio of time or memory that counts (default: 1.5)")
@@ -129,21 +139,30 @@ class RepeatOption(TypedDict, total=False):
 class EngineOptions(TypedDict, total=False):
     engine: Annotated[
         Text,
-        Option("--engine", "default: the first that works", choices=("docker", "podman", "bwrap")),
+        Option(
+            "--engine",
+            "what runs the containers (default: the first that works)",
+            choices=("docker", "podman", "bwrap"),
+        ),
     ]
     rerun: Annotated[bool, switch("--rerun", "ignore stored runs")]
 
 
 class JobsOption(TypedDict, total=False):
     jobs: Annotated[
-        int | None, Option("-j --jobs N", "steps at once (default: one a core)", parse=int)
+        int | None,
+        Option("-j --jobs N", "run N steps at once (default: one for each core)", parse=int),
     ]
 
 
 class AsOfOption(TypedDict, total=False):
     as_of: Annotated[
         str | date | None,
-        Option("--as-of WHEN", "resolve what is not pinned as of this date, or today", convert=str),
+        Option(
+            "--as-of WHEN",
+            "take unpinned packages as they were on this date, or today",
+            convert=str,
+        ),
     ]
 
 
@@ -163,7 +182,9 @@ class RunningOptions(EngineOptions, ResolveOptions, total=False):
 class TimeOption(TypedDict, total=False):
     max_time: Annotated[
         float | None,
-        Option("--max-time SECONDS", "stop then, and answer with what is known", parse=float),
+        Option(
+            "--max-time SECONDS", "stop after this time, and answer with what is known", parse=float
+        ),
     ]
 
 
@@ -188,7 +209,7 @@ class SweepOption(TypedDict, total=False):
         Names,
         repeated(
             "--sweep REQ",
-            "a column for each minor of this package; give two for a grid; "
+            "run each minor release of this package; give two for a grid; "
             "STEP:REQ moves it in one step only",
         ),
     ]
@@ -207,12 +228,12 @@ class WholeLabOptions(TypedDict, total=False):
 
     cases: Annotated[Names, repeated("--case GLOB", "only these cases, optional or not")]
     images: Annotated[Names, repeated("--image GLOB", "only these images, optional or not")]
-    all: Annotated[bool, switch("--all", "the optional cases and images too")]
+    all: Annotated[bool, switch("--all", "run the optional cases and images too")]
     check: Annotated[bool, switch("--check", "write nothing; exit 1 if a stored verdict differs")]
 
 
 class InspectKeywords(ModelOptions, HubOption, EngineOptions, total=False):
-    python: Annotated[Text, Option("--python X.Y", "judge markers for this Python")]
+    python: Annotated[Text, Option("--python X.Y", "evaluate environment markers for this Python")]
 
 
 class NewModelOptions(ModelOptions, HubOption, ToleranceOptions, EngineOptions, total=False):
@@ -236,7 +257,7 @@ class MatrixKeywords(
 ):
     case: Annotated[Place, Option("")]
     plan: Annotated[bool, switch("--plan", "run nothing; say what it would download and need")]
-    out: Annotated[Place, _out("instead of results/")]
+    out: Annotated[Place, _out("write here, not to results/")]
 
 
 class BisectKeywords(RangeOptions, ImageOption, SearchOptions, RepeatOption, total=False):
@@ -255,7 +276,8 @@ class BlameKeywords(SearchOptions, RepeatOption):
 
 class ExplainKeywords(RangeOptions, CommitOptions, ImageOption, SearchOptions, total=False):
     between: Annotated[
-        Sequence[str] | None, Option("--between BEFORE AFTER", "default: each boundary of a bisect")
+        Sequence[str] | None,
+        Option("--between BEFORE AFTER", "the two releases (default: found by a bisect)"),
     ]
     out: Annotated[Place, _out("write patches, Markdown and JSON")]
 
@@ -300,13 +322,13 @@ class OperatorsKeywords(EngineOptions, JobsOption, total=False):
     sweep: Annotated[
         Names,
         repeated(
-            "--sweep REQ", "the last release of each minor in this (default: onnxruntime, OpenCV)"
+            "--sweep REQ", "run each minor release of this runtime (default: onnxruntime, OpenCV)"
         ),
     ]
     op: Annotated[
         Names, repeated("--op NAME", "only this operator; without --sweep, from stored results")
     ]
-    out: Annotated[Place, _out("instead of results/; or for the reproducer")]
+    out: Annotated[Place, _out("write the table or the reproducer here, not to results/")]
     check: Annotated[bool, switch("--check", "write nothing; exit 1 on a new regression")]
     export: Annotated[Text, Option("--export TEST", "write a reproducer of its regression")]
     lab: Annotated[Place, Option("")]

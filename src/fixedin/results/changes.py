@@ -84,7 +84,7 @@ def with_known_flakiness(stored: Results, fresh: Results) -> Results:
         old = stored.by_key.get(cell.key)
         was_flaky = old is not None and old.verdict is Verdict.FLAKY and old.digest == cell.digest
         if old and was_flaky and cell.verdict.decisive and _same_locks(old, cell):
-            note = f"The stored runs of this were flaky, and now it gave {cell.verdict}."
+            note = f"The stored runs were flaky, and now it gave {cell.verdict}."
             result = replace(
                 old.result, cached=cell.result.cached, notes=(*cell.result.notes, note)
             )

@@ -25,6 +25,16 @@ class RowInfo:
     remedy: bool = False
     digest: str = field(default="", compare=False)  # of the row as reported; "" if not recorded
 
+    @property
+    def is_a_check(self) -> bool:
+        return self.name is not None and not self.remedy
+
+    @property
+    def label(self) -> str:
+        if self.name is None:
+            return "as reported"
+        return f"check: {self.name}" if self.is_a_check else f"+ {self.name}"
+
 
 @dataclass(frozen=True)
 class CaseInfo:

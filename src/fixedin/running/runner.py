@@ -89,7 +89,7 @@ class Runner:
         result = combine([*fresh, *kept], trial.comparison)
         if was in (None, now):
             return result
-        note = f"The stored runs of this were {was}, and now it gave {now}."
+        note = f"The stored runs were {was}, and now it gave {now}."
         return replace(result, notes=(*result.notes, note))
 
     def _recorded_attempts(self, trial: Trial, locks: Sequence[Lock], first: int) -> list[Result]:
@@ -225,7 +225,7 @@ class Runner:
         if outcome is None:  # it ran, and is on disk
             outcome = services.records.get(key)
         if outcome is None:
-            raise LabError("A run's record was removed while the lab ran. Run again.")
+            raise LabError("A run's record was removed while fixedin ran. Run again.")
         return outcome, key not in self._fresh
 
 

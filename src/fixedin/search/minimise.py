@@ -42,7 +42,7 @@ def first_to_flip(flips: Callable[[frozenset[str]], bool]) -> Flips:
 
 
 def smallest(differences: Differences) -> list[str]:
-    """A set that flips the verdict, from which nothing can be left out.
+    """A set that changes the result, from which nothing can be left out.
 
     This is delta debugging: try each part, then all but each part, then smaller parts.
     """

@@ -15,7 +15,9 @@ Regroup = Callable[[dict[int, Result]], dict[int, Result]]  # gives each pass it
 _NO_BOUNDARY_DEPENDS = (
     "no wheel; it was not built, since no boundary depends on it (--all builds it)"
 )
-_OTHERS_FAILED = "no wheel; it was not built, since its neighbours fail to (--all builds it)"
+_OTHERS_FAILED = (
+    "no wheel; it was not built, since the releases beside it do not build (--all builds it)"
+)
 
 
 @dataclass(frozen=True)

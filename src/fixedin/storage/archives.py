@@ -71,7 +71,7 @@ def unpack(archive: Path, target: Path, label: str) -> None:
                 path.chmod(0o755 if member.is_executable else 0o644)
         _make_links(links, target, label)  # last, so that no file is written through one
     except _DAMAGED as error:
-        raise Unavailable(f"{label} is not a sound archive: {one_line(str(error), 200)}") from None
+        raise Unavailable(f"{label} is not a valid archive: {one_line(str(error), 200)}") from None
 
 
 def _has_one_top_folder(archive: Path, label: str) -> bool:

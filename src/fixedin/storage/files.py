@@ -107,7 +107,7 @@ class Files:
             elif asset.content is not None:
                 draft.write_bytes(asset.content)
             elif file_sha256(shutil.copyfile(asset.source, draft)) != asset.sha256:
-                raise LabError(f"{shown(asset.source)} changed while the lab ran. Run again.")
+                raise LabError(f"{shown(asset.source)} changed while fixedin ran. Run again.")
             return self._admit(draft, asset)
 
     def _admit(self, draft: Path, asset: Asset) -> Path:

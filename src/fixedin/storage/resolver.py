@@ -175,7 +175,7 @@ class Resolver:
             near = names.suggest_version(exact, list(self._pythons.patches()))
             return f"conda-forge has no Python {exact}.{near}"
         known = self._pythons.known()
-        return f"no Python is {specifier}: the lab has {known[0].minor} to {known[-1].minor}"
+        return f"no Python is {specifier}: fixedin has {known[0].minor} to {known[-1].minor}"
 
     def _attempts(
         self, spec: EnvSpec, pins: dict[str, Published], day: datetime | None

@@ -81,7 +81,7 @@ class Sources:
         if empty := [path for path in paths if not any((folder / path).glob("*"))]:
             self._monitor.warn(
                 f"The copy of {what} lacks its submodules: {some_of(empty)}. "
-                "Only a folder has them, after `git submodule update --init`."
+                "To include them, give a folder, after `git submodule update --init`."
             )
 
     def _note_pointers(self, folder: Path, entries: list[git.Entry]) -> None:

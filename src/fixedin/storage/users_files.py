@@ -19,7 +19,9 @@ def replace_all(new: Mapping[Path, bytes], old: Mapping[Path, bytes]) -> None:
     try:
         for path, data in new.items():
             if (path.read_bytes() if path.exists() else None) != old.get(path):
-                raise FixedinError(f"{shown(path)} has changed meanwhile. Run the command again.")
+                raise FixedinError(
+                    f"{shown(path)} changed while fixedin ran. Run the command again."
+                )
             drafts[path].write_bytes(data)
             if path in backups:
                 shutil.copymode(path, drafts[path])

@@ -74,7 +74,7 @@ def read_wheel(path: Path) -> Built:
         )
     except (zipfile.BadZipFile, ValueError, KeyError) as error:
         raise Unavailable(
-            f"{path.name} is not a sound wheel: {one_line(str(error), 200)}"
+            f"{path.name} is not a valid wheel: {one_line(str(error), 200)}"
         ) from None
 
 

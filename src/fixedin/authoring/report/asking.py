@@ -217,7 +217,9 @@ def _reported(report: _Report, cases: Sequence[ReportedCase], day: str | None) -
     found = {release.package for release in releases if release.is_named}
     for package in stated.keys() & projects.keys() - found - nightly.keys():
         version = stated[package][0]
-        report.context.monitor.warn(f"The index has no {package} {version}, so that was left open.")
+        report.context.monitor.warn(
+            f"The index has no {package} {version}, so its version was not pinned."
+        )
     return Reported(
         cases=cases,
         releases=releases,

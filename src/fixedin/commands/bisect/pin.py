@@ -42,7 +42,7 @@ def for_the_whole_command(
         versions = listed(sorted(harmful, key=Version))
         tests = sorted({test for tests in harmful.values() for test in tests})
         others = counted(len(tests), "other test")
-        notes.append(f"The pin keeps out {versions}, for {others} that failed: {some_of(tests)}.")
+        notes.append(f"The pin excludes {versions}, for {others} that failed: {some_of(tests)}.")
     return known, [*notes, *_outside_the_project(prober, known, failing)]
 
 

@@ -235,7 +235,7 @@ class Search:
         if without.pin != known.pin and without.pin:
             admitted = SpecifierSet(without.pin).filter(known.also_failing, prereleases=True)
             versions = listed(sorted(admitted, key=Version))
-            remarks.append(f"The pin also keeps out {versions}, seen to fail outside this search.")
+            remarks.append(f"The pin also excludes {versions}, seen to fail outside this search.")
         return remarks
 
     def _to_try_today(self, passing: list[ReleaseResult]) -> list[ReleaseResult]:

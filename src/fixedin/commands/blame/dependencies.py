@@ -152,4 +152,4 @@ def _notes(found: Blame, ends: Ends) -> Iterator[str]:
     for boundary in found.breaks:
         yield from (f"In {boundary.package}: {sentence}" for sentence in boundary.evidence)
     if not found.is_confirmed:
-        yield "With the cause put back, the bad environment fails in another way."
+        yield "With that change undone, the bad environment fails in another way."

@@ -37,7 +37,7 @@ def reproduce(prober: Prober, ends: Ends) -> Pair:
         if whole or all(needed >= set(side.requires) for side in ends.listed):
             break
         context.monitor.note(
-            "what the script needs does not show it; installing all that is listed"
+            "the bug does not show with the script's own packages; installing every listed package"
         )
     if pair.bad.sighting is Sighting.PASSES:
         prober.look_again(prober.probe_one(bad))
@@ -64,5 +64,5 @@ def _not_reproduced(ends: Ends, labels: Sequence[str], pair: Pair) -> str:
     elif ends.listed:
         lines.append("Check the signature, and what was dropped.")
     else:
-        lines.append("Check the signature and the dates. Hold what you pin with --with NAME==X.")
+        lines.append("Check the signature and the dates. Keep your pins with --with NAME==X.")
     return "\n".join(lines)

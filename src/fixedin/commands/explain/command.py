@@ -155,7 +155,7 @@ def explain_boundary(
     ends = in_one_environment(own)
     if ends is None:
         why = (
-            "It got no further than the release: with the same Python and dependencies, the two "
+            "No changed lines were found: with the same Python and dependencies, the two "
             "do not differ, or cannot be installed. `fixedin bisect` names the cause."
         )
         return replace(start, evidence=(why,))

@@ -25,7 +25,7 @@ TrialAt = Callable[[str], Trial | None]  # None: the commit cannot be had
 
 _MOST_RUNS = 40
 _MOST_RANKED = 200
-_FLIPS = "and the verdict flips between the two."
+_FLIPS = "and the result differs between the two."
 
 
 def find_commit(
@@ -62,7 +62,7 @@ def find_commit(
         whose = "the nodes' and the optimizer's" if of_nodes else "the script's"
         why = f"These commits are guesses from {whose} names, and untested. Try --build."
     else:
-        why = "No commit was settled: the repository's source does not give the two verdicts here."
+        why = "No commit was found: the repository's source does not give the two verdicts here."
     commits = tuple(_named(commit, tested=False) for commit in likely)
     return replace(found, commits=commits, evidence=(*found.evidence, why))
 

@@ -42,7 +42,7 @@ class Grafts:
                     names = " and ".join(unit.name for unit in self._lines.units)
                     return commit, (
                         f"{ends.release(end)} was run with {names} as at this commit and as at "
-                        "its parent, and the verdict flips between the two."
+                        "its parent, and the result differs between the two."
                     )
                 if parent == LATER:
                     break

@@ -70,7 +70,7 @@ def find_lines(ends: ReleasePair, script: str, start: Explained) -> FoundLines:
     changes = find_changes(trees, traces, script, ends.results[ends.failing].log)
 
     def no_further(why: str) -> FoundLines:
-        evidence = f"It got no further than the release: {why}."
+        evidence = f"No changed lines were found: {why}."
         return FoundLines(replace(start, evidence=(evidence,)), changes, [], [])
 
     if not changes.units:
@@ -85,20 +85,22 @@ def find_lines(ends: ReleasePair, script: str, start: Explained) -> FoundLines:
     )
     if found is None:
         tried = f"{len(ends.tried)} mixtures of its {len(changes.units)} changes"
-        return no_further(f"none of {tried} flips the verdict")
+        return no_further(f"none of {tried} changes the result")
     group, end = found
     of_units = _Mixtures(group, ends, changes, end, _MOST_RUNS)
     keys = smallest(of_units)
     if len(keys) > _MOST_UNITS:
-        return no_further(f"the fewest changes that were seen to flip the verdict are {len(keys)}")
+        return no_further(f"the fewest changes that were seen to change the result are {len(keys)}")
     choice = _fewest_hunks(replace(of_units, members=keys))
     flipped = _ends_that_flip(ends, changes, choice, end)
     if end not in flipped:
-        return no_further("a mixture flipped the verdict once, but not when it was run again")
+        return no_further("a mixture changed the result once, but not when it was run again")
     units = [changes.units[key] for key in keys]
     explained = _explained(ends, changes, choice, flipped, start)
     if of_units.ran_out:
-        explained = replace(explained, evidence=(*explained.evidence, "Fewer changes may do."))
+        explained = replace(
+            explained, evidence=(*explained.evidence, "Fewer changes may be enough.")
+        )
     return FoundLines(explained, changes, units, flipped)
 
 
@@ -159,7 +161,9 @@ def _explained(
         if own in flipped:
             evidence.append(f"{subject} {_outcome(ends, own)}.")
         elif own in ends.usable:
-            evidence.append(f"The reverse does not hold: {subject} does not flip, or does not run.")
+            evidence.append(
+                f"The reverse does not hold: {subject} does not change the result, or does not run."
+            )
     if compiled and changed:
         evidence.append(f"No patch is saved, since it would lack {some_of(compiled)}.")
     if patch and not as_text(patch):

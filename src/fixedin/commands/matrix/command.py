@@ -83,7 +83,7 @@ def matrix(context: Context, wanted: MatrixOptions) -> MatrixDone:
         return MatrixDone(fresh, found, folder, notes, checked_nothing)
     if is_another_question:
         notes.append(
-            "Results with --as-of are not stored in the lab's. To keep them, add --out DIR."
+            "Results with --as-of are not stored in results/. To keep them, add --out DIR."
         )
         return MatrixDone(fresh, None, None, notes)
     current = current_files(context.lab, plan)

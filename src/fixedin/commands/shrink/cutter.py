@@ -79,7 +79,7 @@ class ModelCutter:
             path.parent.mkdir(parents=True, exist_ok=True)
             (self._step.work / path.name).replace(path)
             if path.is_symlink() or not path.is_file():  # the container is not trusted
-                raise NoCut(f"its {path.name} is no plain file")
+                raise NoCut(f"its {path.name} is not a plain file")
         return made
 
     def files(self, candidate: Candidate) -> dict[str, Path]:

@@ -53,7 +53,9 @@ def subjects(
     plain = replace(trial, signature=None, bad_output=None, fails_in=None, notes=())
     plain = replace(plain, steps=trial.steps[: number + 1])
     if not may_load_a_model(placed):
-        raise NoModel(f"{placed.step.script} fails, and is no model, nor a script with a runtime.")
+        raise NoModel(
+            f"{placed.step.script} fails, but it is neither a model nor a script that loads one."
+        )
     if placed.step.model:
         _check_name(wanted, [placed.step.script])
         yield Subject(plain, placed.step.script, writer=_writer(local, plain, placed.step.script))
@@ -63,7 +65,9 @@ def subjects(
     try:
         left = local.left_by(watching_trial, number + 1)
     except Unavailable:
-        raise NoModel(f"{placed.step.script} met a limit as it was watched for a model.") from None
+        raise NoModel(
+            f"{placed.step.script} reached a limit while fixedin looked for its model."
+        ) from None
     files = {asset.name: asset for asset in (*placed.step.files, *left)}
     loads = _loads(local, files) or _guessed_loads(placed, left)
     _check_name(wanted, [load.model for load in loads])

@@ -180,11 +180,10 @@ def _lacking(start: Start) -> list[str]:
     (result,) = start.bug.prober.whole_results([start.bug.probe.trial])
     lacks = {} if start.bug.probe.trial.signature else lacking_in(result)
     texts = dict.fromkeys(text for texts in lacks.values() for text in texts)
-    return (
-        [f"Left out, for what the container lacks: {some_of(list(lacks))}. {' '.join(texts)}"]
-        if lacks
-        else []
-    )
+    if not lacks:
+        return []
+    subject = "Left out, because the container lacks something that they need"
+    return [f"{subject}: {some_of(list(lacks))}. {' '.join(texts)}"]
 
 
 def _left_out(start: Start, findings: Findings) -> list[str]:

@@ -139,5 +139,5 @@ def _checked(context: Context, request: Request, wanted: WhyOptions) -> Given | 
         raise BadInput(f"--bad: takes a file, a revision or a date. Use --with {wanted.bad}.")
     bad = read_given(context, request, wanted.bad, "--bad")
     if bad.as_of and request.is_dated:
-        raise BadInput("--as-of: has no use when --bad is a date. Leave it out.")
+        raise BadInput("--as-of: cannot be used when --bad is a date. Leave it out.")
     return bad

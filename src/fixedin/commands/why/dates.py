@@ -202,7 +202,7 @@ def _about_today(probe: Probe, behind: Sequence[str]) -> str:
     if probe.sighting is Sighting.SAME:
         return f"{subject} still have it: {_named(probe)}.{left_out}"
     if probe.sighting is Sighting.REWORDED:
-        return f"{subject} fail at the same place, in other words ({reason}).{left_out}"
+        return f"{subject} fail at the same place, with another message ({reason}).{left_out}"
     return f"{subject} fail in another way ({reason}).{left_out}"
 
 
@@ -211,7 +211,7 @@ def _about_the_past(
 ) -> str:
     if undated:  # so no day's environment was really that day's
         same = [probe for probe in by_order if probe.sighting is Sighting.SAME]
-        oldest = f" It is there with {_named(same[-1])}." if same else ""
+        oldest = f" The failure is there with {_named(same[-1])}." if same else ""
         return (
             f"No earlier release that was tried passed.{oldest} The index gives no upload times "
             f"for {some_of(undated)}, so the search went by the order of versions."
@@ -220,7 +220,7 @@ def _about_the_past(
     sentences = []
     if failing:
         sentences.append(
-            f"It is there as far back as {min(failing)}: {_named(by_day[min(failing)])}."
+            f"The failure is there as far back as {min(failing)}: {_named(by_day[min(failing)])}."
         )
     before = [probe.result for day, probe in by_day.items() if day < min(failing, default=date.max)]
     if before:

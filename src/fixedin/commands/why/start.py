@@ -154,7 +154,7 @@ def _doubt(probe: Probe, cure: Probe | None) -> Lack | None:
     if is_a_suite(trial, result) and result.verdict is Verdict.OTHER and not result.tests:
         return Lack(
             "Tests that run",
-            "They did not at the other dates that were tried either. "
+            "The tests did not start at the other dates that were tried either. "
             "Check the folder, the command and the packages.",
         )
     return None

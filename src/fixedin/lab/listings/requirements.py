@@ -74,7 +74,7 @@ class Lines:
         elif index := _INDEX.fullmatch(line):
             self._index(index[1], index[2])
         elif line.startswith("-"):
-            listing.notes.append(f"passed over the option {re.split('[= ]', line)[0]}")
+            listing.notes.append(f"ignored the option {re.split('[= ]', line)[0]}")
         elif columns:
             # The third column is conda's build string, or pip's location.
             name, version, third = columns.groups("")
@@ -84,7 +84,7 @@ class Lines:
 
     def _index(self, option: str, url: str) -> None:
         """No variable is filled in, since the file would choose where its value goes."""
-        self._listing.notes.append(f"passed over the option {option}")
+        self._listing.notes.append(f"ignored the option {option}")
         if "://" in url and "$" not in url:
             self._listing.indexes.append(url.strip("'\""))
             self._listing.dropped.add(self._listing.notes[-1])  # a project does use it

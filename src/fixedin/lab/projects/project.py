@@ -109,7 +109,7 @@ class Project:
             return None
         if _OTHER_PYTHON.fullmatch(words[0]):
             raise BadInput(
-                f"{shown(path)}: asks for {one_line(words[0], 40)}, and the lab has only CPython "
+                f"{shown(path)}: asks for {one_line(words[0], 40)}, and fixedin has only CPython "
                 "with the GIL. To run on that, add --python X.Y."
             )
         named = _PYTHON_VERSION.fullmatch(words[0].partition("/")[0])
