@@ -128,6 +128,7 @@ class Result:
     notes: tuple[str, ...] = ()
     excuse: FailureKind | None = None
     seconds: float = 0  # of one run
+    script_seconds: float = field(default=0, compare=False)  # the same, less its containers' start
     output: str | None = None  # what a run that passed printed
     value: float | None = None  # seconds or MiB, where that is compared
     group: int | None = None  # in a bisect that compares: neighbours that are alike share one

@@ -199,7 +199,7 @@ def test_what_is_not_reproduced_is_no_all_clear(lab, index, why, body, missing):
     done = why("repro.py", "--with", "widget==1.1", status=1)
     found = done.json
     assert (found["outcome"], found["broke"], found["fixed"]) == ("not-reproduced", None, None)
-    assert found["tried"] and not found["pins"] and "no all-clear" in done.err
+    assert found["tried"] and not found["pins"] and "may still exist" in done.err
     assert [text[: len(missing)] for text in found["missing"]] == ([missing] if missing else [])
 
 

@@ -28,7 +28,7 @@ def unpack(tmp_path, content):
     ],
 )
 def test_nothing_leads_out_of_the_folder(tmp_path, files, links):
-    with pytest.raises(Unavailable, match=r"leads outside|not a sound archive"):
+    with pytest.raises(Unavailable, match=r"leads outside|not a valid archive"):
         unpack(tmp_path, archive_of(files, links=links))
     assert [path.name for path in (tmp_path / "deep").iterdir()] == ["target"]
 

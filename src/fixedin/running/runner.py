@@ -181,6 +181,7 @@ class Runner:
                 notes=(*result.notes, *placed.step.notes, *lock.notes, *judgement.notes),
                 excuse=judgement.excuse,
                 seconds=result.seconds + (0 if is_shared else outcome.seconds),
+                script_seconds=result.script_seconds + (0 if is_shared else outcome.script_seconds),
                 tests=outcome.tests,
                 trace=result.trace + outcome.trace,
                 unmet=outcome.unmet,

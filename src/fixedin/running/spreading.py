@@ -29,7 +29,7 @@ class Spreader:
             started: list[Future[Result]] = []
             running: set[Future[Result]] = set()
             for left in range(len(numbers) - 1, 0, -1):
-                may_spread = first.seconds * (left + 1) > _WORTH_A_CONTAINER_SECONDS
+                may_spread = first.script_seconds * (left + 1) > _WORTH_A_CONTAINER_SECONDS
                 while not self._takes_a_core(trial, len(running), may_spread):
                     running = _still_running(running)
                 started.append(pool.submit(attempt, numbers[-left]))
