@@ -77,7 +77,7 @@ def test_a_mix_that_the_metadata_forbids_is_not_blamed(lab, index, quick):
     lab.write("repro.py", script(body, "app", "third"))
     done = blame(lab, quick, good + " app==1", bad + " app==2", "--signature", "AssertionError")
     assert [change["package"] for change in done.json["cause"]] == ["third"]
-    assert "passes with the cause put back" in done.err
+    assert "passes once that change is undone" in done.err
     lab.write("repro.py", script("import app; assert app.VERSION == '1'", "app", "third"))
     done = blame(lab, quick, good + " app==1", bad + " app==2")
     assert [change["package"] for change in done.json["cause"]] == ["app"]

@@ -40,6 +40,16 @@ def test_wheels_that_came_together_keep_only_their_own_files(lab, index, quick):
         assert not [path for path in index.requests if path.startswith("/files/")]
 
 
+def test_an_empty_folder_of_libraries_costs_no_second_install(lab, index, quick):
+    lab.use(index)
+    index.add("a", "1.0", "2024-03-01", extra={"a.libs/": ""})
+    index.add("b", "1.0", "2024-03-01")
+    lab.write("both.py", script("import a, b", "a==1.0", "b==1.0"))
+    assert quick("run", "both.py").json["verdict"] == "pass"
+    assert len(list(lab.cache.glob("unpacked/[ab]--1.0--*/[ab].py"))) == 2
+    assert not list(lab.cache.glob("unpacked/*/a.libs")), "only a second install would keep it"
+
+
 @pytest.fixture
 def services(plain_lab, index, monkeypatch):
     """It has every wheel of an index with extras, markers, a cap, a yank and a late release."""

@@ -47,7 +47,8 @@ class Index:
             f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
             **more.get("extra", {}),
         }
-        members[f"{info}/RECORD"] = "".join(f"{each},,\n" for each in [*members, f"{info}/RECORD"])
+        listed = [path for path in [*members, f"{info}/RECORD"] if not path.endswith("/")]
+        members[f"{info}/RECORD"] = "".join(f"{each},,\n" for each in listed)
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w") as wheel:
             for path, text in members.items():

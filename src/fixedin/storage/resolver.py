@@ -13,12 +13,12 @@ from fixedin import names
 from fixedin.errors import BadInput, NoWheel, Unavailable
 from fixedin.locked import Lock, Locked
 from fixedin.model import TODAY, EnvSpec
-from fixedin.monitor import Once
 from fixedin.outside import host
 from fixedin.outside.index import Index, Published
 from fixedin.outside.torch_index import TORCH_PACKAGES, TorchIndex
 from fixedin.outside.uv import Query, Resolution, Uv
 from fixedin.storage.checked_uv import CheckedUv, default_version
+from fixedin.storage.older_dependencies import OlderDependencies
 from fixedin.storage.pythons import TIME_TO_SUPPORT_A_PYTHON, Python, Pythons
 from fixedin.storage.unpacked import UnpackedWheels
 from fixedin.storage.whole_sets import whole_set
@@ -43,14 +43,14 @@ class Resolver:
         self._fits = Published.fits
         self._pythons = pythons
         self._torch_index = torch_index
-        self._own_day: Once[dict[str, str]] = Once()
+        self._older = OlderDependencies(index, self._uv, pythons)
 
     def with_archives(self, ask: Callable[[Query], Resolution]) -> Resolver:
         """A resolver that asks `ask`, which can build a release that has no wheel."""
         other = copy(self)
         other._uv = CheckedUv(self._index, ask)
         other._fits = Published.can_be_installed
-        other._own_day = Once()
+        other._older = OlderDependencies(self._index, other._uv, self._pythons)
         return other
 
     def lock(self, spec: EnvSpec) -> Lock:
@@ -71,7 +71,7 @@ class Resolver:
             undated = set(found.undated)
             if spec.as_of is None:
                 if day or not spec.is_of_a_project:  # else it gets what its own tool would install
-                    found = self._with_older_dependencies(query, found, day)
+                    found = self._older.preferred(query, found, day)
                 undated = {*found.undated, *_undated_pins(spec, pins)}
             last_day = (day or datetime.now(UTC)) - timedelta(seconds=1 if spec.as_of else 0)
             lock = Lock(
@@ -234,57 +234,6 @@ class Resolver:
                     preferences[package.name] = published.version + ("+cpu" if is_cpu_build else "")
                     break
         return preferences
-
-    def _with_older_dependencies(
-        self, query: Query, found: Resolution, day: datetime | None
-    ) -> Resolution:
-        """Prefers what each older named package was released with; the oldest has its way."""
-        packages = found.packages
-        pinned = filter(names.pin_of, (*query.overrides, *query.constraints))
-        forced = set(map(names.name_of, pinned))
-        if all(package.name in forced for package in packages):
-            return found
-        named = {names.name_of(text) for text in query.requires}
-        older = []
-        for package in packages:
-            if package.name in named and len(packages) > 1:
-                version = default_version(package, query)
-                published = self._index.published(package.name, version, query.index)
-                if published and published.day and (day is None or published.day < day):
-                    older.append((published.day, package))
-        current = {package.name: package.version for package in packages}
-        preferences = dict(current)
-        for own_day, package in sorted(older, key=lambda pair: pair[0], reverse=True):
-            preferences |= self._alone(package, own_day, query)
-        if all(preferences[name] == version for name, version in current.items()):
-            return found
-        return self._uv.resolve(replace(query, preferences=preferences))
-
-    def _alone(self, package: Locked, day: datetime, query: Query) -> dict[str, str]:
-        pin = f"{package.name}=={package.version}"
-
-        def resolve() -> dict[str, str]:
-            # A pure-Python package may be older than this Python, which had no wheels then.
-            earlier = [
-                python.version
-                for python in self._pythons.known(f"<={query.python}")
-                if python.released <= day.date().isoformat()
-            ]
-            two_newest = earlier[::-1][:2]
-            for python in two_newest or [query.python]:
-                alone = Query((pin,), python, query.platform, query.index, day)
-                try:
-                    found = self._uv.resolve(
-                        replace(alone, links=query.links, misdated=query.misdated)
-                    )
-                except Unavailable:
-                    continue
-                return {other.name: other.version for other in found.packages}
-            return {}
-
-        return self._own_day.get(
-            (pin, query.python, query.platform, query.index, query.links), resolve
-        )
 
 
 def _refusal(refusals: list[tuple[str, Unavailable]]) -> Unavailable:

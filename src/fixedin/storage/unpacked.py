@@ -120,7 +120,8 @@ def _installed_apart(
     install(wheels, site)
     tops = _tops_by_package(site)
     owners = Counter(top for own in tops.values() for top in own)
-    present = {_top_of(path.relative_to(site)) for path in (*site.glob("*"), *site.glob("bin/*"))}
+    paths = [path for path in (*site.glob("*"), *site.glob("bin/*")) if not _has_no_effect(path)]
+    present = {_top_of(path.relative_to(site)) for path in paths}
     is_all_listed = present - {".lock", "bin"} == set(owners)
     fillers: dict[Locked, Callable[[Path], None]] = {}
     for wheel in wheels:
@@ -130,6 +131,11 @@ def _installed_apart(
         else:
             fillers[wheel] = partial(install, [wheel])
     return fillers
+
+
+def _has_no_effect(path: Path) -> bool:
+    """Many wheels have an empty NAME.libs. Other empty folders can be imported."""
+    return "." in path.name and path.is_dir() and not any(path.iterdir())
 
 
 def _tops_by_package(site: Path) -> dict[str, set[str]]:
