@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmarks import (
     answer,
     disk,
+    last_release,
     model,
     noise,
     project,
@@ -27,6 +28,7 @@ PARTS = {
     "project": project.measure,
     "why": answer.measure_why,
     "bisect": answer.measure_bisect,
+    "release": last_release.measure,
     "disk": disk.measure,
     "readers": readers.measure,
     "model": model.measure,

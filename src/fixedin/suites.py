@@ -44,6 +44,9 @@ class SuiteRun:
         places = {place for test in tests for place in places_of(test)}
         return [failure for failure in self.failed if failure.test in places]
 
+    def failures_inside(self, place: str) -> list[FailedTest]:
+        return [failure for failure in self.failed if place in places_of(failure.test)]
+
 
 def places_of(test: str) -> list[str]:
     """The test, and each class, file and folder that it is in."""

@@ -64,6 +64,12 @@ def test_the_lines_have_a_limit_of_their_own(index, why, seconds, words):
     assert [one for one in found["not_tried"] if one.startswith("the lines") and words in one]
 
 
+def test_with_no_versions_given_it_says_how_to_give_them(index, why):
+    monthly(index, "widget", [BAD, GOOD])
+    assert "--with NAME==VERSION" in why("repro.py", status=1).notes
+    assert "--with NAME==VERSION" not in why("repro.py", "--with", "widget==1.1", status=1).notes
+
+
 @pytest.mark.slow
 def test_a_dependency_broke_it_later_and_the_package_fixed_it_with_an_undeclared_one(
     lab, index, why

@@ -28,6 +28,20 @@ def why(ask):
     return functools.partial(ask, "why", "--bad", "2024-03-19")  # 1.2 is the newest by then
 
 
+@pytest.mark.parametrize("importing", ["test_it.py", "conftest.py"])
+def test_releases_whose_tests_start_and_then_fail_are_not_called_untested(
+    lab, index, why, importing
+):
+    broken = "raise ImportError('gone')"
+    weekly(index, "a", [GOOD, GOOD, broken, BAD, BAD, GOOD])
+    lab.write("conftest.py", "import a\n" * (importing == "conftest.py"))
+    lab.write("test_it.py", "import a\ndef test_check(): a.check()\n")
+    found = why().json
+    assert steps(found["fixes"]) == [("a", "1.4", "1.5")]
+    assert "could not be installed" not in found["markdown"]
+    assert "1.4 fails in another way" in found["markdown"]
+
+
 def test_an_upgrade_that_breaks_other_tests_is_no_remedy(lab, index, why):
     weekly(index, "a", [GOOD + OLD, GOOD + OLD, BAD + OLD])
     index.add("a", "2.0", "2024-04-01", GOOD)

@@ -7,6 +7,16 @@ from fixedin.cli.options import Arguments, Commands
 from fixedin.errors import LabError
 from fixedin.text import megabytes, one_line, size_in_bytes
 
+_PART_NAMES = {
+    "unpacked": "packages",
+    "bases": "the containers' base",
+    "files": "models, data and scripts",
+    "wheels": "wheels that were built here",
+    "records": "stored runs",
+    "uv": "the index's pages",
+    "conda": "downloads from conda-forge",
+}
+
 
 def register(commands: Commands) -> None:
     options.add_json(commands.add("list", _list, "list the lab's cases and images", "fixedin list"))
@@ -95,7 +105,11 @@ def _cache(arguments: Arguments) -> int:
             remove_run_mutexes(cache)
     parts = sizes(cache.root)
     total = sum(parts.values())
-    lines = [f"{megabytes(size):>9}  {part}" for part, size in parts.items() if size]
+    lines = [
+        f"{megabytes(size):>9}  {_PART_NAMES.get(part, part)}"
+        for part, size in parts.items()
+        if size
+    ]
     lines.append(f"{megabytes(total):>9}  in all, at {cache.root}")
     lines.append(f"{megabytes(usual_limit):>9}  is its limit, which {LIMIT_VARIABLE} sets")
     if limit is not None:

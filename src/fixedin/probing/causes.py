@@ -163,8 +163,12 @@ def _evidence(mover: Mover, bracket: Bracket, contrast: Contrast) -> list[str]:
         error = one_line(mover.prober.criterion.error_in(passing.result), 120)
         sentences.append(f"{bracket.passing} does not pass, but has another failure ({error}).")
     untested = sorted(bracket.untested, key=Version)
-    if tried := [version for version in untested if version in bracket.probes]:
-        sentences.append(f"{listed(tried)} could not be installed or run.")
+    tried = [version for version in untested if version in bracket.probes]
+    ran = [version for version in tried if bracket.probes[version].result.verdict.observed]
+    if ran:
+        sentences.append(f"{listed(ran)} ran, but could not show whether this failure is there.")
+    if not_run := [version for version in tried if version not in ran]:
+        sentences.append(f"{listed(not_run)} could not be installed or run.")
     if unbuilt := [version for version in untested if version not in bracket.probes]:
         sentences.append(
             f"So fixedin did not build {listed(unbuilt)}, for which there is no wheel."

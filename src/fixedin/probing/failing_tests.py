@@ -134,8 +134,11 @@ def _sighting_of(test: str, symptom: Symptom, run: Result) -> Sighting:
     if test in run.tests.passed:
         return Sighting.PASSES
     failures = run.tests.failures_of([test])
+    if not failures and run.tests.passing_among([test]):
+        return Sighting.PASSES
+    failures = failures or run.tests.failures_inside(test)
     if not failures:
-        return Sighting.PASSES if run.tests.passing_among([test]) else Sighting.NOT_RUN
+        return Sighting.NOT_RUN
     other = symptom_of_test(failures[0])
     seen = symptom.sighting_in(other)
     if seen is not Sighting.SAME and missing_in_test(failures[0]):

@@ -148,7 +148,8 @@ class Search:
             one for one in known.boundaries if {one.before, one.after} <= sure and not is_measured
         ]
         for one in boundaries:
-            self.context.monitor.found(f"{one.change} in {self.package} {one.after}")
+            verb = "broke" if one.change == "regressed" else one.change
+            self.context.monitor.found(f"{verb} in {self.package} {one.after}")
         so_far = replace(self._about, probes=known.probes, releases=known.releases, gaps=known.gaps)
         self.keep(replace(so_far, outcome="interrupted", boundaries=tuple(boundaries)))
 

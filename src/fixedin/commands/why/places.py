@@ -21,6 +21,7 @@ from fixedin.request.listed import Installable
 from fixedin.request.request import Request
 from fixedin.running.context import Context
 
+TODAYS_RELEASES = "with today's releases"
 _YEARS_BACK = (1, 2, 3, 4, 6)
 
 
@@ -76,7 +77,7 @@ def _labelled(trial: Trial, words: str) -> Trial:
 
 def _as_of(context: Context, trial: Trial, when: str) -> Iterator[Place]:
     """An old pin was mostly met on a Python of its own day, so that comes before the date's."""
-    words = "with today's releases" if when == TODAY else f"as of {day_of(when)}"
+    words = TODAYS_RELEASES if when == TODAY else f"as of {day_of(when)}"
     spec = replace(spec_of(trial), as_of=when)
     note = None
     if when == TODAY and (pins := pins_below_newest(context.catalog, spec)):

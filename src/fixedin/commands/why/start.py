@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from fixedin import names
-from fixedin.commands.why.places import Place
+from fixedin.commands.why.places import TODAYS_RELEASES, Place
 from fixedin.model import Comparison, Trial
 from fixedin.oracles.compared_output import comparable
 from fixedin.oracles.failures import missing_module
@@ -88,6 +88,11 @@ def with_no_failure(
     if trial.steps[trial.focus].step.model:
         notes += dict.fromkeys(probe.result.reason for _, probe in passing if probe.result.reason)
         notes.append("Name the release that fails with --with, or try many with `fixedin matrix`.")
+    elif [attempt.place for attempt in looked.tried] == [TODAYS_RELEASES]:
+        notes.append(
+            "Only the newest releases were tried. Name the versions with which it fails: "
+            "--with NAME==VERSION, or --bad with a lock file, the output of pip freeze or a date."
+        )
     added = sorted({text for _, probe in passing for text in probe.added})
     missing = [f"{text}. An error asks for it, and with it nothing fails." for text in added]
     return replace(looked, missing=missing, notes=notes)
