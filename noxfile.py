@@ -135,7 +135,7 @@ def coverage(session: nox.Session) -> None:
 
 @nox.session
 def bench(session: nox.Session) -> None:
-    """Measure the lab beside what a user would build instead."""
+    """Measure fixedin beside what a user would build instead."""
     install(session, ".[bench]")
     session.run("python", "-m", "benchmarks", *session.posargs, env={"PYTHONPATH": f"{ROOT}/tests"})
 
@@ -149,7 +149,7 @@ def corpus(session: nox.Session) -> None:
 
 @nox.session
 def own_tools(session: nox.Session) -> None:
-    """Run real projects and notebooks with their own tools and with the lab, and compare."""
+    """Run real projects and notebooks with their own tools and with fixedin, and compare."""
     install(session, ".")
     session.install("poetry", "tox")
     session.run("python", "-m", "benchmarks.own_tools", *session.posargs)

@@ -98,7 +98,9 @@ def test_the_readme_and_the_tutorial(shell, tmp_path, source):
         assert_shows(shell(command), shown)
 
 
-def test_the_readmes_first_try(shell):
-    (first_try,) = [block for block in blocks("README.md", "sh") if "--case" in block]
-    assert_shows(shell(first_try), ["fixed in onnxruntime 1.21.0"])
+def test_the_readmes_install_and_small_matrix(shell):
+    install = blocks("README.md", "sh")[0]
+    assert install.startswith(INSTALL)
+    (small,) = [block for block in blocks("README.md", "sh") if "--case" in block]
+    assert_shows(shell(install + small), ["can run fixedin", "fixed in onnxruntime 1.21.0"])
     assert not shell("git status --porcelain").strip()
