@@ -23,6 +23,7 @@ _NO_NETWORK = ("unshare", "--map-current-user", "--net")
 
 def measure(folder: Path, rounds: int) -> list[Ratio]:
     lab, cache = folder / "lab", folder / "cache"
+    os.environ["FIXEDIN_CACHE_LIMIT"] = "100GB"  # the whole size is what is measured
     for part in ("cases", "images", "results"):
         shutil.copytree(REPOSITORY / part, lab / part)
     plan = matrix_document(lab, cache, "--plan")

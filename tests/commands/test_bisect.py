@@ -202,7 +202,7 @@ def test_what_the_matrix_knows_seeds_the_search(lab, index, quick):
     quick("matrix")
     narrow = quick("bisect", "demo", "widget", "--range", "<1.5")
     assert narrow.json["pin"] == ">=1.2,<=1.4"
-    assert "keeps out 1.8" in narrow.notes
+    assert "excludes 1.8" in narrow.notes
     assert b"broke in widget 1.8, fixed in widget 1.9" in lab.files("results")["matrix.md"]
     assert b"widget&gt;=1.9<" in lab.files("results")["index.html"]
     assert [answer["pin"] for answer in quick("matrix").json["answers"]] == [">=1.9"]

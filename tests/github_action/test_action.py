@@ -88,7 +88,7 @@ def test_a_check_passes_and_then_names_what_differs(lab, index, quick, bwrap):
     runner.run(arguments=f"--engine {bwrap}\n--case 'dem*'\n", status=1)
     assert runner.summary.startswith("### 1 cell differs")
     assert "| newly fixed | demo | widget-1.0 | bug | pass |" in runner.summary
-    assert "records" in runner.run("prune").out
+    assert "stored runs" in runner.run("prune").out
 
 
 def test_a_check_that_the_lab_could_not_finish_does_not_read_as_a_pass(lab, index, bwrap):
