@@ -41,7 +41,8 @@ START = "import ctypes, os, socket, subprocess\n"
 def test_a_repeat_cannot_affect_the_next(lab, engine, left):
     lab.write("given.txt", "as given")
     lab.write("step.py", script(START + textwrap.dedent(LEAVES[left])))
-    result = lab.json("run", "step.py", "--file", "given.txt", "--repeat", "3", "--engine", engine)
+    options = ("--file", "given.txt", "--repeat", "3", "-j", "1")  # one job, so one container
+    result = lab.json("run", "step.py", *options, "--engine", engine)
     assert (result["reason"], result["counts"]) == ("", {"pass": 3})
 
 
@@ -53,7 +54,7 @@ def test_repeats_are_new_processes_in_one_container(lab, engine):
         for _ in range(20): os.system('true')
     """
     lab.write("step.py", script(body))
-    result = lab.json("run", "step.py", "--repeat", "4", "--engine", engine)
+    result = lab.json("run", "step.py", "--repeat", "4", "-j", "1", "--engine", engine)
     assert result["counts"] == {"pass": 2, "bug": 2}
     assert engine != "docker" or lab.containers() == []
     assert not any((lab.cache / "running").iterdir())

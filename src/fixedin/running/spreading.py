@@ -12,7 +12,8 @@ from contextlib import contextmanager
 
 from fixedin.outcomes import Result
 
-_WORTH_A_CONTAINER_SECONDS = 0.8  # of repeats that are left
+_LEAST_SECONDS_TO_SPREAD = 0.4  # of the repeats that are left
+_STARTS_TO_SAVE = 2.5  # they must also take this many times a container's start
 _LOOK_SECONDS = 0.05
 
 
@@ -29,7 +30,7 @@ class Spreader:
             started: list[Future[Result]] = []
             running: set[Future[Result]] = set()
             for left in range(len(numbers) - 1, 0, -1):
-                may_spread = first.script_seconds * (left + 1) > _WORTH_A_CONTAINER_SECONDS
+                may_spread = _are_worth_a_container(first, left + 1)
                 while not self._takes_a_core(trial, len(running), may_spread):
                     running = _still_running(running)
                 started.append(pool.submit(attempt, numbers[-left]))
@@ -56,6 +57,11 @@ class Spreader:
             takes_one = not running or (may_spread and is_idle)
             self._at_once[trial] += takes_one
             return takes_one
+
+
+def _are_worth_a_container(first: Result, runs: int) -> bool:
+    start = first.seconds - first.script_seconds
+    return runs * first.script_seconds > max(_LEAST_SECONDS_TO_SPREAD, _STARTS_TO_SAVE * start)
 
 
 def _still_running(futures: set[Future[Result]]) -> set[Future[Result]]:
