@@ -60,6 +60,19 @@ def test_repeats_are_new_processes_in_one_container(lab, engine):
     assert not any((lab.cache / "running").iterdir())
 
 
+def test_slow_repeats_take_an_idle_core_too(lab, bwrap):
+    # The first run in a container has the lowest process id.
+    body = """
+        import os, time
+        time.sleep(1)
+        for _ in range(20): os.system('true')
+        assert os.getpid() > 20
+    """
+    lab.write("step.py", script(body))
+    result = lab.json("run", "step.py", "--repeat", "3", "-j", "2", "--engine", bwrap)
+    assert result["counts"] == {"bug": 2, "pass": 1}
+
+
 def test_each_repeat_has_its_own_output_and_ending(lab, engine):
     lab.write("step.py", script("import os; print('once', end='', flush=True); os.abort()"))
     result = lab.json("run", "step.py", "--repeat", "3", "--engine", engine)

@@ -43,6 +43,7 @@ class Records:
                 ending=record["ending"],
                 files=tuple(Asset(*key) for key in record["files"]),
                 seconds=record["seconds"],
+                script_seconds=record.get("script_seconds", 0),
                 stop=_stop(record),
                 peak_mb=record.get("peak_mb", 0),
                 tests=_read_tests(record["tests"]) if "tests" in record else None,
@@ -60,6 +61,7 @@ class Records:
             "ending": outcome.ending,
             "files": [asset.key for asset in outcome.files],
             "seconds": outcome.seconds,
+            "script_seconds": outcome.script_seconds,
             "stop": outcome.stop,
             "peak_mb": outcome.peak_mb,
         }
