@@ -15,7 +15,7 @@ from typing import Any
 from huggingface_hub import hf_hub_download
 from uv import find_uv_bin
 
-from benchmarks.measuring import FIXEDIN, JOBS, Ratio, say, timed
+from benchmarks.measuring import FIXEDIN, JOBS, Ratio, python_of, say, timed
 
 _SWEEP = "onnxruntime>=1.15,<1.33"
 _PLAIN = """
@@ -72,7 +72,7 @@ def _matrix(model: str, cache: Path, engine: str) -> list[Any]:
 
 def _venv(folder: Path, cache: Path, versions: dict[str, str]) -> Path:
     uv = [find_uv_bin(), "--quiet", "--cache-dir", folder.with_name("uv")]
-    python = next(cache.glob(f"pythons/{versions['python']}-*")) / "bin/python"
+    python = python_of(cache, versions["python"])
     pins = [f"{name}=={version}" for name, version in versions.items() if name != "python"]
     subprocess.run([*uv, "venv", "--python", python, folder], check=True)
     subprocess.run([*uv, "pip", "install", "--python", folder, *pins], check=True)

@@ -24,7 +24,7 @@ from fixedin.cli import (
     upgrade_command,
     why_command,
 )
-from fixedin.cli.options import Commands, Parser
+from fixedin.cli.options import Commands, Parser, add_lab
 from fixedin.envelope import enveloped
 from fixedin.errors import BadInput, BuildFailed, FixedinError, Interrupted, LabError
 from fixedin.request.kinds import InputKind, kind_of
@@ -53,9 +53,7 @@ def build_parser(needs_no_case: bool = False) -> tuple[Parser, Commands]:
         allow_abbrev=False,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
-    parser.add_argument(
-        "--lab", metavar="DIR", help="the folder with cases/ and images/ (default: here)"
-    )
+    add_lab(parser)
     commands = Commands(parser, needs_no_case)
     running = (why_command, upgrade_command, matrix_commands, case_commands, search_commands)
     others = (results_commands, authoring_commands, machine_commands)

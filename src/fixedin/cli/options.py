@@ -74,13 +74,13 @@ class Commands:
         )
         parser.set_defaults(handler=handler, warnings=[], command_words=())
         # Also taken before the command, so an absent one must not overwrite that.
-        parser.add_argument(
-            "--lab",
-            metavar="DIR",
-            default=argparse.SUPPRESS,
-            help="the folder with cases/ and images/ (default: here)",
-        )
+        add_lab(parser, default=argparse.SUPPRESS)
         return parser
+
+
+def add_lab(parser: Parser, default: str | None = None) -> None:
+    about = "the folder with cases/ and images/ (default: here)"
+    parser.add_argument("--lab", metavar="DIR", default=default, help=about)
 
 
 def add_json(parser: Parser) -> None:
